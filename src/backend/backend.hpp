@@ -1,0 +1,153 @@
+#pragma once
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "base/matrix.hpp"
+#include "network/network.hpp"
+#include "rules/schedule.hpp"
+#include "rules/unit_gain.hpp"
+
+// The seam. Searches decide what to train; a back end does a whole batch at once. Each job is a pure function of its
+// inputs: its result does not depend on the other jobs of the batch, on their order or on the number of threads.
+namespace evinet {
+
+/// The data as one job sees them. The matrices never change, so a back end keeps its own copy of each (in float, or
+/// on a device) for as long as the matrix lives. Jobs that scale the targets differently share the inputs.
+struct DataView {
+  std::shared_ptr<const Matrix> inputs;         ///< Rows by the network's inputs.
+  std::shared_ptr<const Matrix> targets;        ///< Rows by outputs. May be null when nothing asked for needs it.
+  std::shared_ptr<const Matrix> noise_weights;  ///< Rows by outputs, multiplying each error. Null: all 1.
+  int rows = 0;                                 ///< The job uses the first `rows` rows.
+  Likelihood likelihood = Likelihood::gaussian;
+};
+
+struct TrainJob {
+  DataView data;
+  /// Where to start. With no weights, they are drawn by random_weights(network, seed, input_scale).
+  Network network;
+  std::uint64_t seed = 0;
+  double input_scale = 1;
+  Schedule schedule;
+  TrainProgress progress;  ///< From an earlier result, to go on with it.
+  int budget = 0;          ///< The most steps to take in this call.
+};
+
+struct TrainResult {
+  Network network;
+  TrainProgress progress;
+  Evidence evidence;  ///< At the final weights and precisions.
+  TrainStatus status = TrainStatus::stopped;
+};
+
+/// What to compute at given weights; each fills the field of Evaluation with the same name.
+struct Wanted {
+  bool outputs = false;
+  bool units = false;
+  bool gradient = false;  ///< And data_error.
+  bool curvature = false;
+  bool eigenvalues = false;
+  bool evidence = false;  ///< And data_error and shares.
+  bool posterior = false;
+  bool variance = false;
+  bool tangents = false;
+};
+
+struct EvaluateJob {
+  DataView data;
+  const Network* network = nullptr;  ///< Must outlive the call.
+  Wanted wanted;
+  Curvature curvature;
+  /// For `variance` and `tangents`: a stored Evaluation::posterior. If empty it is computed from `data`.
+  std::span<const double> posterior;
+  /// Passes over rows are in double unless this allows the float passes that training uses.
+  bool allow_float = false;
+};
+
+/// Derivatives by held weights are zero throughout.
+struct Evaluation {
+  bool finite = true;  ///< False if a weight is not sane or A is not positive definite. Then ignore the rest.
+  double data_error = 0;
+  Matrix outputs;                   ///< Rows by outputs.
+  Matrix units;                     ///< Rows by all units: inputs, hidden units and outputs.
+  std::vector<double> gradient;     ///< Of E_D.
+  Matrix curvature;                 ///< C, both triangles, before any floor.
+  std::vector<double> eigenvalues;  ///< Of beta C, ascending, before any floor.
+  Evidence evidence;
+  std::vector<double> shares;  ///< Each weight's share of gamma.
+  /// M, lower triangular and packed by rows, with A^-1 = M^T M. Rows and columns of held weights are zero.
+  std::vector<double> posterior;
+  /// Rows by outputs: |M g|^2, with g the gradient of that output's contrast(). A row's leverage is this times its
+  /// noise precision.
+  Matrix variance;
+  /// For each output, rows by weights: the vectors M g themselves.
+  std::vector<Matrix> tangents;
+};
+
+/// A trained network as a candidate unit sees it. With h the unit's values over the rows,
+///
+///   s = sum(precision h^2) - |basis^T h|^2,   q = residual . h.
+struct UnitProblem {
+  DataView data;  ///< Only the inputs are read.
+  std::vector<double> precision;
+  std::vector<double> residual;
+  Matrix basis;  ///< Rows by any number of directions that the network can already move in.
+};
+
+struct UnitJob {
+  const UnitProblem* problem = nullptr;  ///< Must outlive the call. Jobs may share one.
+  Activation activation = Activation::tanh;
+  std::vector<double> theta;  ///< Where to start: a weight for each input, then the bias.
+  UnitObjective objective;
+  int budget = 0;  ///< BFGS steps; 0 only scores the start.
+};
+
+struct UnitResult {
+  std::vector<double> theta;
+  UnitFactors factors;
+  double value = 0;              ///< The objective, prior cost included; minus infinity if s is not positive.
+  std::vector<double> gradient;  ///< Of `value` by theta.
+};
+
+/// A caller's hold on a running batch. Either function may be empty, and both may be called from any thread.
+struct Control {
+  /// Polled between steps. Once it returns true, unfinished jobs end soon: training with TrainStatus::stopped.
+  std::function<bool()> stop;
+  /// Told how many more jobs have finished.
+  std::function<void(int)> finished;
+
+  [[nodiscard]] bool stopped() const { return stop && stop(); }
+};
+
+/// One thread at a time calls a back end. Results come in the order of the jobs.
+class Backend {
+ public:
+  Backend() = default;
+  Backend(const Backend&) = delete;
+  Backend& operator=(const Backend&) = delete;
+  virtual ~Backend() = default;
+
+  /// "reference", "cpu" or "cuda".
+  [[nodiscard]] virtual std::string_view name() const = 0;
+  /// How many small networks a batch needs to keep the hardware busy. It does not depend on the number of threads,
+  /// since default populations are sized by it.
+  [[nodiscard]] virtual int preferred_batch() const { return 1; }
+
+  [[nodiscard]] virtual std::vector<TrainResult> train(std::span<const TrainJob> jobs, const Control& control) = 0;
+  [[nodiscard]] virtual std::vector<Evaluation> evaluate(std::span<const EvaluateJob> jobs) = 0;
+  [[nodiscard]] virtual std::vector<UnitResult> optimise_units(std::span<const UnitJob> jobs,
+                                                               const Control& control) = 0;
+
+  [[nodiscard]] Evaluation evaluate_one(const EvaluateJob& job) { return std::move(evaluate({&job, 1}).front()); }
+};
+
+[[nodiscard]] std::unique_ptr<Backend> make_reference_backend(int threads);
+[[nodiscard]] std::unique_ptr<Backend> make_cpu_backend(int threads);
+
+/// The SIMD instruction set that the cpu back end runs on here, such as "AVX2".
+[[nodiscard]] std::string_view cpu_simd_target();
+
+}  // namespace evinet

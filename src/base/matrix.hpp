@@ -1,0 +1,43 @@
+#pragma once
+#include <cstddef>
+#include <span>
+#include <vector>
+
+namespace evinet {
+
+/// A dense matrix of doubles, stored column after column.
+struct Matrix {
+  int rows = 0;
+  int cols = 0;
+  std::vector<double> values;
+
+  Matrix() = default;
+  Matrix(int row_count, int col_count, double fill = 0)
+      : rows(row_count), cols(col_count), values(static_cast<std::size_t>(row_count) * col_count, fill) {}
+
+  [[nodiscard]] double& operator()(int row, int col) { return values[start(col) + row]; }
+  [[nodiscard]] double operator()(int row, int col) const { return values[start(col) + row]; }
+  [[nodiscard]] std::span<double> column(int col) { return std::span(values).subspan(start(col), rows); }
+  [[nodiscard]] std::span<const double> column(int col) const { return std::span(values).subspan(start(col), rows); }
+  [[nodiscard]] bool empty() const { return values.empty(); }
+  bool operator==(const Matrix&) const = default;
+
+ private:
+  [[nodiscard]] std::size_t start(int col) const { return static_cast<std::size_t>(col) * rows; }
+};
+
+/// The given rows of `matrix`, in the given order.
+[[nodiscard]] inline Matrix select_rows(const Matrix& matrix, std::span<const int> rows) {
+  Matrix result(static_cast<int>(rows.size()), matrix.cols);
+  for (int col = 0; col < matrix.cols; ++col) {
+    for (int row = 0; row < result.rows; ++row) result(row, col) = matrix(rows[row], col);
+  }
+  return result;
+}
+
+/// Where entry (row, col), col <= row, lies in a lower triangle packed row after row.
+[[nodiscard]] constexpr std::size_t packed_index(int row, int col) {
+  return static_cast<std::size_t>(row) * (row + 1) / 2 + col;
+}
+
+}  // namespace evinet
