@@ -1,0 +1,41 @@
+#pragma once
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "backend/backend.hpp"
+#include "evinet/options.hpp"
+
+namespace evinet {
+
+struct GpuStatus {
+  int number = 0;  ///< As `--device` takes it.
+  std::string name;
+  std::string capability;  ///< Compute capability, such as "9.0".
+  std::uint64_t memory_bytes = 0;
+  double peak_float_flops = 0;  ///< Lanes times clock times 2, without tensor cores.
+  std::string why_unusable;     ///< Empty if it is usable.
+};
+
+struct BackendStatus {
+  std::string name;          ///< "cpu", "cuda" or "reference".
+  std::string why_unusable;  ///< The cause and the remedy. Empty if it is usable.
+};
+
+struct Hardware {
+  std::vector<BackendStatus> backends;
+  std::string simd_target;
+  std::vector<GpuStatus> gpus;
+};
+
+/// What this machine offers. Loads the CUDA plug-in if there is a driver.
+[[nodiscard]] Hardware survey_hardware();
+
+/// The back end for a run of about `work` floating-point operations, on the GPUs numbered `devices` (empty: GPU 0).
+/// `automatic` takes the GPUs if the work repays starting them and they are usable, and otherwise the CPU.
+/// `cuda` without usable GPUs throws InputError, which says why.
+[[nodiscard]] std::unique_ptr<Backend> select_backend(BackendName name, const std::vector<int>& devices, int threads,
+                                                      double work);
+
+}  // namespace evinet
