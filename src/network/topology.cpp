@@ -9,8 +9,8 @@
 namespace evinet {
 namespace {
 
-constexpr std::array<std::string_view, kActivationCount> kActivationNames = {"identity", "logistic", "tanh",    "gaussian",
-                                                                             "sin",      "cos",      "softplus"};
+constexpr std::array<std::string_view, kActivationCount> kActivationNames = {
+    "identity", "logistic", "tanh", "gaussian", "sin", "cos", "softplus"};
 
 /// Bit k is set if `layer` feeds layer k.
 unsigned destinations(const Topology& topology, int layer) {

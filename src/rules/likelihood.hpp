@@ -79,8 +79,8 @@ struct RowLikelihood {
 
 template <class T, class Outputs, class Targets, class Weights>
 EVINET_HOST_DEVICE inline RowLikelihood<T, Outputs, Targets, Weights> row_likelihood(Likelihood likelihood, int count,
-                                                                                    Outputs outputs, Targets targets,
-                                                                                    Weights weights) {
+                                                                                     Outputs outputs, Targets targets,
+                                                                                     Weights weights) {
   RowLikelihood<T, Outputs, Targets, Weights> row{likelihood, count, outputs, targets, weights};
   row.prepare();
   return row;

@@ -19,8 +19,8 @@ struct Curvature {
 struct Schedule {
   Optimizer optimizer = Optimizer::levenberg_marquardt;
   Curvature curvature;
-  int warm_up = 10;      ///< Steps before the first update of the precisions.
-  int update_every = 3;  ///< Steps between updates; 0 keeps all precisions as they start.
+  int warm_up = 10;         ///< Steps before the first update of the precisions.
+  int update_every = 3;     ///< Steps between updates; 0 keeps all precisions as they start.
   bool update_beta = true;  ///< Ignored for classes.
   /// Converged once the watched value has stayed within `tolerance` nats for `patience` steps. That value is the log
   /// evidence at each update or, if nothing is updated, the objective S of eq. (21) at each step.

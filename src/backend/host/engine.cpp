@@ -1,0 +1,61 @@
+#include "backend/host/engine.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "backend/host/spectrum.hpp"
+#include "base/parallel.hpp"
+
+namespace evinet::host {
+
+Engine::Engine(std::span<const std::unique_ptr<Kernels>> team, const DataView& data, const Network& network)
+    : team_(team), data_(data), network_(network) {
+  for (const auto& kernels : team_) kernels->bind(data, network.topology);
+}
+
+int Engine::chunk_count() const { return (data_.rows + kChunkRows - 1) / kChunkRows; }
+
+RowRange Engine::chunk(int index) const { return {index * kChunkRows, std::min((index + 1) * kChunkRows, data_.rows)}; }
+
+void Engine::sum(Pass pass, Arithmetic arithmetic, std::span<const double> weights, Sums& sums) {
+  const int gradient_size = pass == Pass::error ? 0 : static_cast<int>(weights.size());
+  const int curvature_size = pass == Pass::gradient ? 0 : gradient_size;
+  sums.error = 0;
+  sums.gradient.assign(gradient_size, 0.0);
+  sums.curvature.rows = sums.curvature.cols = curvature_size;
+  sums.curvature.values.assign(static_cast<std::size_t>(curvature_size) * curvature_size, 0.0);
+  if (!all_sane(weights)) {
+    sums.error = std::numeric_limits<double>::infinity();
+    return;
+  }
+  const int team = static_cast<int>(team_.size());
+  for (int first = 0; first < chunk_count(); first += team) {
+    const int count = std::min(team, chunk_count() - first);
+    parallel_for(count, team, [&](int k, int) { team_[k]->sum(pass, arithmetic, weights, chunk(first + k)); });
+    for (int k = 0; k < count; ++k) team_[k]->add_sums(sums);
+  }
+  drop_held(network_, sums);
+}
+
+std::optional<Laplace> Engine::laplace(const Sums& sums, const Curvature& curvature, Arithmetic arithmetic,
+                                       std::vector<double>* posterior) {
+  if (!std::isfinite(sums.error)) return std::nullopt;
+  Sums floored;
+  if (curvature.eigenvalue_floor > 0) {
+    floored.curvature = with_spectrum_floored(sums.curvature, curvature.eigenvalue_floor / network_.beta);
+    drop_held(network_, floored);
+  }
+  fill_ridge(network_, ridge_);
+  const Matrix& lower = floored.curvature.empty() ? sums.curvature : floored.curvature;
+  if (!kernels().invert(arithmetic, lower, ridge_, posterior != nullptr, inverse_)) return std::nullopt;
+  if (posterior != nullptr) *posterior = posterior_from(network_, std::move(inverse_.factor));
+  return laplace_from(network_, data_, sums.error, inverse_);
+}
+
+void Engine::predict(std::span<const double> posterior, Evaluation& result) {
+  parallel_for(chunk_count(), static_cast<int>(team_.size()), [&](int index, int thread) {
+    team_[thread]->predict(network_.weights, posterior, chunk(index), result);
+  });
+}
+
+}  // namespace evinet::host

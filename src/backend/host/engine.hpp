@@ -1,0 +1,44 @@
+#pragma once
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "backend/host/kernels.hpp"
+#include "backend/host/laplace.hpp"
+
+namespace evinet::host {
+
+/// One network on one view of the data, worked on by a team of one or more threads' kernels. Rows are summed in fixed
+/// chunks in a fixed order, so the size of the team changes no result.
+class Engine {
+ public:
+  /// All three must outlive the engine. The network's weights and precisions may change meanwhile.
+  Engine(std::span<const std::unique_ptr<Kernels>> team, const DataView& data, const Network& network);
+
+  /// A pass at `weights`, with derivatives by held weights zeroed. The error is infinite if a weight is not sane.
+  void sum(Pass pass, Arithmetic arithmetic, std::span<const double> weights, Sums& sums);
+
+  /// The Laplace approximation at the network's weights, from a pass made there with the curvature that `curvature`
+  /// names. Nothing if A is not positive definite. Fills `posterior` unless it is null.
+  [[nodiscard]] std::optional<Laplace> laplace(const Sums& sums, const Curvature& curvature, Arithmetic arithmetic,
+                                               std::vector<double>* posterior = nullptr);
+
+  void predict(std::span<const double> posterior, Evaluation& result);
+
+  [[nodiscard]] Kernels& kernels() { return *team_.front(); }
+
+ private:
+  [[nodiscard]] int chunk_count() const;
+  [[nodiscard]] RowRange chunk(int index) const;
+
+  std::span<const std::unique_ptr<Kernels>> team_;
+  const DataView& data_;
+  const Network& network_;
+  std::vector<double> ridge_;
+  Inverse inverse_;
+};
+
+/// Rows in a chunk.
+constexpr int kChunkRows = 3072;
+
+}  // namespace evinet::host

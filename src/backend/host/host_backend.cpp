@@ -1,0 +1,86 @@
+#include <algorithm>
+#include <numeric>
+
+#include "backend/host/engine.hpp"
+#include "backend/host/evaluator.hpp"
+#include "backend/host/trainer.hpp"
+#include "backend/host/unit_climb.hpp"
+#include "base/parallel.hpp"
+
+namespace evinet::host {
+namespace {
+
+class HostBackend final : public Backend {
+ public:
+  HostBackend(std::string_view name, int threads, const KernelsFactory& make_kernels) : name_(name) {
+    for (int thread = 0; thread < threads; ++thread) kernels_.push_back(make_kernels());
+  }
+
+  [[nodiscard]] std::string_view name() const override { return name_; }
+
+  std::vector<TrainResult> train(std::span<const TrainJob> jobs, const Control& control) override {
+    // The dearest jobs go first, so that no thread is left with a long one at the end.
+    std::vector<double> costs;
+    costs.reserve(jobs.size());
+    for (const TrainJob& job : jobs) {
+      costs.push_back(square<double>(job.network.topology.weight_count()) * job.data.rows * job.budget);
+    }
+    std::vector<int> order(jobs.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return costs[a] > costs[b]; });
+
+    std::vector<TrainResult> results(jobs.size());
+    run(jobs, [&](int index, Team team) {
+      results[order[index]] = host::train(team, jobs[order[index]], control);
+      if (control.finished) control.finished(1);
+    });
+    return results;
+  }
+
+  std::vector<Evaluation> evaluate(std::span<const EvaluateJob> jobs) override {
+    std::vector<Evaluation> results(jobs.size());
+    run(jobs, [&](int index, Team team) { results[index] = host::evaluate(team, jobs[index]); });
+    return results;
+  }
+
+  std::vector<UnitResult> optimise_units(std::span<const UnitJob> jobs, const Control& control) override {
+    std::vector<UnitResult> results(jobs.size());
+    parallel_for(static_cast<int>(jobs.size()), threads(), [&](int index, int thread) {
+      const UnitJob& job = jobs[index];
+      UnitClimb climb(job);
+      do {
+        climb.report(kernels_[thread]->unit_derivatives(*job.problem, job.activation, climb.trial()));
+      } while (!climb.done() && !control.stopped());
+      results[index] = climb.result();
+      if (control.finished) control.finished(1);
+    });
+    return results;
+  }
+
+ private:
+  using Team = std::span<const std::unique_ptr<Kernels>>;
+
+  [[nodiscard]] int threads() const { return static_cast<int>(kernels_.size()); }
+
+  template <class Job, class Body>
+  void run(std::span<const Job> jobs, Body body) {
+    const int count = static_cast<int>(jobs.size());
+    // Sharing out rows pays only if it keeps more threads busy than sharing out jobs would.
+    if (count > 0 && count < threads() && jobs.front().data.rows > count * kChunkRows) {
+      for (int index = 0; index < count; ++index) body(index, Team(kernels_));
+    } else {
+      parallel_for(count, threads(), [&](int index, int thread) { body(index, Team(kernels_).subspan(thread, 1)); });
+    }
+  }
+
+  std::string_view name_;
+  std::vector<std::unique_ptr<Kernels>> kernels_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_host_backend(std::string_view name, int threads, const KernelsFactory& make_kernels) {
+  return std::make_unique<HostBackend>(name, threads, make_kernels);
+}
+
+}  // namespace evinet::host

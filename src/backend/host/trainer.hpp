@@ -1,0 +1,15 @@
+#pragma once
+#include <memory>
+#include <span>
+
+#include "backend/host/kernels.hpp"
+
+namespace evinet::host {
+
+/// The job's network, with weights drawn if it has none.
+[[nodiscard]] Network starting_network(const TrainJob& job);
+
+[[nodiscard]] TrainResult train(std::span<const std::unique_ptr<Kernels>> team, const TrainJob& job,
+                                const Control& control);
+
+}  // namespace evinet::host
