@@ -1,0 +1,79 @@
+#pragma once
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "evinet/metrics.hpp"
+#include "evinet/options.hpp"
+
+namespace evinet {
+
+/// What a fit found. The fields up to `noise_sd` describe the best network.
+struct Summary {
+  struct LayerInfo {
+    int units = 0;
+    std::string activation;
+  };
+  /// One weight that is not pruned. Units are counted within their layer.
+  struct Weight {
+    std::string from;  ///< An input's name, "bias", or a unit such as "h1.2".
+    std::string to;
+    double value = 0;
+  };
+  struct Column {
+    std::string name;
+    std::string treatment;  ///< What was done with it, in words.
+  };
+  struct Candidate {
+    std::string shape;
+    int weights = 0;
+    int hidden_units = 0;
+    double log_evidence = 0;
+    double fitness = 0;
+  };
+
+  std::string shape;                             ///< As in "6 > 8:tanh > 1:identity".
+  std::vector<LayerInfo> layers;                 ///< The inputs first, the outputs last.
+  std::vector<std::pair<int, int>> connections;  ///< From layer, to layer.
+  int weights = 0;                               ///< Biases included, pruned weights not.
+  std::vector<Weight> weight_values;             ///< They act on the scaled inputs.
+  int hidden_units = 0;
+  double effective_weights = 0;
+  double log_evidence = 0;
+  std::vector<double> noise_sd;  ///< For each numeric target, in its units.
+
+  int members = 0;        ///< Networks that predictions average.
+  int total_weights = 0;  ///< Of those networks.
+  /// For each input column, its share of the model's variation; the largest first.
+  std::vector<Score> relevance;
+  std::vector<Candidate> runners_up;
+  /// Linearised leave-one-out estimates of the committee's scores. Empty if the run was cut short.
+  std::vector<Score> leave_one_out;
+
+  std::string task;  ///< "regression" or "classification".
+  std::vector<std::string> targets;
+  std::vector<std::string> classes;
+  std::vector<Column> columns;
+  int rows = 0;
+  int rows_dropped = 0;
+
+  std::string method;
+  std::string backend;
+  FitOptions options;  ///< As used, with the preset filled in.
+  std::int64_t networks_trained = 0;
+  double seconds = 0;
+  double backend_seconds = 0;
+  std::string stop_reason;  ///< "finished", "time_limit" or "interrupted".
+  std::vector<std::string> notes;
+  std::vector<std::string> warnings;
+};
+
+enum class Detail { brief, full };
+
+/// What `evinet fit` (brief) and `evinet show` (full) print. Only the full text holds the warnings.
+[[nodiscard]] std::string to_text(const Summary& summary, Detail detail = Detail::brief);
+[[nodiscard]] std::string to_json(const Summary& summary);
+
+}  // namespace evinet

@@ -1,0 +1,45 @@
+#pragma once
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+// Files read whole and written whole. The path "-" is standard input or standard output.
+namespace evinet {
+
+/// Throws InputError if the file cannot be read or is longer than `max_bytes`.
+[[nodiscard]] std::string read_file(const std::filesystem::path& path, std::size_t max_bytes);
+
+/// A file that takes the place of `path` only when commit() succeeds, so that a failure leaves an older file whole.
+/// A link is followed. Standard output, a pipe or a device is written to directly.
+class OutputFile {
+ public:
+  /// Throws InputError if the path cannot be written.
+  explicit OutputFile(const std::filesystem::path& path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  /// Not buffered. Both throw std::runtime_error for a full disk, a closed pipe and the like.
+  void write(std::string_view bytes);
+  void commit();
+
+ private:
+  [[noreturn]] void fail() const;
+
+  std::string name_;
+  std::filesystem::path destination_;
+  std::filesystem::path temporary_;  ///< Empty when writing directly.
+  int descriptor_ = -1;
+};
+
+/// Writes `bytes` through an OutputFile.
+void write_file(const std::filesystem::path& path, std::string_view bytes);
+
+/// Throws the InputError that OutputFile would, but leaves nothing behind. Call it before long work.
+void check_writable(const std::filesystem::path& path);
+
+/// Writes all of `bytes` to a file descriptor. On failure returns false and leaves the cause in errno.
+[[nodiscard]] bool write_all(int descriptor, std::string_view bytes);
+
+}  // namespace evinet
