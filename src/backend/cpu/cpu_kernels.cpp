@@ -1,0 +1,112 @@
+// The cpu back end: Highway compiles these kernels for several instruction sets, and picks one at run time.
+
+// The kernels keep vectors in arrays, which the scalable instruction sets do not allow.
+#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+
+// Included before Highway sets a target, so that their inline functions are compiled for the baseline.
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "backend/cpu/flush_to_zero.hpp"
+#include "backend/cpu/plan.hpp"
+#include "backend/host/kernels.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backend/cpu/cpu_kernels.cpp"
+#include <hwy/foreach_target.h>
+
+#include "backend/cpu/cholesky-inl.hpp"
+#include "backend/cpu/passes-inl.hpp"
+#include "backend/cpu/unit-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace evinet::cpu::HWY_NAMESPACE {
+
+class CpuKernels final : public host::Kernels {
+ public:
+  void bind(const DataView& data, const Topology& topology) override {
+    if (topology != plan_.topology) {
+      plan_ = Plan(topology);
+      single_.tile.plan = precise_.tile.plan = nullptr;
+    }
+    single_.tile.bind(data);
+    precise_.tile.bind(data);
+  }
+
+  void sum(host::Pass pass, host::Arithmetic arithmetic, std::span<const double> weights,
+           host::RowRange rows) override {
+    const FlushToZero flush;
+    summed_in_float_ = arithmetic == host::Arithmetic::single && pass != host::Pass::hessian;
+    summed_in_float_ ? ready(single_).sum(pass, weights, rows) : ready(precise_).sum(pass, weights, rows);
+  }
+
+  void add_sums(host::Sums& total) override { summed_in_float_ ? single_.add_sums(total) : precise_.add_sums(total); }
+
+  void predict(std::span<const double> weights, std::span<const double> posterior, host::RowRange rows,
+               Evaluation& result) override {
+    const FlushToZero flush;
+    ready(precise_).predict(weights, posterior, rows, result);
+  }
+
+  bool solve(host::Arithmetic arithmetic, const Matrix& lower, std::span<const double> ridge,
+             std::span<double> vector) override {
+    const FlushToZero flush;
+    return arithmetic == host::Arithmetic::single ? single_cholesky_.solve(lower, ridge, vector)
+                                                  : precise_cholesky_.solve(lower, ridge, vector);
+  }
+
+  bool invert(host::Arithmetic arithmetic, const Matrix& lower, std::span<const double> ridge, bool with_factor,
+              host::Inverse& inverse) override {
+    const FlushToZero flush;
+    return arithmetic == host::Arithmetic::single ? single_cholesky_.invert(lower, ridge, with_factor, inverse)
+                                                  : precise_cholesky_.invert(lower, ridge, with_factor, inverse);
+  }
+
+  host::UnitDerivatives unit_derivatives(const UnitProblem& problem, Activation activation,
+                                         std::span<const double> theta) override {
+    const FlushToZero flush;
+    return unit_pass(problem, activation, theta, unit_scratch_);
+  }
+
+ private:
+  template <class T>
+  Passes<T>& ready(Passes<T>& passes) {
+    if (passes.tile.plan == nullptr) passes.tile.lay_out(plan_);
+    return passes;
+  }
+
+  Plan plan_;
+  Passes<float> single_;
+  Passes<double> precise_;
+  bool summed_in_float_ = false;
+  Cholesky<float> single_cholesky_;
+  Cholesky<double> precise_cholesky_;
+  Scratch<double> unit_scratch_;
+};
+
+std::unique_ptr<host::Kernels> make_kernels() { return std::unique_ptr<host::Kernels>(new CpuKernels); }
+const char* target_name() { return hwy::TargetName(HWY_TARGET); }
+
+}  // namespace evinet::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace evinet::cpu {
+
+HWY_EXPORT(make_kernels);
+HWY_EXPORT(target_name);
+
+std::unique_ptr<host::Kernels> best_kernels() { return HWY_DYNAMIC_DISPATCH(make_kernels)(); }
+const char* best_target_name() { return HWY_DYNAMIC_DISPATCH(target_name)(); }
+
+}  // namespace evinet::cpu
+
+std::unique_ptr<evinet::Backend> evinet::make_cpu_backend(int threads) {
+  return host::make_host_backend("cpu", threads, cpu::best_kernels);
+}
+
+std::string_view evinet::cpu_simd_target() { return cpu::best_target_name(); }
+#endif

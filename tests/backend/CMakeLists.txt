@@ -1,0 +1,2 @@
+find_package(hwy REQUIRED)
+evinet_test(backend LINK hwy::hwy)
