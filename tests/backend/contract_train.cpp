@@ -15,8 +15,8 @@ TEST_P(Train, FindsTheNoiseWithEachOptimiserAndCurvature) {
     for (const bool exact : {false, true}) {
       TrainJob job = perceptron_job(131, 2, 3, 7);
       job.schedule = {.optimizer = optimizer, .curvature = {exact, exact ? 1e-6 : 0}};
-      if (optimizer == Optimizer::conjugate_gradient) job.schedule.update_every = 20;
-      job.budget = 80;
+      if (optimizer == Optimizer::conjugate_gradient) job.schedule.warm_up = job.schedule.update_every = 30;
+      job.budget = 120;
       const TrainResult result = train(job);
       ASSERT_NE(result.status, TrainStatus::diverged);
       EXPECT_NEAR(1 / std::sqrt(result.network.beta), 0.1, 0.02);

@@ -12,7 +12,7 @@ namespace {
 Topology random_layer_graph(Likelihood likelihood, Random& random) {
   Topology topology;
   do {
-    topology = {.count = random.between(2, 5)};
+    topology = Topology{.count = random.between(2, 5)};
     topology.layers[0].units = random.between(1, 7);
     for (int layer = 1; layer < topology.count; ++layer) {
       topology.layers[layer] = {random.between(1, 7), static_cast<Activation>(random.below(kActivationCount)),
