@@ -1,1 +1,149 @@
 #pragma once
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/matrix.hpp"
+#include "evinet/options.hpp"
+#include "evinet/table.hpp"
+
+/// From a table's columns to standardised matrices and back. Every function that takes a table finds its columns by
+/// name and reads them as they were read in training; each throws InputError for what the user can correct.
+namespace evinet {
+
+/// A date's value is days since 1970-01-01 00:00 UTC, with a fraction; a time's is seconds.
+enum class ColumnKind { number, date, time, category };
+enum class ColumnRole { input, target, sigma, left_out };
+enum class DateOrder { unknown, dmy, mdy, ymd };
+
+/// A column of the training table.
+struct SourceColumn {
+  std::string name;
+  ColumnKind kind = ColumnKind::number;
+  ColumnRole role = ColumnRole::input;
+  std::string reason;                         ///< Why it is left out, as a phrase: "it is constant".
+  std::vector<std::string> levels;            ///< Of an input that is a category, as first spelled, sorted.
+  int missing = 0;                            ///< Training rows without a value.
+  DateOrder date_order = DateOrder::unknown;  ///< Settles dates such as 01/02/2024 at prediction.
+  bool operator==(const SourceColumn&) const = default;
+};
+
+enum class FeatureKind { number, level, missing };
+
+/// A column of the input matrix. Its entry is (v - centre) / scale, where v is
+///
+///   number:   x, or ln x with `logarithm` (there x <= 0 is replaced by `minimum`); `imputed` if x is missing
+///   level:    1 if the cell is that level, 0 if it is another known level; `imputed` if it is missing or unknown
+///   missing:  1 if the cell is missing, else 0
+///
+/// So `imputed`, `centre` and `scale` are in the units of v, after any logarithm; `minimum` and `maximum` in those of
+/// x. A category of two levels has one feature, for its second level; one of more has a feature for each.
+struct Feature {
+  int column = 0;  ///< In Encoding::columns.
+  FeatureKind kind = FeatureKind::number;
+  int level = 0;  ///< In the column's levels.
+  bool logarithm = false;
+  double imputed = 0;
+  double centre = 0;
+  double scale = 1;
+  double minimum = 0;  ///< Over the training rows.
+  double maximum = 1;
+  bool operator==(const Feature&) const = default;
+};
+
+/// A numeric target t is encoded as (v - centre) / scale, where v is t, or ln t with `logarithm`.
+struct Target {
+  std::string name;
+  std::vector<std::string> classes;  ///< As first spelled, sorted. Empty for a number.
+  bool logarithm = false;
+  double centre = 0;
+  double scale = 1;    ///< 1 for a constant target.
+  double minimum = 0;  ///< Of t over the training rows.
+  double maximum = 0;
+  bool operator==(const Target&) const = default;
+};
+
+struct Encoding {
+  std::vector<SourceColumn> columns;  ///< Every column of the training table, in its order.
+  std::vector<Feature> features;      ///< There may be none.
+  std::vector<Target> targets;        ///< One class target, or one or more numeric ones.
+  std::optional<std::string> sigma;   ///< The column of known measurement errors.
+  double sigma_rms = 1;               ///< Its root mean square over the training rows.
+
+  [[nodiscard]] bool classifies() const { return !targets.empty() && !targets.front().classes.empty(); }
+  /// Columns of the target matrix: one for each numeric target, one for two classes, else one for each class.
+  [[nodiscard]] int outputs() const {
+    if (!classifies()) return static_cast<int>(targets.size());
+    const int classes = static_cast<int>(targets.front().classes.size());
+    return classes == 2 ? 1 : classes;
+  }
+  bool operator==(const Encoding&) const = default;
+};
+
+/// A row is extrapolating if a number lies outside its training range by more than this share of the range (measured
+/// in v, so after any logarithm), is not positive under a logarithm, or if a level is unknown.
+inline constexpr double kExtrapolationMargin = 0.05;
+
+// Training.
+
+/// Decides what to do with each column, from options.target, inputs, ignore, categorical, sigma and task, using only
+/// the rows that have a target. Appends to `warnings` what the user should know, the table's own notes included.
+[[nodiscard]] Encoding learn_encoding(const Table& table, const FitOptions& options,
+                                      std::vector<std::string>* warnings = nullptr);
+
+/// The rows in which every target has a value. It is an error if the table lacks a target's column.
+[[nodiscard]] std::vector<int> rows_with_target(const Encoding& encoding, const Table& table);
+[[nodiscard]] std::vector<int> all_rows(const Table& table);
+
+/// Whether it is a number (no date or indicator), not yet a logarithm, varies, and was positive in every training row.
+[[nodiscard]] bool can_log_feature(const Encoding& encoding, int feature);
+[[nodiscard]] bool can_log_target(const Encoding& encoding, int target);
+/// `encoding` with that feature or target replaced by its logarithm, standardised anew on the training `rows`.
+[[nodiscard]] Encoding with_feature_logarithm(Encoding encoding, int feature, const Table& table,
+                                              std::span<const int> rows);
+[[nodiscard]] Encoding with_target_logarithm(Encoding encoding, int target, const Table& table,
+                                             std::span<const int> rows);
+/// `encoding` with only the given features, in the given order. An input left with none is marked as screened out.
+[[nodiscard]] Encoding keep_features(Encoding encoding, std::span<const int> features);
+
+// Training and prediction.
+
+struct EncodedInputs {
+  Matrix values;                            ///< rows x features.
+  std::vector<std::uint8_t> extrapolating;  ///< For each row.
+  std::vector<std::string> warnings;        ///< Sentences: unknown levels, counts of imputed cells.
+};
+
+/// `used` has a flag for each feature, or is empty for all. A feature that is not used is encoded as 0 and never
+/// read, so its column may be absent.
+[[nodiscard]] EncodedInputs encode_inputs(const Encoding& encoding, const Table& table, std::span<const int> rows,
+                                          const std::vector<bool>& used = {});
+/// One column of that matrix.
+[[nodiscard]] std::vector<double> encode_feature(const Encoding& encoding, int feature, const Table& table,
+                                                 std::span<const int> rows);
+
+/// rows x outputs(): standardised numbers; 1 for the second of two classes, else 0; or one-hot. NaN where the cell is
+/// missing or the table lacks the column. A class unseen in training is NaN too, with a warning. A value that is not
+/// positive under a logarithm is -infinity: it has density 0.
+[[nodiscard]] Matrix encode_targets(const Encoding& encoding, const Table& table, std::span<const int> rows,
+                                    std::vector<std::string>* warnings = nullptr);
+
+/// Each row's measurement error over sigma_rms; 1 where the cell or the column is absent. Empty without `sigma`.
+[[nodiscard]] std::vector<double> encode_sigma(const Encoding& encoding, const Table& table, std::span<const int> rows);
+
+/// A numeric target's value in its own units, from its encoded value.
+[[nodiscard]] double decode_target(const Target& target, double encoded);
+
+// Words.
+
+/// "water", "ln(water)", "island=Dream" or "missing(water)".
+[[nodiscard]] std::string feature_name(const Encoding& encoding, int feature);
+/// What was done with a column, without its name: "number; 6 missing values imputed, with an indicator".
+[[nodiscard]] std::string describe_column(const Encoding& encoding, int column);
+
+/// A hash of a table's names and values, the same on every machine. Not proof against forgery.
+[[nodiscard]] std::uint64_t content_hash(const Table& table);
+
+}  // namespace evinet
