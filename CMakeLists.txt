@@ -10,6 +10,7 @@ set(EVINET_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,u
 include(cmake/Toolchain.cmake)
 
 add_subdirectory(src)
+add_subdirectory(cuda)
 if(EVINET_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -194,12 +194,6 @@ class Trainer {
 
 }  // namespace
 
-Network starting_network(const TrainJob& job) {
-  Network network = job.network;
-  if (network.weights.empty()) network.weights = random_weights(network, job.seed, job.input_scale);
-  return network;
-}
-
 TrainResult train(std::span<const std::unique_ptr<Kernels>> team, const TrainJob& job, const Control& control) {
   return Trainer(team, job).run(control);
 }
