@@ -24,7 +24,7 @@ struct SourceColumn {
   ColumnKind kind = ColumnKind::number;
   ColumnRole role = ColumnRole::input;
   std::string reason;                         ///< Why it is left out, as a phrase: "it is constant".
-  std::vector<std::string> levels;            ///< Of an input that is a category, as first spelled, sorted.
+  std::vector<std::string> levels;            ///< Of an input that is a category, as most often spelled, sorted.
   int missing = 0;                            ///< Training rows without a value.
   DateOrder date_order = DateOrder::unknown;  ///< Settles dates such as 01/02/2024 at prediction.
   bool operator==(const SourceColumn&) const = default;
@@ -56,7 +56,7 @@ struct Feature {
 /// A numeric target t is encoded as (v - centre) / scale, where v is t, or ln t with `logarithm`.
 struct Target {
   std::string name;
-  std::vector<std::string> classes;  ///< As first spelled, sorted. Empty for a number.
+  std::vector<std::string> classes;  ///< As most often spelled, sorted. Empty for a number.
   bool logarithm = false;
   double centre = 0;
   double scale = 1;    ///< 1 for a constant target.

@@ -1,0 +1,46 @@
+#include "table/counters.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "table/names.hpp"
+
+namespace evinet {
+namespace {
+
+bool is_named_as_id(std::string_view name) {
+  const std::string key = folded(name);
+  if (key == "id" || key == "rowid" || key == "rownames" || key.starts_with("unnamed: ")) return true;
+  if (key.size() < 3) return false;
+  constexpr std::string_view kJoints = " _-.";
+  if (key.starts_with("id") && kJoints.find(key[2]) != std::string_view::npos) return true;
+  if (key.ends_with("id") && kJoints.find(key[key.size() - 3]) != std::string_view::npos) return true;
+  // PassengerId and sampleID, but neither acid nor LIPID.
+  return name.size() > 2 && (name.ends_with("Id") || name.ends_with("ID")) && name[name.size() - 3] >= 'a';
+}
+
+/// Names that a measurement may have too.
+bool may_name_a_counter(std::string_view name) {
+  constexpr std::array<std::string_view, 16> kNames = {"#",      "index", "idx",    "no",      "no.", "nr",
+                                                       "nr.",    "row",   "number", "row_num", "obs", "record",
+                                                       "serial", "case",  "sample", "s.no"};
+  return std::ranges::count(kNames, folded(name)) > 0;
+}
+
+}  // namespace
+
+bool is_counter(const Column& column, bool table_has_header) {
+  const bool id = column.name.empty() ? table_has_header : is_named_as_id(column.name);
+  if (column.kind != ColumnKind::number || !(id || column.name.empty() || may_name_a_counter(column.name)))
+    return false;
+  const auto is_whole = [](double value) { return std::isfinite(value) && value == std::floor(value); };
+  if (column.values.size() < 3 || !std::ranges::all_of(column.values, is_whole)) return false;
+
+  std::vector<double> sorted = column.values;
+  std::ranges::sort(sorted);
+  if (std::ranges::adjacent_find(sorted) != sorted.end()) return false;
+  const bool unbroken = sorted.back() - sorted.front() + 1 == static_cast<double>(sorted.size());
+  return id || (unbroken && (!column.name.empty() || sorted == column.values));
+}
+
+}  // namespace evinet

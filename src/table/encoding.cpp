@@ -1,0 +1,293 @@
+#include "table/encoding.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "evinet/error.hpp"
+#include "table/column_values.hpp"
+#include "table/levels.hpp"
+#include "table/limits.hpp"
+#include "table/moments.hpp"
+#include "table/names.hpp"
+#include "table/table_data.hpp"
+
+namespace evinet {
+namespace {
+
+/// Where a training column is in `table`. Its "A" is not the table's "a" if training had an "a" as well.
+std::optional<int> locate(const Encoding& encoding, const Table& table, const std::string& name) {
+  const std::optional<int> column = table.find(name);
+  if (!column || normalised(table.name(*column)) == normalised(name)) return column;
+  const bool taken = std::ranges::count(encoding.columns, table.name(*column), &SourceColumn::name) > 0;
+  return taken ? std::nullopt : column;
+}
+
+int require_column(const Encoding& encoding, const Table& table, const std::string& name) {
+  if (const auto column = locate(encoding, table, name)) return *column;
+  std::vector<std::string> strangers;  // A column that training knew is no slip for another.
+  std::vector<bool> known(table.columns());
+  for (const SourceColumn& source : encoding.columns) {
+    for (auto [entry, end] = table.data().by_folded_name.equal_range(folded(source.name)); entry != end; ++entry) {
+      known[entry->second] = true;
+    }
+  }
+  for (int column = 0; column < table.columns(); ++column) {
+    if (!known[column]) strangers.push_back(table.name(column));
+  }
+  const auto nearest = nearest_name(name, strangers);
+  const bool unrecognised = table.data().from_file && std::ssize(strangers) == table.columns();
+  throw InputError(fmt::format("{} has no column {}, which the model needs. {}", table.source(), in_quotes(name),
+                               nearest        ? fmt::format("If it is {}, rename that.", in_quotes(*nearest))
+                               : unrecognised ? "Add it or, if it is there, see --header, --skip and --delimiter."
+                                              : "Add it; cells whose value is not known may be empty."));
+}
+
+const SourceColumn& target_source(const Encoding& encoding, const Target& target) {
+  return *std::ranges::find_if(encoding.columns, [&](const SourceColumn& column) {
+    return column.role == ColumnRole::target && column.name == target.name;
+  });
+}
+
+std::vector<double> learnt_values(const SourceColumn& source, const Table& table, int column,
+                                  std::span<const int> rows) {
+  return column_values(table, column, rows, source.kind, source.date_order, Reading::as_learnt);
+}
+
+Moments logarithm_moments(const Encoding& encoding, const SourceColumn& source, const Table& table,
+                          std::span<const int> rows) {
+  std::vector<double> values = learnt_values(source, table, require_column(encoding, table, source.name), rows);
+  for (double& value : values) value = std::log(value);
+  return moments_of(values);
+}
+
+/// Some rows of an input column, read as in training.
+struct InputCells {
+  int column = 0;  ///< In the table.
+  std::vector<double> values;
+  std::vector<int> levels;  ///< In place of `values`, for a category.
+
+  InputCells(const Encoding& encoding, const SourceColumn& source, const Table& table, std::span<const int> rows)
+      : column(require_column(encoding, table, source.name)) {
+    if (source.kind == ColumnKind::category) {
+      levels = match_levels(table, column, rows, source.levels);
+    } else {
+      values = learnt_values(source, table, column, rows);
+    }
+  }
+
+  [[nodiscard]] bool missing(std::size_t row) const {
+    return levels.empty() ? std::isnan(values[row]) : levels[row] == kMissingLevel;
+  }
+};
+
+double transformed(const Feature& feature, double value) {
+  return feature.logarithm ? std::log(value > 0 ? value : feature.minimum) : value;
+}
+
+void fill_feature(const Feature& feature, const InputCells& cells, std::span<double> encoded) {
+  for (std::size_t row = 0; row < encoded.size(); ++row) {
+    double value = feature.imputed;
+    if (feature.kind == FeatureKind::missing) {
+      value = cells.missing(row) ? 1 : 0;
+    } else if (feature.kind == FeatureKind::level) {
+      if (cells.levels[row] >= 0) value = cells.levels[row] == feature.level ? 1 : 0;
+    } else if (!cells.missing(row)) {
+      value = transformed(feature, cells.values[row]);
+    }
+    encoded[row] = (value - feature.centre) / feature.scale;
+  }
+}
+
+void flag_out_of_range(const Feature& feature, std::span<const double> values, std::span<std::uint8_t> flags) {
+  const double low = transformed(feature, feature.minimum);
+  const double high = transformed(feature, feature.maximum);
+  const double margin = kExtrapolationMargin * (high - low);
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    if (std::isnan(values[row])) continue;
+    const double value = transformed(feature, values[row]);
+    if (value < low - margin || value > high + margin || (feature.logarithm && values[row] <= 0)) flags[row] = 1;
+  }
+}
+
+/// A warning on the cells of a column that match none of `known`, if there are any.
+void warn_of_unknown(const Table& table, int column, std::span<const int> rows, std::span<const int> codes,
+                     std::span<const std::string> known, std::string_view outcome, std::vector<std::string>& warnings) {
+  const auto first = std::ranges::find(codes, kUnknownLevel);
+  if (first == codes.end()) return;
+  const int row = rows[first - codes.begin()];
+  const std::string cell = table.text(row, column);
+  warnings.push_back(fmt::format("{}: {} was not seen in training; {} like this {}.{}", cell_place(table, row, column),
+                                 in_quotes(cell), counted(std::ranges::count(codes, kUnknownLevel), "row"), outcome,
+                                 suggestion(cell, known)));
+}
+
+void report_gaps(const SourceColumn& source, const InputCells& cells, const Table& table, std::span<const int> rows,
+                 EncodedInputs& encoded) {
+  int missing = 0;
+  int first = 0;
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    if (cells.missing(index) && missing++ == 0) first = rows[index];
+    if (!cells.levels.empty() && cells.levels[index] == kUnknownLevel) encoded.extrapolating[index] = 1;
+  }
+  if (missing > 0) {
+    encoded.warnings.push_back(fmt::format("{}: {} imputed{}.", cell_place(table, first, cells.column),
+                                           counted(missing, "missing value"), missing > 1 ? ", the first here" : ""));
+  }
+  warn_of_unknown(table, cells.column, rows, cells.levels, source.levels,
+                  "got the average level and the mark extrapolating", encoded.warnings);
+}
+
+Matrix limited_matrix(const Table& table, std::int64_t rows, std::int64_t columns, double fill) {
+  if (rows * columns > kMaxCells) {
+    throw InputError(fmt::format("{}: {} rows encoded as {} columns are past the limit of {} cells. Split the table.",
+                                 table.source(), rows, columns, kMaxCells));
+  }
+  return {static_cast<int>(rows), static_cast<int>(columns), fill};
+}
+
+}  // namespace
+
+std::vector<int> all_rows(const Table& table) {
+  std::vector<int> rows(table.rows());
+  std::iota(rows.begin(), rows.end(), 0);
+  return rows;
+}
+
+std::vector<int> rows_with_target(const Encoding& encoding, const Table& table) {
+  std::vector<int> rows = all_rows(table);
+  for (const Target& target : encoding.targets) {
+    const int column = require_column(encoding, table, target.name);
+    // Among classes that are numbers, a word such as "none" is a gap, as it is in any column of numbers.
+    const bool words = !std::ranges::all_of(target.classes, is_number);
+    const ColumnKind kind = words ? ColumnKind::category : ColumnKind::number;
+    std::erase_if(rows, [&](int row) { return cell_is_missing(table, row, column, kind); });
+  }
+  return rows;
+}
+
+bool can_log_feature(const Encoding& encoding, int feature) {
+  const Feature& found = encoding.features.at(feature);
+  return found.kind == FeatureKind::number && encoding.columns[found.column].kind != ColumnKind::date &&
+         !found.logarithm && found.minimum > 0 && std::log(found.minimum) < std::log(found.maximum);
+}
+
+bool can_log_target(const Encoding& encoding, int target) {
+  const Target& found = encoding.targets.at(target);
+  return found.classes.empty() && target_source(encoding, found).kind != ColumnKind::date && !found.logarithm &&
+         found.minimum > 0 && std::log(found.minimum) < std::log(found.maximum);
+}
+
+Encoding with_feature_logarithm(Encoding encoding, int feature, const Table& table, std::span<const int> rows) {
+  if (!can_log_feature(encoding, feature)) throw std::logic_error("This feature has no logarithm.");
+  Feature& changed = encoding.features[feature];
+  const Moments moments = logarithm_moments(encoding, encoding.columns[changed.column], table, rows);
+  changed.logarithm = true;
+  changed.imputed = changed.centre = moments.mean;
+  changed.scale = moments.scale;
+  return encoding;
+}
+
+Encoding with_target_logarithm(Encoding encoding, int target, const Table& table, std::span<const int> rows) {
+  if (!can_log_target(encoding, target)) throw std::logic_error("This target has no logarithm.");
+  Target& changed = encoding.targets[target];
+  const Moments moments = logarithm_moments(encoding, target_source(encoding, changed), table, rows);
+  changed.logarithm = true;
+  changed.centre = moments.mean;
+  changed.scale = moments.scale;
+  return encoding;
+}
+
+Encoding keep_features(Encoding encoding, std::span<const int> features) {
+  std::vector<Feature> kept;
+  std::vector<bool> has_feature(encoding.columns.size());
+  for (const int feature : features) has_feature[kept.emplace_back(encoding.features.at(feature)).column] = true;
+  encoding.features = std::move(kept);
+  for (std::size_t index = 0; index < encoding.columns.size(); ++index) {
+    SourceColumn& column = encoding.columns[index];
+    if (column.role != ColumnRole::input || has_feature[index]) continue;
+    column.role = ColumnRole::left_out;
+    column.reason = "screening found other inputs more useful";
+    column.levels.clear();
+  }
+  return encoding;
+}
+
+EncodedInputs encode_inputs(const Encoding& encoding, const Table& table, std::span<const int> rows,
+                            const std::vector<bool>& used) {
+  std::vector<std::vector<int>> features_of(encoding.columns.size());
+  for (int feature = 0; feature < std::ssize(encoding.features); ++feature) {
+    if (used.empty() || used.at(feature)) features_of[encoding.features[feature].column].push_back(feature);
+  }
+  EncodedInputs encoded{.values = limited_matrix(table, std::ssize(rows), std::ssize(encoding.features), 0),
+                        .extrapolating = std::vector<std::uint8_t>(rows.size())};
+  for (std::size_t column = 0; column < features_of.size(); ++column) {
+    if (features_of[column].empty()) continue;
+    const InputCells cells(encoding, encoding.columns[column], table, rows);
+    report_gaps(encoding.columns[column], cells, table, rows, encoded);
+    for (const int index : features_of[column]) {
+      const Feature& feature = encoding.features[index];
+      fill_feature(feature, cells, encoded.values.column(index));
+      if (feature.kind == FeatureKind::number) flag_out_of_range(feature, cells.values, encoded.extrapolating);
+    }
+  }
+  return encoded;
+}
+
+std::vector<double> encode_feature(const Encoding& encoding, int feature, const Table& table,
+                                   std::span<const int> rows) {
+  const Feature& wanted = encoding.features.at(feature);
+  std::vector<double> encoded(rows.size());
+  fill_feature(wanted, InputCells(encoding, encoding.columns[wanted.column], table, rows), encoded);
+  return encoded;
+}
+
+Matrix encode_targets(const Encoding& encoding, const Table& table, std::span<const int> rows,
+                      std::vector<std::string>* warnings) {
+  Matrix encoded = limited_matrix(table, std::ssize(rows), encoding.outputs(), kMissing);
+  for (int index = 0; index < std::ssize(encoding.targets); ++index) {
+    const Target& target = encoding.targets[index];
+    const std::optional<int> column = locate(encoding, table, target.name);
+    if (!column) continue;
+    if (target.classes.empty()) {
+      const std::vector<double> values = learnt_values(target_source(encoding, target), table, *column, rows);
+      std::ranges::transform(values, encoded.column(index).begin(), [&](double value) {
+        return ((target.logarithm ? std::log(value < 0 ? 0 : value) : value) - target.centre) / target.scale;
+      });
+      continue;
+    }
+    const std::vector<int> classes = match_levels(table, *column, rows, target.classes);
+    if (warnings != nullptr)
+      warn_of_unknown(table, *column, rows, classes, target.classes, "cannot be scored", *warnings);
+    const int first_class = encoded.cols == 1 ? 1 : 0;
+    for (int output = 0; output < encoded.cols; ++output) {
+      std::ranges::transform(classes, encoded.column(output).begin(), [&](int found) {
+        return found < 0 ? kMissing : static_cast<double>(found == first_class + output);
+      });
+    }
+  }
+  return encoded;
+}
+
+std::vector<double> encode_sigma(const Encoding& encoding, const Table& table, std::span<const int> rows) {
+  if (!encoding.sigma) return {};
+  std::vector<double> errors(rows.size(), kMissing);
+  const std::optional<int> column = locate(encoding, table, *encoding.sigma);
+  if (column) errors = column_values(table, *column, rows, ColumnKind::number, DateOrder::unknown, Reading::as_learnt);
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    if (column && errors[index] <= 0) {
+      throw InputError(fmt::format("{}: a measurement error must be positive, not {}. Correct the cell, or empty it.",
+                                   cell_place(table, rows[index], *column), errors[index]));
+    }
+    errors[index] = std::isnan(errors[index]) ? 1 : errors[index] / encoding.sigma_rms;
+  }
+  return errors;
+}
+
+double decode_target(const Target& target, double encoded) {
+  const double value = target.centre + target.scale * encoded;
+  return target.logarithm ? std::exp(value) : value;
+}
+
+}  // namespace evinet

@@ -1,0 +1,239 @@
+#include "table/layout.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "evinet/error.hpp"
+#include "table/lines.hpp"
+#include "table/names.hpp"
+#include "table/numbers.hpp"
+
+namespace evinet {
+namespace {
+
+/// Tells names from data by one sign above all: a word above a column of numbers.
+class HeaderSearch {
+ public:
+  HeaderSearch(const Sample& sample, const ReadOptions& options)
+      : sample_(sample), records_(sample.records), options_(options), holds_values_(sample.width) {
+    for (int column = 0; column < sample.width; ++column) {
+      int values = 0;
+      int words = 0;
+      bool filled = false;
+      for (std::size_t rank = 0; rank < sample.regular.size(); ++rank) {
+        const std::string_view cell = records_[sample.regular[rank]][column];
+        filled = filled || !cell.empty();
+        // The later half lies clear of titles.
+        if (rank >= sample.regular.size() / 2 && !is_gap(cell)) ++(is_value(cell) ? values : words);
+      }
+      holds_values_[column] = values > 0 && values >= words;
+      if (filled) {
+        ++filled_columns_;
+        used_columns_ = column + 1;
+      }
+    }
+  }
+
+  [[nodiscard]] int used_columns() const { return used_columns_; }
+
+  /// The record that names the columns.
+  [[nodiscard]] std::optional<int> header() const {
+    if (options_.header == false) return std::nullopt;
+    if (options_.skip) return options_.header || names_columns(0) ? std::optional(0) : std::nullopt;
+    std::optional<int> best;
+    for (int index = 0; index < std::ssize(records_); ++index) {
+      const Record& record = records_[index];
+      if (!fits(record) || is_sparse(record)) continue;
+      const Tally tally = count(record);
+      const bool data = tally.values >= tally.words;
+      if (data && best && (tally.values > 0 || !records_[*best].is_comment())) break;
+      if (!names_columns(index) && !(data && options_.header)) break;
+      if (!best || replaces(index, *best)) best = index;
+      if (data && !record.is_comment()) break;
+    }
+    return best;
+  }
+
+  /// The first row of a table without a header.
+  [[nodiscard]] int first_row() const {
+    if (options_.skip) return 0;
+    const auto row = std::ranges::find_if(sample_.regular, [&](int index) {
+      const Record& record = records_[index];
+      const Tally tally = count(record);
+      return !record.is_comment() && (!is_sparse(record) || tally.values > tally.words);
+    });
+    return row == sample_.regular.end() ? 0 : *row;
+  }
+
+  /// Whether a record right under the header gives units, or rules a line, and is no row of data.
+  [[nodiscard]] bool holds_units(int index) const {
+    if (index + 1 >= std::ssize(records_)) return false;
+    const Record& record = records_[index];
+    const Tally tally = count(record);
+    if (tally.values > 0 || tally.words == 0 || recurring_cells(index) > 0) return false;
+    const std::string_view last = record[record.used - 1];
+    return tally.words > 1 || last.starts_with('(') || last.starts_with('[');
+  }
+
+  /// R writes a name for each row, and no name above those.
+  [[nodiscard]] bool omits_row_names(const Record& header) const {
+    if (header.size() + 1 != used_columns_ || header.filled != header.size() || sample_.regular.size() < 2)
+      return false;
+    const std::string_view first = records_[sample_.regular[0]][0];
+    const std::string_view second = records_[sample_.regular[1]][0];
+    if (first == "1" && second == "2") return true;
+    return !holds_values_[0] && header.size() > 1 && recurring_cells(sample_.regular[0], 1) == 0 &&
+           (sample_.delimiter == kBlanks || sample_.delimiter == '\t') &&
+           header.line + 1 == records_[sample_.regular[0]].line && &header == records_.data();
+  }
+
+  /// NumPy writes "# " before its header.
+  [[nodiscard]] bool has_own_hash(const Record& record) const {
+    return sample_.delimiter == kBlanks && record[0] == "#" && record.size() == sample_.width + 1;
+  }
+
+ private:
+  /// Of the cells in columns that hold values.
+  struct Tally {
+    int values = 0;
+    int words = 0;
+  };
+
+  [[nodiscard]] bool is_gap(std::string_view cell) const {
+    return is_missing_value(cell) || std::ranges::count(options_.missing, cell) > 0;
+  }
+
+  [[nodiscard]] Tally count(const Record& record) const {
+    const int shift = has_own_hash(record) ? 1 : (omits_row_names(record) ? -1 : 0);
+    Tally tally;
+    for (int column = std::max(0, -shift); column < sample_.width; ++column) {
+      const std::string_view cell = record[column + shift];
+      if (holds_values_[column] && !is_gap(cell)) ++(is_value(cell) ? tally.values : tally.words);
+    }
+    return tally;
+  }
+
+  /// How many of a record's first cells come again lower in their columns.
+  [[nodiscard]] int recurring_cells(int index, std::optional<int> cells = std::nullopt) const {
+    int recurring = 0;
+    for (int column = 0; column < cells.value_or(records_[index].used); ++column) {
+      const std::string_view cell = records_[index][column];
+      const auto repeats = [&](const Record& record) { return record[column] == cell; };
+      if (!cell.empty() && std::any_of(records_.begin() + index + 1, records_.end(), repeats)) ++recurring;
+    }
+    return recurring;
+  }
+
+  [[nodiscard]] bool fits(const Record& record) const {
+    return (record.size() >= used_columns_ && record.used <= sample_.width) || has_own_hash(record) ||
+           omits_row_names(record);
+  }
+
+  /// A title fills few cells. But so does the header ",y", of an index and one column.
+  [[nodiscard]] bool is_sparse(const Record& record) const {
+    return 2 * record.filled <= filled_columns_ && !(filled_columns_ == 2 && record[0].empty()) &&
+           !omits_row_names(record);
+  }
+
+  [[nodiscard]] bool names_columns(int index) const {
+    const Record& record = records_[index];
+    const Tally tally = count(record);
+    if (tally.words > 0) return true;
+    if (tally.values == 0) return 2 * recurring_cells(index) < record.filled;
+    // Values can be names too, such as years. The sign is a gap above an index.
+    return index + 1 < std::ssize(records_) && record[0].empty() && records_[index + 1][0] == "0";
+  }
+
+  /// Of two records that could be the header, the earlier stands unless it has fewer names or is set apart.
+  [[nodiscard]] bool replaces(int later, int earlier) const {
+    const Record& old = records_[earlier];
+    if (has_own_hash(old) || (old.is_comment() && old[0] != "#")) return true;
+    return records_[later].filled > old.filled ||
+           (records_[later].filled == old.filled && records_[later].line - old.line > later - earlier);
+  }
+
+  const Sample& sample_;
+  const std::vector<Record>& records_;
+  const ReadOptions& options_;
+  std::vector<bool> holds_values_;
+  int filled_columns_ = 0;
+  int used_columns_ = 0;  ///< Up to the last that is ever filled.
+};
+
+/// Throws if what would be the first row of a table without a header, or the line above it, may well be a header.
+void refuse_doubtful_start(const Head& head, const Sample& sample, int first) {
+  const Record& row = sample.records[first];
+  if (first > 0 && sample.delimiter != kBlanks) {
+    const Record& above = sample.records[first - 1];
+    if (above.filled > 1 && above.filled == above.size() && !above.is_comment()) {
+      throw InputError(fmt::format(
+          "{} has {} but line {} has {}. Quote cells that hold the delimiter, or name the delimiter with --delimiter. "
+          "If the first is not part of the table, pass --skip {}.",
+          line_place(head.source, above.line), counted(above.size(), "cell"), row.line, row.size(), row.line - 1));
+    }
+  }
+  if (row.used < 2 || first + 1 == std::ssize(sample.records)) return;
+  bool counts_from_zero = true;
+  bool counts_from_one = true;
+  bool fractions_below = false;
+  for (int column = 0; column < row.used; ++column) {
+    counts_from_zero = counts_from_zero && row[column] == std::to_string(column);
+    counts_from_one = counts_from_one && row[column] == std::to_string(column + 1);
+    fractions_below = fractions_below || sample.records[first + 1][column].find_first_of(".,") != std::string::npos;
+  }
+  if (fractions_below && (counts_from_zero || (counts_from_one && row.used > 2))) {
+    throw InputError(
+        fmt::format("{} counts {}, {}, ... and could be the columns' names or a row of data. "
+                    "Pass --header yes or --header no.",
+                    line_place(head.source, row.line), row[0], row[1]));
+  }
+}
+
+std::vector<std::string> header_names(const HeaderSearch& search, const Record& header) {
+  std::vector<std::string> names;
+  if (search.omits_row_names(header)) names.emplace_back();
+  for (int cell = search.has_own_hash(header) ? 1 : 0; cell < header.used; ++cell) names.emplace_back(header[cell]);
+  // "# of rooms" is a name; "# x" is a remark's mark and a name.
+  if (!names.empty() && names[0].starts_with("# ") && names[0].find(' ', 2) == std::string::npos) names[0].erase(0, 2);
+  return names;
+}
+
+}  // namespace
+
+Layout find_layout(const Head& head, const Sample& sample, const ReadOptions& options) {
+  Layout layout{.names = {""}, .first_data_line = head.first_line};
+  if (sample.records.empty()) return layout;
+  const HeaderSearch search(sample, options);
+  const std::optional<int> header = search.header();
+  const int first = header ? *header : search.first_row();
+  const Record& start = sample.records[first];
+  if (!header && !options.header) refuse_doubtful_start(head, sample, first);
+  if (first > 0) {
+    layout.notes.push_back(fmt::format("{}: the table starts here; passed over {} above it.",
+                                       line_place(head.source, start.line), counted(first, "line")));
+  }
+  layout.has_header = header.has_value();
+  layout.first_data_line = start.line;
+  layout.least_cells = search.used_columns();
+  layout.names.clear();
+  if (header) {
+    layout.names = header_names(search, start);
+    layout.least_cells = std::max(layout.least_cells, static_cast<int>(layout.names.size()));
+    layout.first_data_line = start.line + 1;
+    if (search.holds_units(first + 1)) {
+      const std::int64_t line = sample.records[first + 1].line;
+      layout.notes.push_back(fmt::format("{}: passed over as a row of units.", line_place(head.source, line)));
+      layout.first_data_line = line + 1;
+    }
+  } else if (!options.header) {
+    layout.notes.push_back(fmt::format(
+        "{}: this looks like data, so the columns are called 1, 2, ... If it holds their names, pass --header yes.",
+        line_place(head.source, start.line)));
+  }
+  layout.names.resize(std::max(sample.width, layout.least_cells));
+  return layout;
+}
+
+}  // namespace evinet

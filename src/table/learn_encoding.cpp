@@ -1,0 +1,328 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "evinet/error.hpp"
+#include "table/column_values.hpp"
+#include "table/encoding.hpp"
+#include "table/levels.hpp"
+#include "table/limits.hpp"
+#include "table/moments.hpp"
+#include "table/names.hpp"
+#include "table/table_data.hpp"
+
+namespace evinet {
+namespace {
+
+/// A level may be spelled in several ways, so more spellings are counted than there may be levels.
+constexpr int kMostSpellings = 4 * kMaxLevels;
+
+/// The feature that is 1 in `hits` of the `known` rows, and their share in the rest of all `rows`.
+Feature indicator_feature(int column, FeatureKind kind, int level, int hits, int known, int rows) {
+  const double share = static_cast<double>(hits) / known;
+  const double scale = std::sqrt(share * (1 - share) * known / rows);
+  return {.column = column,
+          .kind = kind,
+          .level = level,
+          .imputed = share,
+          .centre = share,
+          .scale = scale > 0 ? scale : 1};
+}
+
+/// Whether there are too few repeats to learn anything from.
+bool is_free_text(int levels, int present) {
+  return levels > 2 && (levels == present || (levels > 20 && 2 * levels > present));
+}
+
+/// The first spelling that is a number and a unit, such as "162 kg", if nearly all are so with one unit.
+const Spelling* first_with_shared_unit(const Spellings& spellings) {
+  std::map<std::string_view, std::vector<const Spelling*>> by_unit;
+  for (const Spelling& spelling : spellings.distinct) {
+    const std::string_view text = spelling.text;
+    const std::size_t end = text.find_first_not_of("0123456789.,+- ");
+    if (end != std::string_view::npos && is_number(trimmed(text.substr(0, end))))
+      by_unit[text.substr(end)].push_back(&spelling);
+  }
+  for (const auto& [unit, members] : by_unit) {
+    if (members.size() > 10 && 10 * members.size() >= 8 * spellings.distinct.size()) return members.front();
+  }
+  return nullptr;
+}
+
+class EncodingLearner {
+ public:
+  EncodingLearner(const Table& table, const FitOptions& options, std::vector<std::string>& warnings)
+      : table_(table),
+        options_(options),
+        warnings_(warnings),
+        categorical_(flags(options.categorical)),
+        chosen_(flags(options.inputs)) {}
+
+  Encoding learn() && {
+    assign_roles();
+    find_rows();
+    for (const int column : target_columns_) learn_target(column);
+    if (options_.sigma) learn_sigma(table_.column(*options_.sigma));
+    learn_inputs();
+    return std::move(encoding_);
+  }
+
+ private:
+  [[nodiscard]] const Column& data(int column) const { return table_.data().columns[column]; }
+  [[nodiscard]] int row_count() const { return static_cast<int>(rows_.size()); }
+
+  [[nodiscard]] std::vector<bool> flags(const std::vector<std::string>& names) const {
+    std::vector<bool> named(table_.columns());
+    for (const std::string& name : names) named[table_.column(name)] = true;
+    return named;
+  }
+
+  [[noreturn]] void refuse(int column, std::string_view rest) const {
+    throw InputError(fmt::format("{}: column {} {}", table_.source(), in_quotes(table_.name(column)), rest));
+  }
+
+  void leave_out(int column, std::string reason) {
+    SourceColumn& source = encoding_.columns[column];
+    source.role = ColumnRole::left_out;
+    source.reason = std::move(reason);
+    source.levels.clear();
+  }
+
+  [[nodiscard]] std::vector<double> values(int column, ColumnKind kind) const {
+    return column_values(table_, column, rows_, kind, DateOrder::unknown, Reading::to_learn);
+  }
+
+  void assign_roles() {
+    if (options_.target.empty()) throw InputError("No target is given. Name the column to predict with --target.");
+    for (int column = 0; column < table_.columns(); ++column) {
+      encoding_.columns.push_back(
+          {.name = table_.name(column),
+           .kind = categorical_[column] ? ColumnKind::category : data(column).kind,
+           .date_order = data(column).kind == ColumnKind::date ? data(column).date_order : DateOrder::unknown});
+    }
+    const std::vector<bool> ignored = flags(options_.ignore);
+    const auto claim = [&](const std::string& name, ColumnRole role, std::string_view option) {
+      const int column = table_.column(name);
+      if (encoding_.columns[column].role != ColumnRole::input || ignored[column] || chosen_[column]) {
+        refuse(column, fmt::format("is named by {} and again by --target, --sigma, --inputs or --ignore. Name it once.",
+                                   option));
+      }
+      encoding_.columns[column].role = role;
+      return column;
+    };
+    for (const std::string& name : options_.target)
+      target_columns_.push_back(claim(name, ColumnRole::target, "--target"));
+    if (options_.sigma) claim(*options_.sigma, ColumnRole::sigma, "--sigma");
+    for (int column = 0; column < table_.columns(); ++column) {
+      if (encoding_.columns[column].role != ColumnRole::input) continue;
+      if (ignored[column]) {
+        leave_out(column, "it is named by --ignore");
+      } else if (!options_.inputs.empty() && !chosen_[column]) {
+        leave_out(column, "it is not named by --inputs");
+      }
+    }
+  }
+
+  void find_rows() {
+    rows_ = all_rows(table_);
+    for (const int column : target_columns_) {
+      const ColumnKind kind = encoding_.columns[column].kind;
+      const auto lacks = [&](int row) { return cell_is_missing(table_, row, column, kind); };
+      encoding_.columns[column].missing = static_cast<int>(std::ranges::count_if(all_rows(table_), lacks));
+      std::erase_if(rows_, lacks);
+    }
+    if (rows_.size() < 2) {
+      throw InputError(fmt::format("{} has {} with a value for {}. A fit needs at least 2.", table_.source(),
+                                   counted(row_count(), "row"),
+                                   target_columns_.size() > 1 ? "every target" : in_quotes(options_.target[0])));
+    }
+  }
+
+  /// Throws if a column that is mostly words is still plainly one of measurements.
+  void refuse_disguised_numbers(int column, const Spellings& spellings) const {
+    if (categorical_[column] || data(column).kind != ColumnKind::category) return;
+    const auto numbers = std::ranges::count_if(spellings.distinct, is_number, &Spelling::text);
+    if (numbers >= 5 && 2 * numbers > std::ssize(spellings.distinct)) std::ignore = values(column, ColumnKind::number);
+    if (const Spelling* first = first_with_shared_unit(spellings)) {
+      throw InputError(
+          fmt::format("{}: {} is a number with a unit, as are most of the column's cells. Move the unit to "
+                      "the column's name, or pass the column to --categorical or --ignore.",
+                      cell_place(table_, first->first_row, column), in_quotes(first->text)));
+    }
+  }
+
+  void learn_target(int column) {
+    SourceColumn& source = encoding_.columns[column];
+    const bool alone = target_columns_.size() == 1;
+    if (!alone && (options_.task == Task::classification || source.kind == ColumnKind::category)) {
+      refuse(column, "would be classes, which cannot be fitted together with other targets. Fit it alone.");
+    }
+    if (source.kind == ColumnKind::category && options_.task == Task::regression) {
+      refuse(column, "holds categories, so --task regression cannot fit it. Drop that option.");
+    }
+    if (source.kind != ColumnKind::category) {
+      const std::vector<double> targets = values(column, source.kind);
+      const Moments moments = moments_of(targets);
+      const auto extreme = [&](double value) { return value == moments.minimum || value == moments.maximum; };
+      const bool two_valued = moments.varies && std::ranges::all_of(targets, extreme);
+      const bool guess_classes = options_.task == Task::automatic && two_valued && alone && !options_.sigma;
+      if (options_.task != Task::classification && !guess_classes) {
+        encoding_.targets.push_back({.name = source.name,
+                                     .centre = moments.mean,
+                                     .scale = moments.scale,
+                                     .minimum = moments.minimum,
+                                     .maximum = moments.maximum});
+        return;
+      }
+    }
+    learn_classes(column);
+  }
+
+  void learn_classes(int column) {
+    SourceColumn& source = encoding_.columns[column];
+    const Spellings spellings = count_spellings(table_, column, rows_, kMostSpellings);
+    refuse_disguised_numbers(column, spellings);
+    std::vector<std::string> classes = learn_levels(table_, column, spellings, warnings_);
+    const int count = static_cast<int>(classes.size());
+    if (count > kMaxClasses || !spellings.complete) {
+      refuse(column, fmt::format("has more than the limit of {} classes. Merge the rare ones or, if it holds "
+                                 "measurements, fit it as a regression.",
+                                 kMaxClasses));
+    }
+    if (count < 2) refuse(column, "has only one class. A classifier needs rows of at least two.");
+    if (count > 2 && count == row_count() && !categorical_[column] && options_.task != Task::classification) {
+      refuse(column, "holds text that differs in every row, so it has no classes to learn. Choose another --target.");
+    }
+    if (options_.sigma) refuse(column, "holds classes, which have no measurement error. Drop --sigma.");
+    source.kind = ColumnKind::category;
+    source.date_order = DateOrder::unknown;
+    encoding_.targets.push_back({.name = source.name, .classes = std::move(classes)});
+  }
+
+  void learn_sigma(int column) {
+    encoding_.columns[column].kind = ColumnKind::number;
+    const std::vector<double> errors =
+        column_values(table_, column, rows_, ColumnKind::number, DateOrder::unknown, Reading::as_learnt);
+    double squares = 0;
+    for (int index = 0; index < row_count(); ++index) {
+      if (!(errors[index] > 1 / kMaxMagnitude)) {
+        throw InputError(fmt::format("{}: --sigma needs a positive number in every row that has a target, not {}.",
+                                     cell_place(table_, rows_[index], column),
+                                     in_quotes(table_.text(rows_[index], column))));
+      }
+      squares += errors[index] * errors[index];
+    }
+    encoding_.sigma = table_.name(column);
+    encoding_.sigma_rms = std::sqrt(squares / row_count());
+  }
+
+  void learn_inputs() {
+    std::vector<int> counters;
+    for (int column = 0; column < table_.columns(); ++column) {
+      if (encoding_.columns[column].role != ColumnRole::input) continue;
+      if (data(column).counter && !chosen_[column] && !categorical_[column]) {
+        counters.push_back(column);
+      } else {
+        learn_input(column);
+      }
+    }
+    for (const int column : counters) {
+      if (encoding_.features.empty()) {
+        learn_input(column);
+      } else {
+        leave_out(column, "it only numbers the rows (name it in --inputs to use it)");
+      }
+    }
+  }
+
+  void learn_input(int column) {
+    SourceColumn& source = encoding_.columns[column];
+    const std::size_t before = encoding_.features.size();
+    if (source.kind == ColumnKind::category) {
+      learn_category(column);
+    } else {
+      learn_number(column);
+    }
+    if (source.role == ColumnRole::left_out) return;
+    if (source.missing > 0 && source.missing < row_count()) {
+      encoding_.features.push_back(
+          indicator_feature(column, FeatureKind::missing, 0, source.missing, row_count(), row_count()));
+    }
+    if (encoding_.features.size() == before) {
+      return leave_out(column, source.missing > 0 ? "it has no values" : "it is constant");
+    }
+    std::ignore = table_.find(source.name);  // Prediction finds it by name, so a second of that name is an error.
+    const auto features = std::ssize(encoding_.features);
+    if (features > kMaxFeatures || features * row_count() > kMaxCells) {
+      refuse(column, fmt::format("brings the encoded inputs to {} columns of {} rows, past the limit of {} columns or "
+                                 "{} cells. Leave out categories of many levels with --ignore, or take fewer rows.",
+                                 features, row_count(), kMaxFeatures, kMaxCells));
+    }
+  }
+
+  void learn_number(int column) {
+    const Moments moments = moments_of(values(column, encoding_.columns[column].kind));
+    encoding_.columns[column].missing = row_count() - moments.count;
+    if (!moments.varies) return;
+    encoding_.features.push_back({.column = column,
+                                  .imputed = moments.mean,
+                                  .centre = moments.mean,
+                                  .scale = moments.scale,
+                                  .minimum = moments.minimum,
+                                  .maximum = moments.maximum});
+  }
+
+  void learn_category(int column) {
+    SourceColumn& source = encoding_.columns[column];
+    const Spellings spellings = count_spellings(table_, column, rows_, kMostSpellings);
+    refuse_disguised_numbers(column, spellings);
+    std::vector<std::string> remarks;
+    source.levels = learn_levels(table_, column, spellings, remarks);
+    source.missing = spellings.missing;
+    const int levels = static_cast<int>(source.levels.size());
+    const int present = row_count() - source.missing;
+    if (levels > kMaxLevels || !spellings.complete) {
+      if (categorical_[column]) {
+        refuse(column, fmt::format("has more than the limit of {} levels. Merge the rare ones, or pass it to --ignore.",
+                                   kMaxLevels));
+      }
+      return leave_out(column, fmt::format("it is free text, with more than {} different values", kMaxLevels));
+    }
+    if (!categorical_[column] && is_free_text(levels, present)) {
+      return leave_out(column, fmt::format("it is free text, with {} different values in {} rows (name it in "
+                                           "--categorical to use it)",
+                                           levels, present));
+    }
+    warnings_.insert(warnings_.end(), remarks.begin(), remarks.end());
+    const std::vector<int> codes = match_levels(table_, column, rows_, source.levels);
+    std::vector<int> hits(levels);
+    for (const int code : codes) {
+      if (code >= 0) ++hits[code];
+    }
+    for (int level = levels > 2 ? 0 : 1; level < levels; ++level) {
+      encoding_.features.push_back(
+          indicator_feature(column, FeatureKind::level, level, hits[level], present, row_count()));
+    }
+  }
+
+  const Table& table_;
+  const FitOptions& options_;
+  std::vector<std::string>& warnings_;
+  std::vector<bool> categorical_;
+  std::vector<bool> chosen_;  ///< By --inputs.
+  std::vector<int> target_columns_;
+  std::vector<int> rows_;  ///< Those with a target.
+  Encoding encoding_;
+};
+
+}  // namespace
+
+Encoding learn_encoding(const Table& table, const FitOptions& options, std::vector<std::string>* warnings) {
+  std::vector<std::string> found = table.notes();
+  Encoding encoding = EncodingLearner(table, options, found).learn();
+  if (warnings != nullptr) warnings->insert(warnings->end(), found.begin(), found.end());
+  return encoding;
+}
+
+}  // namespace evinet

@@ -1,0 +1,129 @@
+#include "table/levels.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+#include <utility>
+
+#include "evinet/error.hpp"
+#include "table/column_values.hpp"
+#include "table/names.hpp"
+#include "table/table_data.hpp"
+
+namespace evinet {
+namespace {
+
+/// Equal for spellings that may be one level. It sorts numbers by value, ahead of words.
+using LevelKey = std::pair<double, std::string>;
+
+LevelKey level_key(const std::string& text, Decimal decimal) {
+  // Brackets, signs and leading zeros tell codes apart, and a double cannot tell long ones apart.
+  const bool code = text.size() > 15 || text.find_first_not_of("0123456789.,e+- ") != std::string::npos ||
+                    text.ends_with('-') || (text.size() > 1 && text[0] == '0' && text[1] >= '0' && text[1] <= '9');
+  auto number = parse_number(text, decimal);
+  if (!number) number = parse_number(text, Decimal::unknown);
+  return {number.value_or(kUnread), number && !code ? "" : folded(text)};
+}
+
+/// Finds a spelling's level: the one spelled alike, or else the only one with its key.
+class LevelIndex {
+ public:
+  LevelIndex(std::span<const std::string> levels, Decimal decimal) : decimal_(decimal) {
+    for (int level = 0; level < std::ssize(levels); ++level) {
+      exact_.emplace(normalised(levels[level]), level);
+      const auto [entry, fresh] = loose_.emplace(level_key(levels[level], decimal), level);
+      if (!fresh) entry->second = kUnknownLevel;
+      // A program that read 01 as a number saves it as 1.
+      const auto [number, first] = by_value_.emplace(entry->first.first, level);
+      if (!first) number->second = kUnknownLevel;
+    }
+  }
+
+  [[nodiscard]] int find(const std::string& text) const {
+    if (const auto entry = exact_.find(normalised(text)); entry != exact_.end()) return entry->second;
+    const LevelKey key = level_key(text, decimal_);
+    if (const auto entry = loose_.find(key); entry != loose_.end()) return entry->second;
+    const auto entry = key.second.empty() && std::isfinite(key.first) ? by_value_.find(key.first) : by_value_.end();
+    return entry == by_value_.end() ? kUnknownLevel : entry->second;
+  }
+
+ private:
+  Decimal decimal_;
+  std::map<std::string, int> exact_;
+  std::map<LevelKey, int> loose_;
+  std::map<double, int> by_value_;
+};
+
+}  // namespace
+
+Spellings count_spellings(const Table& table, int column, std::span<const int> rows, int most) {
+  Spellings spellings;
+  std::unordered_map<std::string, int> codes;
+  for (const int row : rows) {
+    const auto [entry, fresh] = codes.try_emplace(table.text(row, column), kMissingLevel);
+    if (fresh && !is_missing(entry->first)) {
+      if (std::ssize(spellings.distinct) == most) {
+        spellings.complete = false;
+        break;
+      }
+      entry->second = static_cast<int>(spellings.distinct.size());
+      spellings.distinct.push_back({.text = entry->first, .first_row = row});
+    }
+    ++(entry->second == kMissingLevel ? spellings.missing : spellings.distinct[entry->second].count);
+  }
+  return spellings;
+}
+
+std::vector<std::string> learn_levels(const Table& table, int column, const Spellings& spellings,
+                                      std::vector<std::string>& warnings) {
+  std::map<LevelKey, std::map<std::string, Spelling>> groups;  // Each by its spellings in one Unicode form.
+  for (const Spelling& spelling : spellings.distinct) {
+    if (!is_utf8(spelling.text)) {
+      throw InputError(fmt::format("{}: {} is not UTF-8 text.", cell_place(table, spelling.first_row, column),
+                                   in_quotes(spelling.text)));
+    }
+    auto& group = groups[level_key(spelling.text, table.data().columns[column].decimal)];
+    const auto [entry, fresh] = group.emplace(normalised(spelling.text), spelling);
+    if (fresh) continue;
+    if (spelling.count > entry->second.count) entry->second.text = spelling.text;
+    entry->second.count += spelling.count;
+  }
+
+  std::vector<std::string> levels;
+  bool warned = false;
+  for (const auto& [key, group] : groups) {
+    const auto count_of = [](const auto& entry) { return entry.second.count; };
+    const auto usual = std::ranges::max_element(group, {}, count_of);
+    const bool words = std::isinf(key.first);
+    const bool apart =
+        words && key.second.size() <= 2 && std::ranges::min_element(group, {}, count_of)->second.count > 1;
+    for (auto entry = group.begin(); entry != group.end(); ++entry) {
+      if (apart || entry == usual) levels.push_back(entry->second.text);
+      if (entry == usual || !words || std::exchange(warned, true)) continue;
+      warnings.push_back(fmt::format("{}: {} differs from {} only in how it is typed, and is read as {} level.",
+                                     cell_place(table, entry->second.first_row, column), in_quotes(entry->second.text),
+                                     in_quotes(usual->second.text), apart ? "another" : "the same"));
+    }
+  }
+  return levels;
+}
+
+std::vector<int> match_levels(const Table& table, int column, std::span<const int> rows,
+                              std::span<const std::string> levels) {
+  constexpr std::size_t kMostRemembered = 100'000;
+  const LevelIndex index(levels, table.data().columns[column].decimal);
+  std::unordered_map<std::string, int> known;
+  std::vector<int> codes;
+  codes.reserve(rows.size());
+  for (const int row : rows) {
+    if (known.size() == kMostRemembered) known.clear();
+    const auto [entry, fresh] = known.try_emplace(table.text(row, column), kMissingLevel);
+    if (fresh && !is_missing(entry->first)) entry->second = index.find(entry->first);
+    codes.push_back(entry->second);
+  }
+  return codes;
+}
+
+}  // namespace evinet

@@ -1,0 +1,96 @@
+#include "table/lines.hpp"
+
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <cstring>
+#include <utility>
+
+#include "evinet/error.hpp"
+#include "table/limits.hpp"
+#include "table/names.hpp"
+
+namespace evinet {
+
+std::string line_place(std::string_view source, std::int64_t line) { return fmt::format("{}, line {}", source, line); }
+
+void check_table_bytes(std::string_view source, std::uint64_t bytes) {
+  if (bytes <= kMaxTableBytes) return;
+  throw InputError(fmt::format("{} is larger than the limit of {} bytes. Take a sample of its rows, or split it.",
+                               source, kMaxTableBytes));
+}
+
+LineReader::LineReader(ByteSource bytes, std::string encoding, std::string source)
+    : bytes_(std::move(bytes)),
+      encoding_(std::move(encoding)),
+      source_(std::move(source)),
+      converter_(iconv_open("UTF-8", encoding_.c_str())) {
+  if (reinterpret_cast<std::intptr_t>(converter_) == -1) {
+    throw InputError(fmt::format("--encoding {} is not known. Try UTF-8, UTF-16 or windows-1252; `iconv -l` lists all.",
+                                 in_quotes(encoding_)));
+  }
+}
+
+LineReader::~LineReader() { iconv_close(converter_); }
+
+void LineReader::refuse_bytes() const {
+  throw InputError(fmt::format(
+      "{}: these bytes are not {} text. Name the file's encoding, as in --encoding windows-1252 or --encoding UTF-16. "
+      "A workbook or a compressed file must first be saved as CSV.",
+      line_place(source_, line_ + 1), printable(encoding_)));
+}
+
+bool LineReader::decode_more() {
+  constexpr std::size_t kPiece = 1 << 15;
+  if (bad_byte_) refuse_bytes();
+  const std::size_t left_over = undecoded_.size();
+  undecoded_.resize(left_over + kPiece);
+  const std::size_t got = bytes_(std::span(undecoded_).subspan(left_over));
+  undecoded_.resize(left_over + got);
+
+  text_.erase(0, std::exchange(start_, 0));
+  const std::size_t kept = text_.size();
+  char* in = undecoded_.data();
+  std::size_t in_left = undecoded_.size();
+  std::size_t out_left = 4 * in_left + 16;
+  text_.resize(kept + out_left);
+  char* out = text_.data() + kept;
+  // At the end, a null input asks for the letter that some encodings hold back in case an accent follows.
+  const bool failed = iconv(converter_, in_left > 0 ? &in : nullptr, &in_left, &out, &out_left) == std::size_t(-1);
+  bad_byte_ = failed && (errno == EILSEQ || (errno == EINVAL && got == 0));
+  undecoded_.erase(0, undecoded_.size() - in_left);
+  text_.resize(text_.size() - out_left);
+  decoded_bytes_ += text_.size() - kept;
+  check_table_bytes(source_, decoded_bytes_);
+  return got > 0 || failed || text_.size() > kept;
+}
+
+std::optional<std::string_view> LineReader::next() {
+  std::size_t length = 0;
+  while (true) {
+    if (after_return_ && start_ < text_.size()) {
+      after_return_ = false;
+      if (text_[start_] == '\n') ++start_;
+    }
+    length += std::strcspn(text_.c_str() + start_ + length, "\r\n");
+    if (length > kMaxLineBytes) {
+      throw InputError(fmt::format("{}: the line is longer than the limit of {} bytes. Is this a table of text?",
+                                   line_place(source_, line_ + 1), kMaxLineBytes));
+    }
+    if (start_ + length < text_.size() || !decode_more()) break;
+  }
+  std::string_view line(text_.data() + start_, length);
+  start_ += length;
+  if (start_ < text_.size()) {
+    if (text_[start_] == '\0') refuse_bytes();
+    after_return_ = text_[start_++] == '\r';
+  } else if (length == 0) {
+    return std::nullopt;
+  }
+  constexpr std::string_view kByteOrderMark = "\uFEFF";
+  if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
+  ++line_;
+  return line;
+}
+
+}  // namespace evinet

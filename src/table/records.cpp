@@ -1,0 +1,69 @@
+#include "table/records.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "evinet/error.hpp"
+#include "table/limits.hpp"
+#include "table/lines.hpp"
+#include "table/names.hpp"
+
+namespace evinet {
+
+RecordSplitter::RecordSplitter(char delimiter, std::string source) : delimiter_(delimiter), source_(std::move(source)) {
+  csv_init(&parser_, 0);
+  csv_set_delim(&parser_, delimiter);
+  csv_set_blk_size(&parser_, 1 << 16);
+}
+
+RecordSplitter::~RecordSplitter() { csv_free(&parser_); }
+
+void RecordSplitter::add_cell(const char* text, std::size_t size) {
+  if (text == nullptr && delimiter_ == kBlanks) return;
+  const std::string_view cell = trimmed({text, size});
+  record_.cells.push_back(cell);
+  if (!cell.empty()) {
+    ++record_.filled;
+    record_.used = record_.size();
+  }
+}
+
+void RecordSplitter::refuse_quote() const {
+  throw InputError(fmt::format(
+      "{}: a quote opens a cell here and is not properly closed. Close it, or write a quote inside a cell twice.",
+      line_place(source_, record_.line)));
+}
+
+const Record* RecordSplitter::feed(std::string_view text, std::int64_t line) {
+  if (!open_) {
+    record_.cells.truncate(0);
+    record_.line = line;
+    record_.filled = record_.used = 0;
+    record_bytes_ = 0;
+  }
+  line_text_.assign(text).push_back('\n');
+  if (delimiter_ == kBlanks) std::ranges::replace(line_text_, '\t', ' ');
+  record_bytes_ += line_text_.size();
+  if (record_bytes_ > kMaxLineBytes + 1) refuse_quote();
+
+  // A bare quote, as in 5" pipe, is harmless within a line. Across lines it would merge rows, so there we are strict.
+  csv_set_opts(&parser_, CSV_REPALL_NL | CSV_EMPTY_IS_NULL | (open_ ? CSV_STRICT : 0));
+  open_ = true;
+  const auto on_cell = [](void* cell, std::size_t size, void* self) {
+    static_cast<RecordSplitter*>(self)->add_cell(static_cast<const char*>(cell), size);
+  };
+  const auto on_end = [](int, void* self) { static_cast<RecordSplitter*>(self)->open_ = false; };
+  if (csv_parse(&parser_, line_text_.data(), line_text_.size(), on_cell, on_end, this) != line_text_.size()) {
+    if (csv_error(&parser_) == CSV_ENOMEM) throw std::bad_alloc();
+    refuse_quote();
+  }
+  return open_ ? nullptr : &record_;
+}
+
+void RecordSplitter::finish() const {
+  if (open_) refuse_quote();
+}
+
+}  // namespace evinet

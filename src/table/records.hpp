@@ -1,0 +1,55 @@
+#pragma once
+#include <csv.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "table/cells.hpp"
+
+namespace evinet {
+
+inline constexpr char kBlanks = ' ';        ///< As a delimiter, any run of spaces and tabs.
+inline constexpr char kNoDelimiter = '\0';  ///< The table has one column.
+
+/// The cells of one line, or of several where a quoted cell holds line ends.
+struct Record {
+  std::int64_t line = 0;  ///< Where it starts.
+  Cells cells;            ///< Without quotes and padding.
+  int filled = 0;         ///< Cells that are not empty.
+  int used = 0;           ///< Cells up to the last that is not empty.
+
+  [[nodiscard]] int size() const { return cells.size(); }
+  /// Empty past the end.
+  [[nodiscard]] std::string_view operator[](int index) const { return index < size() ? cells[index] : ""; }
+  [[nodiscard]] bool is_comment() const { return (*this)[0].starts_with('#'); }
+};
+
+/// Splits lines into records.
+class RecordSplitter {
+ public:
+  RecordSplitter(char delimiter, std::string source);
+  ~RecordSplitter();
+  RecordSplitter(const RecordSplitter&) = delete;
+  RecordSplitter& operator=(const RecordSplitter&) = delete;
+
+  /// The record that this line ends, valid until the next call, or null inside a quoted cell.
+  /// Throws InputError at a misplaced quote or a limit.
+  [[nodiscard]] const Record* feed(std::string_view text, std::int64_t line);
+  /// Throws InputError if a quoted cell is still open.
+  void finish() const;
+
+ private:
+  void add_cell(const char* text, std::size_t size);
+  [[noreturn]] void refuse_quote() const;
+
+  csv_parser parser_{};
+  char delimiter_;
+  std::string source_;
+  std::string line_text_;
+  Record record_;
+  std::size_t record_bytes_ = 0;
+  bool open_ = false;
+};
+
+}  // namespace evinet
