@@ -1,5 +1,4 @@
 #pragma once
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,7 +7,6 @@ namespace evinet {
 
 struct TargetMetrics {
   std::string name;
-  int rows = 0;  ///< Rows that have this target.
   double rmse = 0;
   double mae = 0;
   double r2 = 0;              ///< NaN if the target does not vary over the rows.
@@ -42,7 +40,9 @@ struct Score {
   double value = 0;
 };
 
-/// rmse, mae, r2, log_likelihood and coverage, each the mean over the targets; or error_rate and log_loss.
+/// rmse, mae, r2, log_likelihood and coverage.
+[[nodiscard]] std::vector<Score> scores(const TargetMetrics& target);
+/// The mean of those over the targets; or error_rate and log_loss.
 [[nodiscard]] std::vector<Score> scores(const Metrics& metrics);
 
 /// What `evinet evaluate` prints, without and with --json. The text leaves out the warnings.

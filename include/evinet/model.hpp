@@ -1,11 +1,8 @@
 #pragma once
-#include <cstdint>
 #include <filesystem>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "evinet/metrics.hpp"
 #include "evinet/prediction.hpp"
@@ -39,6 +36,9 @@ class Model {
   [[nodiscard]] Metrics evaluate(const Table& table, const PredictOptions& options = {}) const;
 
   [[nodiscard]] Summary summary() const;
+
+  /// The model that predicts as this one does with PredictOptions::members.
+  [[nodiscard]] Model with_members(int members) const;
 
   /// For Evinet's own modules; ModelData is not part of the public API.
   [[nodiscard]] const ModelData& data() const { return *data_; }

@@ -11,6 +11,7 @@
 namespace evinet {
 
 constexpr int kMaxPopulation = 1 << 20;
+constexpr int kMaxMembers = 1024;
 constexpr int kMaxThreads = 1024;
 
 enum class OptionType { integer, number, text, choice, text_list, integer_list };
@@ -23,11 +24,13 @@ struct OptionInfo {
   std::string help;
   OptionType type = OptionType::text;
   std::string allowed;  ///< The range or the choices, in words; may be empty.
+
+  [[nodiscard]] bool is_list() const { return type == OptionType::text_list || type == OptionType::integer_list; }
 };
 
 [[nodiscard]] const std::vector<OptionInfo>& option_table();
 
-/// Sets one option from text. A list is separated by commas; write a comma within an item as "\,".
+/// Sets one option from text; check_options checks its range. A list is separated by commas; write a comma within an item as "\,".
 void set_option(FitOptions& options, std::string_view name, std::string_view text);
 
 /// An option's value as set_option reads it, or nothing if it is unset or an empty list.

@@ -10,6 +10,9 @@ namespace evinet {
 /// Throws InputError if the file cannot be read or is longer than `max_bytes`.
 [[nodiscard]] std::string read_file(const std::filesystem::path& path, std::size_t max_bytes);
 
+/// What a message calls the file that read_file reads.
+[[nodiscard]] std::string input_name(const std::filesystem::path& path);
+
 /// A file that takes the place of `path` only when commit() succeeds, so that a failure leaves an older file whole.
 /// A link is followed. Standard output, a pipe or a device is written to directly.
 class OutputFile {
@@ -41,5 +44,8 @@ void check_writable(const std::filesystem::path& path);
 
 /// Writes all of `bytes` to a file descriptor. On failure returns false and leaves the cause in errno.
 [[nodiscard]] bool write_all(int descriptor, std::string_view bytes);
+
+/// errno in words.
+[[nodiscard]] std::string last_error();
 
 }  // namespace evinet

@@ -1,11 +1,14 @@
 #pragma once
+#include <charconv>
+#include <cmath>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "rules/topology.hpp"
 
-// Options whose text has a grammar of its own. Each function throws InputError for text that breaks it.
+// Options whose text has a grammar of its own. Each parser throws InputError for text that breaks it.
 namespace evinet {
 
 /// Hidden layers from "8:tanh,4:sin", for perceptron(). A bare number is a tanh layer; "none" is no layer at all.
@@ -17,5 +20,17 @@ namespace evinet {
 /// The sparsity parameter c of Tzikas and Likas: 0 for "none", 1 for "aic", ln(rows) / 2 for "bic", ln(rows) for
 /// "ric", or the number given.
 [[nodiscard]] double parse_sparsity(std::string_view text, int rows);
+
+/// "identity, logistic, ...".
+[[nodiscard]] std::string activation_names();
+
+/// The finite number that all of `text` spells, or nothing.
+template <class T>
+[[nodiscard]] std::optional<T> parse_exactly(std::string_view text) {
+  T value{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(value)) return std::nullopt;
+  return value;
+}
 
 }  // namespace evinet

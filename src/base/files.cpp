@@ -1,0 +1,128 @@
+#include "base/files.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <random>
+#include <system_error>
+#include <utility>
+
+#include "evinet/error.hpp"
+
+namespace evinet {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Where a chain of links ends, whether or not a file is there yet.
+fs::path link_target(fs::path path) {
+  constexpr int kMaxLinks = 40;
+  std::error_code ignored;
+  for (int links = 0; links < kMaxLinks && fs::is_symlink(path, ignored); ++links) {
+    path = path.parent_path() / fs::read_symlink(path, ignored);
+  }
+  return path;
+}
+
+[[noreturn]] void refuse_output(const fs::path& path) {
+  throw InputError(fmt::format("{}: cannot be written: {}. Choose another path.", path.string(), last_error()));
+}
+
+}  // namespace
+
+std::string last_error() { return std::generic_category().message(errno); }
+
+std::string read_file(const fs::path& path, std::size_t max_bytes) {
+  const std::string name = input_name(path);
+  const auto close = [](std::FILE* file) { return file == stdin ? 0 : std::fclose(file); };
+  const std::unique_ptr<std::FILE, decltype(close)> file(path == "-" ? stdin : std::fopen(path.c_str(), "rbe"), close);
+  const auto unreadable = [&] { return InputError(fmt::format("{}: cannot be read: {}.", name, last_error())); };
+  const auto too_long = [&] {
+    return InputError(fmt::format("{}: longer than the limit of {} MiB.", name, max_bytes >> 20U));
+  };
+  struct stat status {};
+  if (!file || ::fstat(fileno(file.get()), &status) != 0) throw unreadable();
+  if (std::cmp_greater(status.st_size, max_bytes)) throw too_long();
+
+  std::string bytes;
+  bytes.reserve(status.st_size);
+  std::string block(1U << 16U, '\0');
+  while (const std::size_t count = std::fread(block.data(), 1, block.size(), file.get())) {
+    if (bytes.size() + count > max_bytes) throw too_long();
+    bytes.append(block, 0, count);
+  }
+  if (std::ferror(file.get()) != 0) throw unreadable();
+  return bytes;
+}
+
+std::string input_name(const fs::path& path) { return path == "-" ? "standard input" : path.string(); }
+
+bool write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) return false;
+    if (written > 0) bytes.remove_prefix(written);
+  }
+  return true;
+}
+
+OutputFile::OutputFile(const fs::path& path) : name_(path == "-" ? "standard output" : path.string()) {
+  if (path.empty()) throw InputError("The output path is empty. Give a file name, or - for standard output.");
+  if (path == "-") {
+    descriptor_ = ::dup(STDOUT_FILENO);
+    if (descriptor_ < 0) fail();
+    return;
+  }
+  struct stat older {};
+  const bool exists = ::stat(path.c_str(), &older) == 0;
+  if (exists ? ::access(path.c_str(), W_OK) != 0 : errno != ENOENT) refuse_output(path);
+  if (exists && !S_ISREG(older.st_mode)) {
+    descriptor_ = ::open(path.c_str(), O_WRONLY | O_CLOEXEC);
+  } else {
+    destination_ = link_target(path);
+    temporary_ = destination_.parent_path() / fmt::format(".evinet-{:08x}.tmp", std::random_device()());
+    descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor_ >= 0 && exists) ::fchmod(descriptor_, older.st_mode & ACCESSPERMS);
+  }
+  if (descriptor_ < 0) refuse_output(path);
+}
+
+OutputFile::~OutputFile() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+  if (!temporary_.empty()) ::unlink(temporary_.c_str());
+}
+
+void OutputFile::write(std::string_view bytes) {
+  if (!write_all(descriptor_, bytes)) fail();
+}
+
+void OutputFile::commit() {
+  if (!temporary_.empty() && ::fsync(descriptor_) != 0) fail();
+  if (::close(std::exchange(descriptor_, -1)) != 0) fail();
+  if (!temporary_.empty() && ::rename(temporary_.c_str(), destination_.c_str()) != 0) fail();
+  temporary_.clear();
+}
+
+void OutputFile::fail() const {
+  throw std::runtime_error(fmt::format("{}: writing failed: {}.{}", name_, last_error(),
+                                       temporary_.empty() ? "" : " Any older file of that name is unchanged."));
+}
+
+void write_file(const fs::path& path, std::string_view bytes) {
+  OutputFile file(path);
+  file.write(bytes);
+  file.commit();
+}
+
+void check_writable(const fs::path& path) {
+  // Opening a named pipe would wait for its reader, and closing it would send that reader away.
+  std::error_code ignored;
+  if (!fs::is_fifo(path, ignored)) const OutputFile trial(path);
+}
+
+}  // namespace evinet

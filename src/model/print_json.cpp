@@ -1,0 +1,93 @@
+// Summaries and metrics as JSON. Users' scripts rely on these names.
+#include "base/json_text.hpp"
+#include "evinet/option_table.hpp"
+#include "evinet/summary.hpp"
+
+namespace evinet {
+namespace {
+
+OrderedJson json_of(const Summary::LayerInfo& layer) { return {{"units", layer.units}, {"activation", layer.activation}}; }
+
+OrderedJson json_of(const Summary::Weight& weight) {
+  return {{"from", weight.from}, {"to", weight.to}, {"value", weight.value}};
+}
+
+OrderedJson json_of(const Summary::Column& column) { return {{"name", column.name}, {"treatment", column.treatment}}; }
+
+OrderedJson json_of(const Summary::Candidate& other) {
+  return {{"shape", other.shape},
+          {"weights", other.weights},
+          {"hidden_units", other.hidden_units},
+          {"log_evidence", other.log_evidence},
+          {"fitness", other.fitness}};
+}
+
+OrderedJson json_of(const TargetMetrics& target) {
+  OrderedJson json = {{"name", target.name}};
+  json.update(json_object(scores(target)));
+  return json;
+}
+
+template <class T>
+OrderedJson json_of(const std::vector<T>& items) {
+  auto array = OrderedJson::array();
+  for (const T& item : items) array.push_back(json_of(item));
+  return array;
+}
+
+}  // namespace
+
+std::string to_json(const Summary& summary) {
+  OrderedJson json;
+  json["task"] = summary.task;
+  json["method"] = summary.method;
+  json["backend"] = summary.backend;
+  json["targets"] = summary.targets;
+  json["classes"] = summary.classes;
+  json["rows"] = summary.rows;
+  json["rows_dropped"] = summary.rows_dropped;
+  json["shape"] = summary.shape;
+  json["weights"] = summary.weights;
+  json["hidden_units"] = summary.hidden_units;
+  json["effective_weights"] = summary.effective_weights;
+  json["log_evidence"] = summary.log_evidence;
+  json["noise_sd"] = summary.noise_sd;
+  json["layers"] = json_of(summary.layers);
+  json["connections"] = summary.connections;
+  json["members"] = summary.members;
+  json["total_weights"] = summary.total_weights;
+  json["relevance"] = json_object(summary.relevance);
+  json["leave_one_out"] = summary.leave_one_out.empty() ? OrderedJson() : json_object(summary.leave_one_out);
+  json["networks_trained"] = summary.networks_trained;
+  json["seconds"] = summary.seconds;
+  json["backend_seconds"] = summary.backend_seconds;
+  json["stop_reason"] = summary.stop_reason;
+  json["notes"] = summary.notes;
+  json["warnings"] = summary.warnings;
+  json["columns"] = json_of(summary.columns);
+  json["options"] = OrderedJson::parse(options_to_json(summary.options));
+  json["runners_up"] = json_of(summary.runners_up);
+  json["weight_values"] = json_of(summary.weight_values);
+  return json_text(json);
+}
+
+std::string to_json(const Metrics& metrics) {
+  OrderedJson json;
+  json["task"] = metrics.classes ? "classification" : "regression";
+  json["rows"] = metrics.rows;
+  json["rows_dropped"] = metrics.rows_dropped;
+  json["rows_extrapolating"] = metrics.rows_extrapolating;
+  json.update(json_object(scores(metrics)));
+  if (metrics.classes) {
+    json["classes"] = metrics.classes->labels;
+    json["confusion"] = metrics.classes->confusion;
+    json["rows_unknown_class"] = metrics.classes->rows_unknown_class;
+  } else {
+    json["level"] = metrics.level;
+    json["targets"] = json_of(metrics.targets);
+  }
+  json["warnings"] = metrics.warnings;
+  return json_text(json);
+}
+
+}  // namespace evinet

@@ -1,0 +1,49 @@
+#include <fmt/core.h>
+
+#include "base/json_text.hpp"
+#include "evinet/error.hpp"
+#include "evinet/option_table.hpp"
+#include "options/fields.hpp"
+
+namespace evinet {
+namespace {
+
+std::string json_item(const OptionInfo& option, const nlohmann::json& value) {
+  if (value.is_string()) return value.get<std::string>();
+  if (value.is_number()) return value.dump();
+  throw InputError(fmt::format("{} cannot be of type {}. Give text or a number.", option.flag, value.type_name()));
+}
+
+}  // namespace
+
+std::string options_to_json(const FitOptions& options) {
+  auto json = nlohmann::json::object();
+  for (const OptionInfo& option : option_table()) {
+    std::visit(
+        [&]<class T>(const T& value) {
+          if constexpr (!std::is_same_v<T, std::monostate>) json[option.name] = value;
+        },
+        option_value(options, option.name));
+  }
+  return json_text(json);
+}
+
+FitOptions options_from_json(std::string_view json, FitOptions base) {
+  const auto object = nlohmann::json::parse(json, nullptr, false);
+  if (!object.is_object()) throw InputError("The options are not a JSON object.");
+  for (const auto& [name, value] : object.items()) {
+    const OptionInfo& option = option_named(name);
+    if (value.is_null()) {
+      reset_option(base, name);
+    } else if (value.is_array() && option.is_list()) {
+      std::vector<std::string> items;
+      for (const auto& item : value) items.push_back(json_item(option, item));
+      set_option_items(base, name, items);
+    } else {
+      set_option(base, name, json_item(option, value));
+    }
+  }
+  return base;
+}
+
+}  // namespace evinet
