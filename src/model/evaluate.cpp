@@ -8,7 +8,7 @@
 #include "evinet/error.hpp"
 #include "evinet/model.hpp"
 #include "model/model_data.hpp"
-#include "rules/portable.hpp"
+#include "model/predictive.hpp"
 #include "table/names.hpp"
 
 namespace evinet {
@@ -45,22 +45,13 @@ TargetMetrics score_target(const TargetPrediction& predicted, const std::vector<
           })};
 }
 
-/// The index of a row's class in a matrix from encode_targets, or nothing if training never saw it.
-std::optional<int> observed_class(const Matrix& encoded, int row) {
-  if (std::isnan(encoded(row, 0))) return std::nullopt;
-  if (encoded.cols == 1) return encoded(row, 0) == 1 ? 1 : 0;
-  int index = 0;
-  while (encoded(row, index) != 1) ++index;
-  return index;
-}
-
 ClassMetrics score_classes(const ClassPrediction& predicted, const Matrix& encoded) {
   ClassMetrics metrics{.name = predicted.name, .labels = predicted.labels};
   metrics.confusion.assign(metrics.labels.size(), std::vector<int>(metrics.labels.size()));
   int errors = 0;
   double loss = 0;
   for (int row = 0; row < encoded.rows; ++row) {
-    const std::optional<int> truth = observed_class(encoded, row);
+    const std::optional<int> truth = encoded_class(encoded, row);
     if (truth != predicted.predicted[row]) ++errors;
     if (truth) {
       ++metrics.confusion[*truth][predicted.predicted[row]];

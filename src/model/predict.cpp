@@ -60,7 +60,7 @@ class Predictor {
   Prediction run() && {
     const int components = static_cast<int>(panel_.members.size() * result_.targets.size());
     const int chunk = std::clamp(kMaxChunkComponents / std::max(components, 1), 1, kMaxChunkRows);
-    for_each_index((result_.rows + chunk - 1) / chunk, thread_count(options_.threads), [&](int index) {
+    parallel_for((result_.rows + chunk - 1) / chunk, thread_count(options_.threads), [&](int index, int) {
       const auto rows = std::span(rows_).subspan(static_cast<std::size_t>(index) * chunk);
       const auto part = rows.first(std::min<std::size_t>(chunk, rows.size()));
       result_.classes ? predict_classes(part) : predict_targets(part);

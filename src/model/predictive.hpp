@@ -39,6 +39,15 @@ struct Panel {
           square(scale.scale) * committee.model_factor * variance};
 }
 
+/// The index of a row's class in a matrix from encode_targets, or nothing if training never saw it.
+[[nodiscard]] inline std::optional<int> encoded_class(const Matrix& encoded, int row) {
+  if (std::isnan(encoded(row, 0))) return std::nullopt;
+  if (encoded.cols == 1) return encoded(row, 0) == 1 ? 1 : 0;
+  int index = 0;
+  while (encoded(row, index) != 1) ++index;
+  return index;
+}
+
 /// The least probability that a class is given, so that none is ever exactly 0 or 1.
 constexpr double kLeastProbability = 1e-15;
 

@@ -1,0 +1,13 @@
+#pragma once
+
+// All of the public API.
+#include "evinet/cross_validation.hpp"
+#include "evinet/devices.hpp"
+#include "evinet/error.hpp"
+#include "evinet/export.hpp"
+#include "evinet/fit.hpp"
+#include "evinet/model.hpp"
+#include "evinet/option_table.hpp"
+#include "evinet/report.hpp"
+#include "evinet/table.hpp"
+#include "evinet/version.hpp"
