@@ -11,6 +11,7 @@ include(cmake/Toolchain.cmake)
 
 add_subdirectory(src)
 add_subdirectory(cuda)
+add_subdirectory(tools/cli)
 if(EVINET_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -37,9 +37,6 @@ class Model {
 
   [[nodiscard]] Summary summary() const;
 
-  /// The model that predicts as this one does with PredictOptions::members.
-  [[nodiscard]] Model with_members(int members) const;
-
   /// For Evinet's own modules; ModelData is not part of the public API.
   [[nodiscard]] const ModelData& data() const { return *data_; }
 

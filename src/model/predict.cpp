@@ -20,20 +20,6 @@ namespace {
 constexpr int kMaxChunkRows = 2048;
 constexpr int kMaxChunkComponents = 1 << 18;
 
-std::vector<bool> features_read(const Panel& panel, std::size_t features) {
-  std::vector<bool> read(features, false);
-  for (const Member& member : panel.members) {
-    const std::vector<bool> used = used_inputs(member.network);
-    for (std::size_t feature = 0; feature < features; ++feature) {
-      const auto sets_noise = [&](const NoiseModel& noise) {
-        return !noise.coefficients.empty() && noise.coefficients[feature] != 0;
-      };
-      if (used[feature] || std::any_of(member.noise.begin(), member.noise.end(), sets_noise)) read[feature] = true;
-    }
-  }
-  return read;
-}
-
 class Predictor {
  public:
   Predictor(const ModelData& model, const Table& table, const PredictOptions& options)
@@ -45,7 +31,7 @@ class Predictor {
         tail_quantile_(student_.quantile(tail_)),
         rows_(all_rows(table)) {
     const Encoding& encoding = model.encoding;
-    EncodedInputs inputs = encode_inputs(encoding, table, rows_, features_read(panel_, encoding.features.size()));
+    EncodedInputs inputs = encode_inputs(encoding, table, rows_, used_features(panel_));
     inputs_ = std::move(inputs.values);
     result_ = {.rows = table.rows(), .extrapolating = std::move(inputs.extrapolating), .warnings = table.notes()};
     result_.warnings.insert(result_.warnings.end(), inputs.warnings.begin(), inputs.warnings.end());

@@ -24,6 +24,9 @@ struct Panel {
 /// all of it. Throws InputError if `members` is below 1.
 [[nodiscard]] Panel choose_panel(const ModelData& model, std::optional<int> members);
 
+/// For each feature, whether any member's weights or noise depend on it.
+[[nodiscard]] std::vector<bool> used_features(const Panel& panel);
+
 /// In the network's own units. `units` is Evaluation::units, and may be empty if the noise is constant.
 [[nodiscard]] inline double noise_variance(const NoiseModel& noise, const Matrix& units, int row) {
   if (noise.coefficients.empty()) return std::exp(noise.intercept);

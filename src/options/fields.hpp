@@ -13,7 +13,6 @@ namespace evinet {
 using OptionValue = std::variant<std::monostate, std::int64_t, std::uint64_t, double, std::string,
                                  std::vector<std::string>, std::vector<int>>;
 
-[[nodiscard]] const OptionInfo& option_named(std::string_view name);
 /// std::monostate if the option is unset or an empty list.
 [[nodiscard]] OptionValue option_value(const FitOptions& options, std::string_view name);
 void set_option_items(FitOptions& options, std::string_view name, const std::vector<std::string>& items);

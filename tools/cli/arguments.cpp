@@ -1,0 +1,257 @@
+// The only file that includes CLI11, which is slow to compile.
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <sstream>
+
+#include "commands.hpp"
+#include "console.hpp"
+#include "options/parsers.hpp"
+#include "table/names.hpp"
+
+namespace evinet::cli {
+namespace {
+
+constexpr std::size_t kHelpIndent = 30;
+constexpr std::size_t kHelpWidth = 100;
+
+using Setter = std::function<void(const std::string&)>;
+
+/// `text` in lines that fit beside the options' names.
+std::string wrapped(const std::string& text) {
+  std::istringstream words(text);
+  std::string lines;
+  std::size_t line_start = 0;
+  for (std::string word; words >> word; lines += word) {
+    if (lines.empty()) continue;
+    const bool full = kHelpIndent + lines.size() - line_start + word.size() >= kHelpWidth;
+    lines += full ? '\n' : ' ';
+    if (full) line_start = lines.size();
+  }
+  return lines;
+}
+
+/// An option's default; where the methods differ, that of each method that has one.
+std::string default_text(const std::string& name) {
+  if (const auto fixed = option_text({}, name)) return *fixed;
+  const std::optional<std::string> usual = option_text(with_preset({}), name);
+  std::vector<std::string> parts;
+  if (usual) parts.push_back(*usual);
+  for (const Method method : {Method::evolve, Method::grow, Method::fixed}) {
+    const FitOptions options = with_preset({.method = method});
+    const std::optional<std::string> own = option_text(options, name);
+    if (own && own != usual) parts.push_back(*own + " for " + option_text(options, "method").value_or(""));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+template <class T>
+T number_argument(const char* flag, const std::string& text) {
+  if (const std::optional<T> number = parse_exactly<T>(text)) return *number;
+  throw InputError(
+      fmt::format("{} is {}, but must be a {}number.", flag, in_quotes(text), std::is_integral_v<T> ? "whole " : ""));
+}
+
+/// Declares the arguments of one command.
+class Command {
+ public:
+  Command(CLI::App& program, Arguments& arguments, const char* name, const char* purpose, const char* example,
+          int (*run)(const Arguments&))
+      : app_(*program.add_subcommand(name, purpose)), arguments_(arguments) {
+    app_.footer(fmt::format("Example:\n  evinet {} {}", name, example));
+    app_.callback([&arguments, run] { arguments.command = run; });
+    add_common_flags(app_, arguments);
+  }
+
+  static void add_common_flags(CLI::App& app, Arguments& arguments) {
+    app.set_version_flag("--version", fmt::format("evinet {}", version()), "Print the version and exit");
+    app.add_flag_callback("-q,--quiet", [&arguments] { arguments.quiet = true; }, "Print no progress and no warnings");
+  }
+
+  /// An option with a value, or a positional argument. A list may be given several times.
+  CLI::Option* value(const std::string& flag, const std::string& value_name, const std::string& help, const Setter& set,
+                     bool is_list = false) {
+    const CLI::callback_t callback = [set](const CLI::results_t& given) {
+      set(fmt::format("{}", fmt::join(given, ",")));
+      return true;
+    };
+    return app_.add_option(flag, callback, wrapped(help))
+        ->type_name(value_name)
+        ->multi_option_policy(is_list ? CLI::MultiOptionPolicy::TakeAll : CLI::MultiOptionPolicy::Throw);
+  }
+
+  template <class Place>
+  CLI::Option* text(const char* flag, const char* value_name, const std::string& help, Place& place) {
+    return value(flag, value_name, help, [&place](const std::string& given) { place = given; });
+  }
+
+  CLI::Option* integer(const char* flag, const std::string& help, std::optional<int>& place) {
+    return value(flag, "N", help, [&place, flag](const std::string& given) { place = number_argument<int>(flag, given); });
+  }
+
+  CLI::Option* list(const char* flag, const char* value_name, const char* help, std::vector<std::string>& place) {
+    return value(flag, value_name, help, [&place](const std::string& given) { place = split_list(given); }, true);
+  }
+
+  void json() { app_.add_flag("--json", arguments_.json, "Print one JSON object"); }
+
+  CLI::Option* out(const char* help) { return text("-o,--out", "FILE", help, arguments_.out); }
+
+  void model() { text("MODEL", "", "A model that fit saved, or - for standard input", arguments_.model)->required(); }
+
+  CLI::Option* table(const char* help) {
+    ReadOptions& read = arguments_.read;
+    const Setter set_header = [&read](const std::string& given) {
+      if (given != "yes" && given != "no") throw InputError("--header is " + in_quotes(given) + ", but must be yes or no.");
+      read.header = given == "yes";
+    };
+    for (CLI::Option* option :
+         {text("--encoding", "NAME", "As iconv names it, such as windows-1252 [default: " + read.encoding + "]", read.encoding),
+          text("--delimiter", "CHAR", "One character, tab or space", read.delimiter),
+          text("--decimal", "CHAR", "The decimal mark: a point or a comma", read.decimal),
+          value("--header", "yes|no", "Whether the first row names the columns; if not they are 1, 2, ...", set_header),
+          integer("--skip", "Lines to pass over before the header", read.skip),
+          text("--date-order", "ORDER", "dmy, mdy or ymd, for dates such as 01/02/03", read.date_order),
+          list("--missing", "TEXT,...", "More cells that mean no value, such as -999", read.missing)}) {
+      option->group("Reading the table (as the table shows, unless given)");
+    }
+    return text("TABLE", "", fmt::format("{}, or - for standard input", help), arguments_.table);
+  }
+
+  CLI::Option* fit_option(const OptionInfo& option, const std::string& help) {
+    const Setter set = [&options = arguments_.fit, &option](const std::string& given) { set_option(options, option.name, given); };
+    return value(option.flag, option.value_name, help, set, option.is_list());
+  }
+
+  void fit_options() {
+    for (const OptionInfo& option : option_table()) {
+      const std::string fallback = default_text(option.name);
+      std::string limits = option.allowed;
+      if (!fallback.empty()) limits += (limits.empty() ? "default: " : "; default: ") + fallback;
+      fit_option(option, limits.empty() ? option.help : fmt::format("{} [{}]", option.help, limits))
+          ->group(option.group)
+          ->required(option.name == "target");
+    }
+  }
+
+  /// An option of fit that a command on a model takes too.
+  void borrowed(const std::string& name) { fit_option(option_named(name), option_named(name).help); }
+
+  void predict_options() {
+    value("--level", "P", fmt::format("The probability that an interval holds [default: {}]", arguments_.level),
+          [&level = arguments_.level](const std::string& given) { level = number_argument<double>("--level", given); });
+    borrowed("members");
+    borrowed("threads");
+  }
+
+ private:
+  CLI::App& app_;
+  Arguments& arguments_;
+};
+
+void add_training_commands(CLI::App& program, Arguments& arguments) {
+  Command fit(program, arguments, "fit", "Search for the smallest network that a table supports",
+              "mixes.csv --target strength --out model.json", run_fit);
+  fit.out("Where to save the model");
+  fit.json();
+  fit.fit_options();
+  fit.table("The training table")->required();
+
+  Command cv(program, arguments, "cv", "Measure the error on unseen rows by cross-validation",
+             "mixes.csv --target strength --folds 5 --preset fast", run_cv);
+  SplitOptions& split = arguments.split;
+  cv.json();
+  for (CLI::Option* option :
+       {cv.integer("--folds", fmt::format("Random folds, stratified for classes [default: {}]", kDefaultFolds), split.folds),
+        cv.text("--fold-file", "FILE", "A table that gives each row's fold", split.fold_file),
+        cv.text("--fold-column", "COL", "The fold file's column to use", split.fold_column),
+        cv.text("--splits", "FILE", "A file whose lines each list one split's test rows, counted from 0", split.splits),
+        cv.integer("--first", "Run only the first N splits", split.first)}) {
+    option->group("Splitting");
+  }
+  cv.fit_options();
+  cv.table("The table to split")->required();
+}
+
+void add_model_commands(CLI::App& program, Arguments& arguments) {
+  Command predict(program, arguments, "predict", "Predict each row of a table, with error bars, as CSV",
+                  "model.json new.csv --keep id --out predictions.csv", run_predict);
+  predict.model();
+  predict.table("The rows to predict")->required();
+  predict.out("Where to write the predictions; standard output unless given");
+  predict.list("--keep", "COL,...", "Columns of the table to copy before the predictions", arguments.keep);
+  predict.predict_options();
+
+  Command evaluate(program, arguments, "evaluate", "Score a model on a table that holds the target",
+                   "model.json test.csv", run_evaluate);
+  evaluate.model();
+  evaluate.table("The rows to score")->required();
+  evaluate.json();
+  evaluate.predict_options();
+
+  Command show(program, arguments, "show", "Describe a model: layers, weights, evidence, relevance and runners-up",
+               "model.json", run_show);
+  show.model();
+  show.json();
+
+  Command report(program, arguments, "report", "Write a self-contained page of plots",
+                 "model.json mixes.csv --out report.html", run_report);
+  report.model();
+  report.table("Rows to set the predictions against");
+  report.out("Where to write the page")->required();
+
+  Command write(program, arguments, "export", "Write a model in a form that runs without Evinet",
+                "model.json --to python --out model.py", run_export);
+  write.model();
+  write.text("--to", "FORMAT", "onnx, c, python, formula or latex", arguments.format)->required();
+  write.out("Where to write it; standard output unless given");
+  write.borrowed("members");
+  write.text("--prefix", "NAME", "For c: the start of each declared name [default: " + arguments.prefix + "]", arguments.prefix);
+}
+
+/// CLI11 would report a missing argument first, though a misspelt name is the likelier cause.
+void refuse_unknown(const CLI::App& app, const std::string& invocation) {
+  for (const std::string& word : app.remaining()) {
+    if (word == "--") continue;
+    std::vector<std::string> names;
+    for (const CLI::Option* option : app.get_options()) names.push_back(option->get_name());
+    for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+    throw InputError(fmt::format("{} is not expected here.{} See {} --help.", in_quotes(word),
+                                 suggestion(word.substr(0, word.find('=')), names), invocation));
+  }
+}
+
+}  // namespace
+
+Arguments parse_arguments(int argc, const char* const* argv) {
+  Arguments arguments;
+  CLI::App program("Evinet finds the smallest neural network that a table supports, with error bars.", "evinet");
+  program.get_formatter()->column_width(kHelpIndent);
+  program.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  program.group("Commands")->require_subcommand(0, 1);
+  Command::add_common_flags(program, arguments);
+  add_training_commands(program, arguments);
+  add_model_commands(program, arguments);
+  Command(program, arguments, "devices", "List the back ends, and say why any is not usable here", "--json", run_devices).json();
+  program.footer(
+      "Example:\n  evinet fit mixes.csv --target strength --out model.json\n  evinet predict model.json new.csv\n\n"
+      "evinet COMMAND --help lists a command's options.");
+  try {
+    program.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    std::ostringstream text;
+    program.exit(request, text, text);
+    print(text.str());
+    return {};
+  } catch (const CLI::ParseError& error) {
+    refuse_unknown(program, "evinet");
+    const std::vector<CLI::App*> chosen = program.get_subcommands();
+    const std::string invocation = chosen.empty() ? "evinet" : "evinet " + chosen.front()->get_name();
+    if (!chosen.empty()) refuse_unknown(*chosen.front(), invocation);
+    throw InputError(fmt::format("{}. See {} --help.", error.what(), invocation));
+  }
+  if (arguments.command == nullptr) throw InputError("A command is needed.\n\n" + program.help());
+  return arguments;
+}
+
+}  // namespace evinet::cli

@@ -1,0 +1,78 @@
+// The commands that read a model, and devices.
+#include "commands.hpp"
+#include "console.hpp"
+#include "long_run.hpp"
+
+namespace evinet::cli {
+namespace {
+
+Model load_model(const Arguments& arguments) { return Model::load(arguments.model.value_or("-")); }
+
+Table load_table(const Arguments& arguments) { return read_table(arguments.table.value_or("-"), arguments.read); }
+
+PredictOptions predict_options(const Arguments& arguments) {
+  return {.level = arguments.level, .members = arguments.fit.members, .threads = arguments.fit.threads};
+}
+
+/// Calls `produce(write)` and keeps what it writes. An interrupt leaves neither part of a file nor a temporary one.
+template <class Produce>
+int deliver(const Arguments& arguments, const Produce& produce) {
+  struct Interrupted {};
+  if (arguments.out.value_or("-") != "-") catch_interrupts();
+  try {
+    Destination destination(arguments.out);
+    produce([&](std::string_view piece) {
+      if (interrupted()) throw Interrupted();
+      destination.write(piece);
+    });
+    destination.commit();
+  } catch (const Interrupted&) {
+    tell("Interrupted. Nothing was saved.");
+  }
+  return interrupted() ? kExitInterrupted : kExitDone;
+}
+
+}  // namespace
+
+int run_predict(const Arguments& arguments) {
+  const Model model = load_model(arguments);
+  const Table table = load_table(arguments);
+  const Prediction prediction = model.predict(table, predict_options(arguments));
+  warn(prediction.warnings, arguments.quiet);
+  return deliver(arguments, [&](const auto& write) { write_csv(prediction, table, arguments.keep, write); });
+}
+
+int run_evaluate(const Arguments& arguments) {
+  const Model model = load_model(arguments);
+  const Metrics metrics = model.evaluate(load_table(arguments), predict_options(arguments));
+  warn(metrics.warnings, arguments.quiet);
+  arguments.json ? print_json(to_json(metrics)) : print(to_text(metrics));
+  return kExitDone;
+}
+
+int run_show(const Arguments& arguments) {
+  const Summary summary = load_model(arguments).summary();
+  arguments.json ? print_json(to_json(summary)) : print(to_text(summary, Detail::full));
+  return kExitDone;
+}
+
+int run_report(const Arguments& arguments) {
+  const Model model = load_model(arguments);
+  const std::string page = arguments.table ? report(model, load_table(arguments)) : report(model);
+  return deliver(arguments, [&](const auto& write) { write(page); });
+}
+
+int run_export(const Arguments& arguments) {
+  const ExportFormat format = export_format_named(arguments.format);
+  if (format == ExportFormat::onnx && !arguments.out) throw InputError("ONNX is not text. Add --out FILE.onnx.");
+  const std::string content =
+      export_model(load_model(arguments), format, {.members = arguments.fit.members, .prefix = arguments.prefix});
+  return deliver(arguments, [&](const auto& write) { write(content); });
+}
+
+int run_devices(const Arguments& arguments) {
+  arguments.json ? print_json(devices_json()) : print(devices_text());
+  return kExitDone;
+}
+
+}  // namespace evinet::cli

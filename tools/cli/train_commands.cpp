@@ -1,0 +1,64 @@
+// fit and cv.
+#include <fmt/core.h>
+
+#include "commands.hpp"
+#include "console.hpp"
+#include "long_run.hpp"
+
+namespace evinet::cli {
+namespace {
+
+/// Reads the table and calls `run(table, monitor)` under a progress bar, with interrupts caught.
+template <class Run>
+auto monitored(const Arguments& arguments, const Run& run) {
+  check_options(arguments.fit);
+  const Table table = read_table(arguments.table.value_or("-"), arguments.read);
+  catch_interrupts();
+  ProgressBar bar(arguments.quiet);
+  return run(table, bar.monitor());
+}
+
+}  // namespace
+
+int run_fit(const Arguments& arguments) {
+  const bool model_on_stdout = arguments.out == "-";
+  if (model_on_stdout && arguments.json) throw InputError("--out - and --json both use standard output. Drop one.");
+  const Model model =
+      monitored(arguments, [&](const Table& table, const Monitor& monitor) { return fit(table, arguments.fit, monitor); });
+  const Summary summary = model.summary();
+  warn(summary.warnings, arguments.quiet);
+  if (arguments.out) {
+    Destination destination(arguments.out);
+    destination.write(model.to_json());
+    destination.commit();
+  }
+  if (arguments.json) {
+    print_json(to_json(summary));
+  } else if (!model_on_stdout) {
+    print(to_text(summary) + (arguments.out ? fmt::format("\nSaved the model as {}.\n", *arguments.out)
+                                            : "\nThe model was not saved. To keep it, add --out MODEL.json.\n"));
+  }
+  if (!interrupted()) return kExitDone;
+  tell(fmt::format("Interrupted.{}{}", arguments.out ? " The best model so far was saved." : "",
+                   arguments.fit.checkpoint ? " The same command resumes the search." : ""));
+  return kExitInterrupted;
+}
+
+int run_cv(const Arguments& arguments) {
+  const CrossValidation result = monitored(arguments, [&](const Table& table, const Monitor& monitor) {
+    return cross_validate(table, arguments.fit, arguments.split, monitor);
+  });
+  constexpr std::size_t kMostWarnings = 8;
+  std::vector<std::string> warnings = result.warnings;
+  if (warnings.size() > kMostWarnings) {
+    warnings.resize(kMostWarnings);
+    warnings.push_back(fmt::format("There are {} more; --json lists them.", result.warnings.size() - kMostWarnings));
+  }
+  warn(warnings, arguments.quiet);
+  arguments.json ? print_json(to_json(result)) : print(to_text(result));
+  if (!interrupted()) return kExitDone;
+  tell("Interrupted. The results are those of the splits that had ended.");
+  return kExitInterrupted;
+}
+
+}  // namespace evinet::cli
