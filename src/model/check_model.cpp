@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/matrix.hpp"
 #include "evinet/error.hpp"
 #include "model/model_file.hpp"
 #include "network/topology.hpp"
