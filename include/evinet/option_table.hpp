@@ -31,7 +31,8 @@ struct OptionInfo {
 [[nodiscard]] const std::vector<OptionInfo>& option_table();
 [[nodiscard]] const OptionInfo& option_named(std::string_view name);
 
-/// Sets one option from text; check_options checks its range. A list is separated by commas; write a comma within an item as "\,".
+/// Sets one option from text; check_options checks its range. A list is separated by commas; write a comma within an
+/// item as "\,".
 void set_option(FitOptions& options, std::string_view name, std::string_view text);
 
 /// An option's value as set_option reads it, or nothing if it is unset or an empty list.

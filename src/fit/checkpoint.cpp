@@ -42,7 +42,8 @@ class JournaledBackend final : public Backend {
 
   std::vector<UnitResult> optimise_units(std::span<const UnitJob> jobs, const Control& control) override {
     // A unit's result does not say whether it was cut short, so none is kept once the caller has asked to stop.
-    return replay_or_run(jobs, control, &Backend::optimise_units, [&](const UnitResult&) { return !control.stopped(); });
+    return replay_or_run(jobs, control, &Backend::optimise_units,
+                         [&](const UnitResult&) { return !control.stopped(); });
   }
 
  private:
@@ -61,7 +62,8 @@ class JournaledBackend final : public Backend {
         missing.push_back(index);
       }
     }
-    if (control.finished && missing.size() < jobs.size()) control.finished(static_cast<int>(jobs.size() - missing.size()));
+    if (control.finished && missing.size() < jobs.size())
+      control.finished(static_cast<int>(jobs.size() - missing.size()));
 
     // A huge batch runs in slices, each large enough to fill the hardware, so that a kill loses only one.
     const std::size_t slice = std::max(1024, 4 * preferred_batch());

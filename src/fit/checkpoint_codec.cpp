@@ -135,7 +135,8 @@ std::vector<Digest> JobKeys::of(std::span<const TrainJob> jobs) {
   std::vector<Digest> keys;
   for (const auto& [data, network, seed, input_scale, schedule, progress, budget] : jobs) {
     const std::vector<Layer> layers(network.topology.layers, network.topology.layers + network.topology.count);
-    keys.push_back(digest(packed('T', layers, network, seed, input_scale, schedule, progress, budget) + data_bytes(data)));
+    keys.push_back(
+        digest(packed('T', layers, network, seed, input_scale, schedule, progress, budget) + data_bytes(data)));
   }
   return keys;
 }
@@ -147,7 +148,8 @@ std::vector<Digest> JobKeys::of(std::span<const UnitJob> jobs) {
     std::string& shared = problems[problem];
     if (shared.empty()) {
       const auto& [data, precision, residual, basis] = *problem;
-      shared = packed(values_digest(precision), values_digest(residual), values_digest(basis.values)) + data_bytes(data);
+      shared =
+          packed(values_digest(precision), values_digest(residual), values_digest(basis.values)) + data_bytes(data);
     }
     keys.push_back(digest(packed('U', activation, theta, objective, budget) + shared));
   }

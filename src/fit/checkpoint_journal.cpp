@@ -49,8 +49,10 @@ void check_same_settings(const std::string& path, const std::string& stored, con
   const std::string difference = theirs.starts_with("--")
                                      ? fmt::format("{}, where this run has {}", printable(theirs), printable(ours))
                                      : "other data";
-  throw InputError(fmt::format("{}: this checkpoint is of a run with {}. Repeat that run, or give --checkpoint another "
-                               "path.", path, difference));
+  throw InputError(
+      fmt::format("{}: this checkpoint is of a run with {}. Repeat that run, or give --checkpoint another "
+                  "path.",
+                  path, difference));
 }
 
 }  // namespace
@@ -61,11 +63,14 @@ std::string read_journal_head(std::istream& in, std::string_view name) {
   const std::string_view first = line.data();
   const auto version = first.starts_with(kJournalMagic) ? parse_exactly<int>(first.substr(kJournalMagic.size())) : 0;
   if (version < 1) {
-    throw InputError(fmt::format("{}: not an Evinet checkpoint, so it was left alone. Give --checkpoint another path.", name));
+    throw InputError(
+        fmt::format("{}: not an Evinet checkpoint, so it was left alone. Give --checkpoint another path.", name));
   }
   if (version > kCheckpointFormatVersion) {
-    throw InputError(fmt::format("{}: the checkpoint has format version {}, but this Evinet reads versions up to {}. "
-                                 "Install a newer Evinet.", name, version.value_or(0), kCheckpointFormatVersion));
+    throw InputError(
+        fmt::format("{}: the checkpoint has format version {}, but this Evinet reads versions up to {}. "
+                    "Install a newer Evinet.",
+                    name, version.value_or(0), kCheckpointFormatVersion));
   }
   std::optional<JournalRecord> head = read_journal_record(in);
   if (!head) throw InputError(fmt::format("{}: the checkpoint is damaged. Delete it to start afresh.", name));
@@ -93,7 +98,8 @@ Journal::Descriptor::~Descriptor() {
 Journal::Journal(std::string path, const std::string& settings)
     : path_(std::move(path)), file_(::open(path_.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) {
   const auto refuse = [&](const std::string& cause) {
-    throw InputError(fmt::format("{}: cannot be used as a checkpoint: {}. Give --checkpoint another path.", path_, cause));
+    throw InputError(
+        fmt::format("{}: cannot be used as a checkpoint: {}. Give --checkpoint another path.", path_, cause));
   };
   struct stat status {};
   if (file_.number < 0 || ::fstat(file_.number, &status) != 0) refuse(last_error());
@@ -147,8 +153,10 @@ void Journal::write(std::string_view bytes) {
   const bool sync = now - synced_ > kSyncInterval;
   if (sync) synced_ = now;
   if (write_all(file_.number, bytes) && (!sync || ::fdatasync(file_.number) == 0)) return;
-  throw std::runtime_error(fmt::format("{}: writing the checkpoint failed: {}. Make room and run the same command again; "
-                                       "it resumes from what was saved.", path_, last_error()));
+  throw std::runtime_error(
+      fmt::format("{}: writing the checkpoint failed: {}. Make room and run the same command again; "
+                  "it resumes from what was saved.",
+                  path_, last_error()));
 }
 
 }  // namespace evinet

@@ -87,7 +87,8 @@ class SplitRunner {
     const std::scoped_lock lock(progress_mutex_);
     total_fraction_ += (fraction - fractions_[index]) / static_cast<double>(splits_.size());
     fractions_[index] = fraction;
-    monitor_.progress({fmt::format("{} of {} splits done", ended_.load(), splits_.size()), std::min(total_fraction_, 1.0)});
+    monitor_.progress(
+        {fmt::format("{} of {} splits done", ended_.load(), splits_.size()), std::min(total_fraction_, 1.0)});
   }
 
   const Table& table_;

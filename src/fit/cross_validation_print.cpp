@@ -25,10 +25,11 @@ std::string to_text(const CrossValidation& result) {
   add_row("mean", result.estimates, [](const Estimate& estimate) { return rounded(estimate.mean); });
   add_row("s.e.", result.estimates, [](const Estimate& estimate) { return rounded(estimate.standard_error); });
   const Summary& first = result.splits.front().fit;
-  return fmt::format("Cross-validated {} by {} on {}: {} in {:.2f} s{}.\n\n{}\n{}, weights and hidden_units are those of "
-                     "the best network alone.\n", first.task, first.method, first.backend,
-                     counted(std::ssize(result.splits), "split"), result.seconds,
-                     result.interrupted ? ", then interrupted" : "", aligned(rows), result.estimates[own].name);
+  return fmt::format(
+      "Cross-validated {} by {} on {}: {} in {:.2f} s{}.\n\n{}\n{}, weights and hidden_units are those of "
+      "the best network alone.\n",
+      first.task, first.method, first.backend, counted(std::ssize(result.splits), "split"), result.seconds,
+      result.interrupted ? ", then interrupted" : "", aligned(rows), result.estimates[own].name);
 }
 
 std::string to_json(const CrossValidation& result) {

@@ -38,8 +38,8 @@ std::vector<Split> random_folds(const std::vector<int>& strata, int folds, std::
     if (strata[row] != kNoTarget) rows.push_back(row);
   }
   if (folds < 2 || folds > std::ssize(rows)) {
-    throw InputError(fmt::format("--folds is {}, but must be from 2 to the number of rows with a target, {}.", folds,
-                                 rows.size()));
+    throw InputError(
+        fmt::format("--folds is {}, but must be from 2 to the number of rows with a target, {}.", folds, rows.size()));
   }
   constexpr int kFoldStream = 0xf01d;
   Random(derive_key(seed, kFoldStream)).shuffle(rows);
@@ -78,6 +78,8 @@ std::vector<Split> listed_folds(const Table& table, const std::string& path, con
 
 std::vector<Split> listed_splits(const Table& table, const std::string& path) {
   std::string text = read_file(path, kMaxSplitFileBytes);
+  if (text.starts_with("\uFEFF")) text.erase(0, 3);
+  if (text.find('\n') == std::string::npos) std::replace(text.begin(), text.end(), '\r', '\n');
   std::replace(text.begin(), text.end(), ',', ' ');
   std::istringstream lines(text);
   std::vector<Split> splits;
@@ -88,8 +90,8 @@ std::vector<Split> listed_splits(const Table& table, const std::string& path) {
     for (std::string word; words >> word;) {
       const std::optional<int> row = parse_exactly<int>(word);
       if (!row || *row < 0 || *row >= table.rows()) {
-        throw InputError(fmt::format("{}, line {}: {} is not a row of {}. List test rows from 0 to {}.", input_name(path),
-                                     number, in_quotes(word), table.source(), table.rows() - 1));
+        throw InputError(fmt::format("{}, line {}: {} is not a row of {}. List test rows from 0 to {}.",
+                                     input_name(path), number, in_quotes(word), table.source(), table.rows() - 1));
       }
       test.push_back(*row);
     }
@@ -100,7 +102,8 @@ std::vector<Split> listed_splits(const Table& table, const std::string& path) {
     }
     if (!test.empty()) splits.push_back({.test = std::move(test)});
   }
-  if (splits.empty()) throw InputError(fmt::format("{} is empty. List each split's test rows on a line.", input_name(path)));
+  if (splits.empty())
+    throw InputError(fmt::format("{} is empty. List each split's test rows on a line.", input_name(path)));
   return splits;
 }
 
@@ -108,7 +111,8 @@ void check_split_options(const SplitOptions& how) {
   if ((how.folds ? 1 : 0) + (how.fold_file ? 1 : 0) + (how.splits ? 1 : 0) > 1) {
     throw InputError("--folds, --fold-file and --splits each split the table their own way. Give one of them.");
   }
-  if (how.fold_column && !how.fold_file) throw InputError("--fold-column names a column of a fold file. Add --fold-file.");
+  if (how.fold_column && !how.fold_file)
+    throw InputError("--fold-column names a column of a fold file. Add --fold-file.");
   if (how.first && *how.first < 1) throw InputError(fmt::format("--first is {}, but must be 1 or more.", *how.first));
 }
 

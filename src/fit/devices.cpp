@@ -47,9 +47,11 @@ std::string devices_json() {
     json["backends"].push_back(with_usability({{"name", backend.name}}, backend.why_unusable));
   }
   for (const GpuStatus& gpu : hardware.gpus) {
-    json["gpus"].push_back(with_usability(
-        {{"number", gpu.number}, {"name", gpu.name}, {"capability", gpu.capability}, {"memory_bytes", gpu.memory_bytes}},
-        gpu.why_unusable));
+    json["gpus"].push_back(with_usability({{"number", gpu.number},
+                                           {"name", gpu.name},
+                                           {"capability", gpu.capability},
+                                           {"memory_bytes", gpu.memory_bytes}},
+                                          gpu.why_unusable));
   }
   return json_text(json);
 }

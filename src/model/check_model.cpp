@@ -38,7 +38,8 @@ void check_network(const Network& network, const Encoding& encoding) {
 }
 
 void check_noise(const NoiseModel& noise, const Topology& topology) {
-  if (noise.coefficients.empty()) return require(is_positive(std::exp(noise.intercept)), "a noise level is out of range");
+  if (noise.coefficients.empty())
+    return require(is_positive(std::exp(noise.intercept)), "a noise level is out of range");
   require(std::ssize(noise.coefficients) == topology.unit_count(), "a noise model does not fit its network");
   require(all_finite(noise.coefficients) && std::isfinite(noise.intercept) && noise.lowest <= noise.highest &&
               is_positive(std::exp(noise.lowest)) && is_positive(std::exp(noise.highest)),
@@ -48,8 +49,9 @@ void check_noise(const NoiseModel& noise, const Topology& topology) {
 void check_member(const Member& member, const Encoding& encoding) {
   check_network(member.network, encoding);
   require(is_positive(member.share), "a member's share is not positive");
-  require(member.posterior.empty() || member.posterior.size() == packed_index(member.network.topology.weight_count(), 0),
-          "a posterior does not fit its network");
+  require(
+      member.posterior.empty() || member.posterior.size() == packed_index(member.network.topology.weight_count(), 0),
+      "a posterior does not fit its network");
   require(all_finite(member.posterior), "a posterior is not finite");
   if (encoding.classifies()) return require(member.noise.empty(), "a classifier has a noise model");
   const std::size_t outputs = encoding.outputs();

@@ -109,7 +109,9 @@ struct FromJson {
   void read(const FileJson& json, Activation& value) const { value = present(activation_named(text(json))); }
   void read(const FileJson& json, Likelihood& value) const { value = named<Likelihood>(json, kLikelihoodNames); }
   void read(const FileJson& json, StopReason& value) const { value = named<StopReason>(json, kStopReasonNames); }
-  void read(const FileJson& json, stored::Packed& value) const { value.values = present(doubles_from_base64(text(json))); }
+  void read(const FileJson& json, stored::Packed& value) const {
+    value.values = present(doubles_from_base64(text(json)));
+  }
   static void read(const FileJson& json, Encoding& value) { value = encoding_from_json(json); }
   static void read(const FileJson& json, FitOptions& value) { value = options_from_json(json.dump()); }
 
@@ -233,10 +235,13 @@ ModelData parse_model(std::string_view text, std::string_view name) {
   } catch (const InputError& error) {
     std::string_view fault = error.what();
     if (fault.ends_with('.')) fault.remove_suffix(1);
-    throw InputError(fmt::format("{}: the model is damaged: {}. Restore the file from a copy, or fit again.", name, fault));
+    throw InputError(
+        fmt::format("{}: the model is damaged: {}. Restore the file from a copy, or fit again.", name, fault));
   }
-  throw InputError(fmt::format("{}: the model has format version {}, but this Evinet reads versions up to {}. "
-                               "Install a newer Evinet.", name, version, kModelFormatVersion));
+  throw InputError(
+      fmt::format("{}: the model has format version {}, but this Evinet reads versions up to {}. "
+                  "Install a newer Evinet.",
+                  name, version, kModelFormatVersion));
 }
 
 }  // namespace evinet

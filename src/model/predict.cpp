@@ -103,7 +103,8 @@ class Predictor {
     for_each_member(rows, [&](std::size_t, const Member& member, const Evaluation& at) {
       for (int row = 0; row < at.outputs.rows; ++row) {
         class_probabilities(model_.likelihood, at.outputs, at.variance, row, panel_.committee->model_factor, own);
-        for (std::size_t c = 0; c < own.size(); ++c) probabilities[c][rows[row]] += member.share / total_share_ * own[c];
+        for (std::size_t c = 0; c < own.size(); ++c)
+          probabilities[c][rows[row]] += member.share / total_share_ * own[c];
       }
     });
     for (const int row : rows) {

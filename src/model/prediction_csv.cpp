@@ -58,8 +58,9 @@ void write_csv(const Prediction& prediction, const Table& table, const std::vect
   std::set<std::string_view> names;
   for (const OutputColumn& column : columns) {
     if (!names.insert(column.name).second) {
-      throw InputError(fmt::format("The predictions would have two columns named {}. Change --keep, or rename a column.",
-                                   in_quotes(column.name)));
+      throw InputError(
+          fmt::format("The predictions would have two columns named {}. Change --keep, or rename a column.",
+                      in_quotes(column.name)));
     }
     cells.push_back(csv_text(column.name));
   }

@@ -6,7 +6,9 @@
 namespace evinet {
 namespace {
 
-OrderedJson json_of(const Summary::LayerInfo& layer) { return {{"units", layer.units}, {"activation", layer.activation}}; }
+OrderedJson json_of(const Summary::LayerInfo& layer) {
+  return {{"units", layer.units}, {"activation", layer.activation}};
+}
 
 OrderedJson json_of(const Summary::Weight& weight) {
   return {{"from", weight.from}, {"to", weight.to}, {"value", weight.value}};

@@ -28,7 +28,9 @@ std::string rows_phrase(int rows, int dropped) {
   return counted(rows, "row") + (dropped > 0 ? fmt::format(" ({} more had no target)", dropped) : "");
 }
 
-std::string section(const char* title, const TextRows& rows) { return fmt::format("\n{}\n{}", title, aligned(rows, 2)); }
+std::string section(const char* title, const TextRows& rows) {
+  return fmt::format("\n{}\n{}", title, aligned(rows, 2));
+}
 
 TextRows headline(const Summary& summary) {
   const std::string classes = summary.classes.empty() ? "" : " (" + listed(summary.classes, printable) + ")";
@@ -41,15 +43,17 @@ TextRows headline(const Summary& summary) {
       {"Log evidence", fmt::format("{:.1f}", summary.log_evidence)}};
   if (!summary.noise_sd.empty()) rows.push_back({"Noise sd", listed(summary.noise_sd, rounded)});
   if (summary.members > 1) {
-    rows.push_back({"Committee", fmt::format("{} networks, {} weights in all", summary.members, summary.total_weights)});
+    rows.push_back(
+        {"Committee", fmt::format("{} networks, {} weights in all", summary.members, summary.total_weights)});
   }
   if (!summary.leave_one_out.empty()) {
     rows.push_back({"Leave-one-out", listed(summary.leave_one_out, named_score) + " (an estimate; cv measures it)"});
   }
   std::string ending = "finished";
   if (summary.stop_reason != ending) ending = summary.stop_reason == "time_limit" ? "ran out of time" : "interrupted";
-  rows.push_back({"Search", fmt::format("{} on {}, {} trained in {:.2f} s, {}", summary.method, printable(summary.backend),
-                                        counted(summary.networks_trained, "network"), summary.seconds, ending)});
+  rows.push_back(
+      {"Search", fmt::format("{} on {}, {} trained in {:.2f} s, {}", summary.method, printable(summary.backend),
+                             counted(summary.networks_trained, "network"), summary.seconds, ending)});
   return rows;
 }
 
@@ -70,7 +74,8 @@ TextRows column_rows(const Summary& summary, Detail detail) {
     for (const std::size_t column : std::span(columns).first(std::min(columns.size(), most))) {
       rows.push_back({printable(summary.columns[column].name), shares[column], summary.columns[column].treatment});
     }
-    if (columns.size() > most) rows.push_back({"...", "", fmt::format("{} more; show lists them", columns.size() - most)});
+    if (columns.size() > most)
+      rows.push_back({"...", "", fmt::format("{} more; show lists them", columns.size() - most)});
   };
   add(order);
   order.clear();
@@ -157,10 +162,11 @@ std::string to_text(const Summary& summary, Detail detail) {
 }
 
 std::string to_text(const Metrics& metrics) {
-  const std::string head = fmt::format("Scored {}, {} extrapolating.\n\n", rows_phrase(metrics.rows, metrics.rows_dropped),
-                                       metrics.rows_extrapolating);
+  const std::string head = fmt::format("Scored {}, {} extrapolating.\n\n",
+                                       rows_phrase(metrics.rows, metrics.rows_dropped), metrics.rows_extrapolating);
   if (metrics.classes) return head + class_text(*metrics.classes);
-  TextRows rows = {{"Target", "RMSE", "MAE", "R2", "Log-likelihood", fmt::format("Coverage of {:g}%", 100 * metrics.level)}};
+  TextRows rows = {
+      {"Target", "RMSE", "MAE", "R2", "Log-likelihood", fmt::format("Coverage of {:g}%", 100 * metrics.level)}};
   for (const TargetMetrics& target : metrics.targets) {
     rows.push_back({printable(target.name), rounded(target.rmse), rounded(target.mae), rounded(target.r2),
                     rounded(target.log_likelihood), fmt::format("{:.1f}%", 100 * target.coverage)});

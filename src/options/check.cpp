@@ -31,8 +31,9 @@ void check_options(const FitOptions& options) {
             "--elite must be less than --population, or no network is ever bred.");
   refuse_if(options.hessian == Hessian::exact && options.eigenvalue_floor == 0.0,
             "--hessian exact can have negative eigenvalues, so --eigenvalue-floor must be above 0.");
-  refuse_if(!options.device.empty() && options.backend != BackendName::automatic && options.backend != BackendName::cuda,
-            "--device chooses GPUs, which this --backend does not use. Leave it out, or pass --backend cuda.");
+  refuse_if(
+      !options.device.empty() && options.backend != BackendName::automatic && options.backend != BackendName::cuda,
+      "--device chooses GPUs, which this --backend does not use. Leave it out, or pass --backend cuda.");
   refuse_if(std::set(options.device.begin(), options.device.end()).size() < options.device.size(),
             "--device names a GPU twice. Name each once.");
   refuse_if(options.checkpoint == "" || options.checkpoint == "-", "--checkpoint needs the name of a file.");

@@ -44,7 +44,8 @@ struct Field {
     const char* kind = "a whole number, ";
     if (info.type == OptionType::number) kind = "a number, ";
     if (info.type == OptionType::choice) kind = "one of ";
-    throw InputError(fmt::format("{} is {}, but must be {}{}.{}", info.flag, in_quotes(text), kind, info.allowed, hint));
+    throw InputError(
+        fmt::format("{} is {}, but must be {}{}.{}", info.flag, in_quotes(text), kind, info.allowed, hint));
   }
 };
 

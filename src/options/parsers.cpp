@@ -14,7 +14,8 @@ namespace {
 
 Activation parse_activation(std::string_view flag, std::string_view name) {
   if (const auto activation = activation_named(folded(name))) return *activation;
-  throw InputError(fmt::format("{}: {} is not an activation. Choose from {}.", flag, in_quotes(name), activation_names()));
+  throw InputError(
+      fmt::format("{}: {} is not an activation. Choose from {}.", flag, in_quotes(name), activation_names()));
 }
 
 }  // namespace
@@ -65,7 +66,8 @@ double parse_sparsity(std::string_view text, int rows) {
   if (text == "bic") return std::log(rows) / 2;
   if (text == "ric") return std::log(rows);
   if (const auto number = parse_exactly<double>(text); number && *number >= 0) return *number;
-  throw InputError(fmt::format("--sparsity is {}, but must be none, aic, bic, ric or a number, 0 or more.", in_quotes(text)));
+  throw InputError(
+      fmt::format("--sparsity is {}, but must be none, aic, bic, ric or a number, 0 or more.", in_quotes(text)));
 }
 
 }  // namespace evinet

@@ -65,7 +65,8 @@ class Command {
 
   static void add_common_flags(CLI::App& app, Arguments& arguments) {
     app.set_version_flag("--version", fmt::format("evinet {}", version()), "Print the version and exit");
-    app.add_flag_callback("-q,--quiet", [&arguments] { arguments.quiet = true; }, "Print no progress and no warnings");
+    app.add_flag_callback(
+        "-q,--quiet", [&arguments] { arguments.quiet = true; }, "Print no progress and no warnings");
   }
 
   /// An option with a value, or a positional argument. A list may be given several times.
@@ -86,11 +87,13 @@ class Command {
   }
 
   CLI::Option* integer(const char* flag, const std::string& help, std::optional<int>& place) {
-    return value(flag, "N", help, [&place, flag](const std::string& given) { place = number_argument<int>(flag, given); });
+    return value(flag, "N", help,
+                 [&place, flag](const std::string& given) { place = number_argument<int>(flag, given); });
   }
 
   CLI::Option* list(const char* flag, const char* value_name, const char* help, std::vector<std::string>& place) {
-    return value(flag, value_name, help, [&place](const std::string& given) { place = split_list(given); }, true);
+    return value(
+        flag, value_name, help, [&place](const std::string& given) { place = split_list(given); }, true);
   }
 
   void json() { app_.add_flag("--json", arguments_.json, "Print one JSON object"); }
@@ -102,11 +105,13 @@ class Command {
   CLI::Option* table(const char* help) {
     ReadOptions& read = arguments_.read;
     const Setter set_header = [&read](const std::string& given) {
-      if (given != "yes" && given != "no") throw InputError("--header is " + in_quotes(given) + ", but must be yes or no.");
+      if (given != "yes" && given != "no")
+        throw InputError("--header is " + in_quotes(given) + ", but must be yes or no.");
       read.header = given == "yes";
     };
     for (CLI::Option* option :
-         {text("--encoding", "NAME", "As iconv names it, such as windows-1252 [default: " + read.encoding + "]", read.encoding),
+         {text("--encoding", "NAME", "As iconv names it, such as windows-1252 [default: " + read.encoding + "]",
+               read.encoding),
           text("--delimiter", "CHAR", "One character, tab or space", read.delimiter),
           text("--decimal", "CHAR", "The decimal mark: a point or a comma", read.decimal),
           value("--header", "yes|no", "Whether the first row names the columns; if not they are 1, 2, ...", set_header),
@@ -119,7 +124,9 @@ class Command {
   }
 
   CLI::Option* fit_option(const OptionInfo& option, const std::string& help) {
-    const Setter set = [&options = arguments_.fit, &option](const std::string& given) { set_option(options, option.name, given); };
+    const Setter set = [&options = arguments_.fit, &option](const std::string& given) {
+      set_option(options, option.name, given);
+    };
     return value(option.flag, option.value_name, help, set, option.is_list());
   }
 
@@ -162,7 +169,8 @@ void add_training_commands(CLI::App& program, Arguments& arguments) {
   SplitOptions& split = arguments.split;
   cv.json();
   for (CLI::Option* option :
-       {cv.integer("--folds", fmt::format("Random folds, stratified for classes [default: {}]", kDefaultFolds), split.folds),
+       {cv.integer("--folds", fmt::format("Random folds, stratified for classes [default: {}]", kDefaultFolds),
+                   split.folds),
         cv.text("--fold-file", "FILE", "A table that gives each row's fold", split.fold_file),
         cv.text("--fold-column", "COL", "The fold file's column to use", split.fold_column),
         cv.text("--splits", "FILE", "A file whose lines each list one split's test rows, counted from 0", split.splits),
@@ -206,7 +214,8 @@ void add_model_commands(CLI::App& program, Arguments& arguments) {
   write.text("--to", "FORMAT", "onnx, c, python, formula or latex", arguments.format)->required();
   write.out("Where to write it; standard output unless given");
   write.borrowed("members");
-  write.text("--prefix", "NAME", "For c: the start of each declared name [default: " + arguments.prefix + "]", arguments.prefix);
+  write.text("--prefix", "NAME", "For c: the start of each declared name [default: " + arguments.prefix + "]",
+             arguments.prefix);
 }
 
 /// CLI11 would report a missing argument first, though a misspelt name is the likelier cause.
@@ -232,7 +241,9 @@ Arguments parse_arguments(int argc, const char* const* argv) {
   Command::add_common_flags(program, arguments);
   add_training_commands(program, arguments);
   add_model_commands(program, arguments);
-  Command(program, arguments, "devices", "List the back ends, and say why any is not usable here", "--json", run_devices).json();
+  Command(program, arguments, "devices", "List the back ends, and say why any is not usable here", "--json",
+          run_devices)
+      .json();
   program.footer(
       "Example:\n  evinet fit mixes.csv --target strength --out model.json\n  evinet predict model.json new.csv\n\n"
       "evinet COMMAND --help lists a command's options.");

@@ -28,7 +28,8 @@ std::atomic<std::time_t> first_interrupt = 0;
 void on_interrupt(int /*signal*/) {
   const std::time_t now = std::time(nullptr);
   std::time_t first = 0;
-  if (!first_interrupt.compare_exchange_strong(first, now) && now - first >= kPatienceSeconds) ::_exit(kExitInterrupted);
+  if (!first_interrupt.compare_exchange_strong(first, now) && now - first >= kPatienceSeconds)
+    ::_exit(kExitInterrupted);
 }
 
 std::string duration_text(double seconds) {
@@ -62,7 +63,8 @@ void ProgressBar::draw(const Progress& progress) {
   drawn_ = now;
   const double done = std::clamp(progress.fraction, 0.0, 1.0);
   const double elapsed = std::chrono::duration<double>(now - start_).count();
-  const std::string left = done > 0.01 ? fmt::format("about {} left  ", duration_text(elapsed * (1 - done) / done)) : "";
+  const std::string left =
+      done > 0.01 ? fmt::format("about {} left  ", duration_text(elapsed * (1 - done) / done)) : "";
   std::string line = fmt::format("[{:.<{}}] {:3.0f}%  {}{}", std::string(static_cast<int>(done * kBarCells), '#'),
                                  kBarCells, std::floor(100 * done), left, progress.stage);
   winsize size{};

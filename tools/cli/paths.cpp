@@ -15,7 +15,8 @@ namespace fs = std::filesystem;
 bool same_file(const fs::path& out, const fs::path& input) {
   std::error_code error;
   if (fs::exists(out, error)) return fs::is_regular_file(out, error) && fs::equivalent(out, input, error);
-  return fs::weakly_canonical(fs::absolute(out, error), error) == fs::weakly_canonical(fs::absolute(input, error), error);
+  return fs::weakly_canonical(fs::absolute(out, error), error) ==
+         fs::weakly_canonical(fs::absolute(input, error), error);
 }
 
 }  // namespace

@@ -23,8 +23,8 @@ auto monitored(const Arguments& arguments, const Run& run) {
 int run_fit(const Arguments& arguments) {
   const bool model_on_stdout = arguments.out == "-";
   if (model_on_stdout && arguments.json) throw InputError("--out - and --json both use standard output. Drop one.");
-  const Model model =
-      monitored(arguments, [&](const Table& table, const Monitor& monitor) { return fit(table, arguments.fit, monitor); });
+  const Model model = monitored(
+      arguments, [&](const Table& table, const Monitor& monitor) { return fit(table, arguments.fit, monitor); });
   const Summary summary = model.summary();
   warn(summary.warnings, arguments.quiet);
   if (arguments.out) {

@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds, and runs the tests. Arguments go to ctest, as in: tools/test.sh -L cli
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source tools/setup.sh
+
+install_packages
+build -DEVINET_TESTS=ON
+OMP_WAIT_POLICY=passive ctest --test-dir build --output-on-failure --parallel "$(nproc)" "$@"
