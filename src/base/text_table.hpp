@@ -13,7 +13,4 @@ using TextRows = std::vector<std::vector<std::string>>;
 /// Four significant digits; a dash for NaN.
 [[nodiscard]] std::string rounded(double value);
 
-/// "1 row", "2 rows".
-[[nodiscard]] std::string counted(long long count, const std::string& noun);
-
 }  // namespace evinet

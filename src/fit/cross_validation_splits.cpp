@@ -5,7 +5,6 @@
 #include <sstream>
 
 #include "base/files.hpp"
-#include "base/text_table.hpp"
 #include "evinet/cross_validation.hpp"
 #include "evinet/error.hpp"
 #include "model/predictive.hpp"

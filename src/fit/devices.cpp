@@ -6,6 +6,7 @@
 #include "base/json_text.hpp"
 #include "base/text_table.hpp"
 #include "evinet/option_table.hpp"
+#include "table/names.hpp"
 
 namespace evinet {
 namespace {
