@@ -13,7 +13,7 @@ using Train = BackendTest;
 TEST_P(Train, FindsTheNoiseWithEachOptimiserAndCurvature) {
   for (const Optimizer optimizer : {Optimizer::levenberg_marquardt, Optimizer::conjugate_gradient}) {
     for (const bool exact : {false, true}) {
-      TrainJob job = perceptron_job(131, 2, 3, 7);
+      TrainJob job = perceptron_job(131, 2, 3, 5);
       job.schedule = {.optimizer = optimizer, .curvature = {exact, exact ? 1e-6 : 0}};
       if (optimizer == Optimizer::conjugate_gradient) job.schedule.warm_up = job.schedule.update_every = 30;
       job.budget = 120;
