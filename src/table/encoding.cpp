@@ -140,9 +140,9 @@ void report_gaps(const SourceColumn& source, const InputCells& cells, const Tabl
 }
 
 Matrix limited_matrix(const Table& table, std::int64_t rows, std::int64_t columns, double fill) {
-  if (rows * columns > kMaxCells) {
+  if (rows * columns > kMaxEncodedCells) {
     throw InputError(fmt::format("{}: {} rows encoded as {} columns are past the limit of {} cells. Split the table.",
-                                 table.source(), rows, columns, kMaxCells));
+                                 table.source(), rows, columns, kMaxEncodedCells));
   }
   return {static_cast<int>(rows), static_cast<int>(columns), fill};
 }
@@ -159,8 +159,8 @@ std::vector<int> rows_with_target(const Encoding& encoding, const Table& table) 
   std::vector<int> rows = all_rows(table);
   for (const Target& target : encoding.targets) {
     const int column = require_column(encoding, table, target.name);
-    // Among classes that are numbers, a word such as "none" is a gap, as it is in any column of numbers.
-    const bool words = !std::ranges::all_of(target.classes, is_number);
+    // A word such as "none" is a gap unless training took such words as classes.
+    const bool words = std::ranges::any_of(target.classes, is_missing_value);
     const ColumnKind kind = words ? ColumnKind::category : ColumnKind::number;
     std::erase_if(rows, [&](int row) { return cell_is_missing(table, row, column, kind); });
   }

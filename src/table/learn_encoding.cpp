@@ -254,10 +254,10 @@ class EncodingLearner {
     }
     std::ignore = table_.find(source.name);  // Prediction finds it by name, so a second of that name is an error.
     const auto features = std::ssize(encoding_.features);
-    if (features > kMaxFeatures || features * row_count() > kMaxCells) {
+    if (features > kMaxFeatures || features * row_count() > kMaxEncodedCells) {
       refuse(column, fmt::format("brings the encoded inputs to {} columns of {} rows, past the limit of {} columns or "
                                  "{} cells. Leave out categories of many levels with --ignore, or take fewer rows.",
-                                 features, row_count(), kMaxFeatures, kMaxCells));
+                                 features, row_count(), kMaxFeatures, kMaxEncodedCells));
     }
   }
 

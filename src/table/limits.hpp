@@ -6,9 +6,10 @@ namespace evinet {
 
 inline constexpr std::int64_t kMaxTableBytes = 4'000'000'000;  // Offsets into a column's text are 32 bits wide.
 inline constexpr int kMaxLineBytes = 4'000'000;
-inline constexpr int kMaxRows = 20'000'000;
+inline constexpr int kMaxRows = 10'000'000;
 inline constexpr int kMaxColumns = 50'000;
-inline constexpr std::int64_t kMaxCells = 200'000'000;  // Of a table, and of its encoded matrices.
+inline constexpr std::int64_t kMaxCells = 100'000'000;
+inline constexpr std::int64_t kMaxEncodedCells = 250'000'000;
 inline constexpr int kMaxLevels = 1'000;
 inline constexpr int kMaxClasses = 200;
 inline constexpr int kMaxFeatures = 100'000;
