@@ -49,6 +49,7 @@ class HeaderSearch {
       const Tally tally = count(record);
       const bool data = tally.values >= tally.words;
       if (data && best && (tally.values > 0 || !records_[*best].is_comment())) break;
+      if (!best && may_be_setting(index)) continue;
       if (!names_columns(index) && !(data && options_.header)) break;
       if (!best || replaces(index, *best)) best = index;
       if (data && !record.is_comment()) break;
@@ -135,6 +136,19 @@ class HeaderSearch {
   [[nodiscard]] bool is_sparse(const Record& record) const {
     return 2 * record.filled <= filled_columns_ && !(filled_columns_ == 2 && record[0].empty()) &&
            !omits_row_names(record);
+  }
+
+  /// Such as "Rows,300", if a record of names follows.
+  [[nodiscard]] bool may_be_setting(int index) const {
+    constexpr int kReach = 30;
+    const Record& record = records_[index];
+    if (record.used != 2 || is_value(record[0]) || !is_value(record[1])) return false;
+    for (int later = index + 1; later < std::min<int>(index + kReach, std::ssize(records_)); ++later) {
+      const Tally tally = count(records_[later]);
+      const bool set_apart = records_[later].used > 2 || records_[later].line > records_[later - 1].line + 1;
+      if (set_apart) return tally.words > 0 && tally.values == 0;
+    }
+    return false;
   }
 
   [[nodiscard]] bool names_columns(int index) const {

@@ -35,6 +35,16 @@ bool strip_minus(std::string_view& text) {
          strip_suffix(text, "-");
 }
 
+/// Or a lowered one. Folding makes plain digits of them, and so 102 of 10².
+bool has_raised_digit(std::string_view cell) {
+  for (std::size_t at = 0; at < cell.size(); ++at) {
+    const std::string_view rest = cell.substr(at);
+    if ((rest >= "⁰" && rest < "₊") || rest.starts_with("¹") || rest.starts_with("²") || rest.starts_with("³"))
+      return true;
+  }
+  return false;
+}
+
 /// Moves the whole part of an unsigned number from `text` to `digits`. False if its thousands marks are misplaced.
 bool take_whole_part(std::string_view& text, char thousands, std::string& digits) {
   const auto take_group = [&] {
@@ -80,10 +90,7 @@ std::optional<double> parse_number(std::string_view cell, Decimal decimal) {
   if (cell.empty() || cell.size() > kLongestNumber || (cell[0] >= 'A' && cell[0] <= 'z')) return std::nullopt;
 
   const std::string key = folded(cell);  // Full-width digits and narrow spaces become plain ones.
-  // Folding would also turn a raised digit into a plain one, and so 10² into 102.
-  for (const std::string_view raised : {"¹"sv, "²"sv, "³"sv, "\xE2\x81"sv, "\xE2\x82\x80"sv}) {
-    if (cell.find(raised) != std::string_view::npos) return std::nullopt;
-  }
+  if (has_raised_digit(cell)) return std::nullopt;
   std::string_view text = key;
   bool negative = strip_minus(text);
   if (!negative) strip_prefix(text, "+");

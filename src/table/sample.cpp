@@ -63,10 +63,12 @@ Sample split_head(const Head& head, char delimiter) {
   } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): reading meets it again if this delimiter is chosen.
   }
   std::map<int, std::int64_t> cells_by_size;
-  for (const Record& record : sample.records) {
-    // A long remark must not outweigh the rows below it.
+  for (std::size_t index = 0; index < sample.records.size(); ++index) {
+    // Neither a long remark nor a long list of settings must outweigh the rows below it.
+    const Record& record = sample.records[index];
     const bool remark = record.is_comment() || (delimiter == kBlanks && values_in(record) == 0);
-    if (record.size() > 1) cells_by_size[record.size()] += remark ? 1 : record.size();
+    const int weight = index < sample.records.size() / 2 ? 1 : 4;
+    if (record.size() > 1) cells_by_size[record.size()] += remark ? 1 : weight * record.size();
   }
   if (!cells_by_size.empty()) {
     sample.width = std::ranges::max_element(cells_by_size, {}, [](const auto& entry) { return entry.second; })->first;
