@@ -1,0 +1,61 @@
+#!/usr/bin/env bash
+# Builds the libFuzzer targets and runs each for SECONDS: tools/fuzz.sh SECONDS [table] [model] [checkpoint]
+# Needs clang++ (or $CLANGXX) with its libFuzzer and OpenMP headers, and the ordinary build in build/ (or
+# $EVINET_BUILD), which makes the seed files and supplies the code that reads no input. Findings go to build-fuzz/.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+seconds=${1:?usage: tools/fuzz.sh SECONDS [table] [model] [checkpoint]}
+shift
+targets=("$@")
+[[ $# -gt 0 ]] || targets=(table model checkpoint)
+build=$(realpath "${EVINET_BUILD:-build}")
+out=build-fuzz
+mkdir -p $out
+
+read -ra compiler <<<"$(command -v ccache || true) ${CLANGXX:-$(command -v clang++-14 || echo clang++)}"
+sanitizers=address,undefined
+
+# Compiles the given sources as one unit, $out/NAME.o.
+compile() {
+  local name=$1
+  shift
+  printf '#include "../%s"\n' "$@" >"$out/$name.cpp"
+  "${compiler[@]}" -std=c++20 -O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS -Iinclude -Isrc -Itests \
+    -fsanitize=fuzzer-no-link,$sanitizers -fno-sanitize-recover=all -c "$out/$name.cpp" -o "$out/$name.o"
+}
+
+# Fits the seed table with the given options.
+seed_fit() {
+  "$build/evinet" fit tests/fuzz/seeds/mixed.csv --preset fast --threads 1 --members 2 --quiet "$@" >/dev/null
+}
+
+for target in "${targets[@]}"; do
+  corpus=$out/corpus-$target
+  mkdir -p "$corpus"
+  case $target in
+    table)
+      compile table src/table/*.cpp tests/fuzz/table.cpp
+      cp tests/fuzz/seeds/* "$corpus"
+      ;;
+    model)
+      compile model src/model/{model,model_file,check_model,predict,summary,print_*}.cpp src/base/bytes.cpp \
+        src/table/encoding_json.cpp tests/fuzz/model.cpp
+      seed_fit --target y --method fixed --layers 1:tanh --out "$corpus/numbers.json"
+      seed_fit --target kind --inputs dose --method fixed --layers none --out "$corpus/classes.json"
+      seed_fit --target y --inputs dose --population 4 --generations 1 --out "$corpus/search.json"
+      ;;
+    checkpoint)
+      compile checkpoint src/fit/checkpoint_{codec,journal}.cpp tests/fuzz/checkpoint.cpp
+      rm -f "$corpus/fixed"
+      seed_fit --target y --inputs dose --method fixed --layers 1:tanh --restarts 2 --checkpoint "$corpus/fixed"
+      ;;
+    *)
+      echo "There is no fuzz target $target." >&2
+      exit 2
+      ;;
+  esac
+  "${compiler[@]}" -fsanitize=fuzzer,$sanitizers "$out/$target.o" -o "$out/$target" \
+    -L"$build" -Wl,-rpath,"$build" -levinet -lfmt -lcsv -lutf8proc -lsodium
+  "$out/$target" "$corpus" -max_total_time="$seconds" -timeout=60 -dict=tests/fuzz/words.dict -verbosity=0 \
+    -print_final_stats=1 -artifact_prefix="$out/finding-$target-"
+done
