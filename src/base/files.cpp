@@ -73,7 +73,7 @@ bool write_all(int descriptor, std::string_view bytes) {
 
 OutputFile::OutputFile(const fs::path& path) : name_(path == "-" ? "standard output" : path.string()) {
   if (path.empty()) throw InputError("The output path is empty. Give a file name, or - for standard output.");
-  if (path == "-") {
+  if (path == "-" || path == "/dev/stdout") {
     descriptor_ = ::dup(STDOUT_FILENO);
     if (descriptor_ < 0) fail();
     return;

@@ -12,7 +12,8 @@
 namespace evinet {
 namespace {
 
-/// What a resumed run must share with the first, one setting on each line.
+/// What a resumed run must share with the first, one setting on each line. Defaults are left out, so that a new
+/// option does not make older checkpoints unusable.
 std::string run_settings(const Backend& backend, const Table& table, FitOptions options) {
   set_option(options, "backend", backend.name());
   options.threads.reset();
@@ -20,7 +21,8 @@ std::string run_settings(const Backend& backend, const Table& table, FitOptions 
   options.checkpoint.reset();
   std::string settings = fmt::format("data {:016x}\n", content_hash(table));
   for (const OptionInfo& option : option_table()) {
-    settings += fmt::format("{} {}\n", option.flag, option_text(options, option.name).value_or("unset"));
+    const std::optional<std::string> value = option_text(options, option.name);
+    if (value != option_text({}, option.name)) settings += fmt::format("{} {}\n", option.flag, value.value_or(""));
   }
   return settings;
 }

@@ -38,21 +38,22 @@ std::string read_bytes(std::istream& in, std::size_t count) {
   return bytes;
 }
 
+/// The first line of `settings` that `others` lacks, or nothing.
+std::string first_missing(const std::string& settings, const std::string& others) {
+  std::istringstream lines(settings);
+  for (std::string line; std::getline(lines, line);) {
+    if (("\n" + others).find("\n" + line + "\n") == std::string::npos) return line;
+  }
+  return {};
+}
+
 void check_same_settings(const std::string& path, const std::string& stored, const std::string& wanted) {
   if (stored == wanted) return;
-  std::istringstream stored_lines(stored);
-  std::istringstream wanted_lines(wanted);
-  std::string theirs;
-  std::string ours;
-  while (std::getline(stored_lines, theirs) && std::getline(wanted_lines, ours) && theirs == ours) {
-  }
-  const std::string difference = theirs.starts_with("--")
-                                     ? fmt::format("{}, where this run has {}", printable(theirs), printable(ours))
-                                     : "other data";
-  throw InputError(
-      fmt::format("{}: this checkpoint is of a run with {}. Repeat that run, or give --checkpoint another "
-                  "path.",
-                  path, difference));
+  const std::string theirs = first_missing(stored, wanted);
+  std::string difference = theirs.starts_with("--") ? "with " + printable(theirs) : "on other data";
+  if (theirs.empty()) difference = "without " + printable(first_missing(wanted, stored));
+  throw InputError(fmt::format(
+      "{}: this checkpoint is of a run {}. Repeat that run, or give --checkpoint another path.", path, difference));
 }
 
 }  // namespace

@@ -211,7 +211,11 @@ std::string model_text(const ModelData& model) {
   FileJson json = ToJson::of(const_cast<ModelData&>(model));
   json["format"] = kFormatName;
   json["format_version"] = kModelFormatVersion;
-  return with_checksum(json_text(json));
+  std::string text = with_checksum(json_text(json));
+  if (text.size() > kMaxModelBytes) {
+    throw InputError(fmt::format("The model would pass the limit of {} GiB. Lower --members.", kMaxModelBytes >> 30U));
+  }
+  return text;
 }
 
 ModelData parse_model(std::string_view text, std::string_view name) {

@@ -9,7 +9,7 @@
 namespace evinet {
 
 constexpr int kModelFormatVersion = 1;
-constexpr std::size_t kMaxModelBytes = std::size_t{1} << 30U;
+constexpr std::size_t kMaxModelBytes = std::size_t{4} << 30U;
 constexpr int kMaxJsonDepth = 16;
 constexpr int kMaxJsonValues = 10'000'000;
 

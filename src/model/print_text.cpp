@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <span>
 
 #include "base/text_table.hpp"
@@ -59,13 +60,12 @@ TextRows headline(const Summary& summary) {
 
 /// Each column's treatment, with the most relevant inputs first. A brief list sums up the least relevant inputs.
 TextRows column_rows(const Summary& summary, Detail detail) {
+  std::map<std::string_view, std::size_t> places;
+  for (std::size_t column = 0; column < summary.columns.size(); ++column) places[summary.columns[column].name] = column;
   std::vector<std::string> shares(summary.columns.size());
   std::vector<std::size_t> order;
   for (const Score& input : summary.relevance) {
-    const auto found = std::find_if(summary.columns.begin(), summary.columns.end(),
-                                    [&](const Summary::Column& column) { return column.name == input.name; });
-    if (found == summary.columns.end()) continue;
-    order.push_back(found - summary.columns.begin());
+    order.push_back(places.at(input.name));
     shares[order.back()] = fmt::format("{:5.1f}%", 100 * input.value);
   }
   const std::size_t most = detail == Detail::brief ? kBriefItems : summary.columns.size();
@@ -104,18 +104,21 @@ TextRows layer_rows(const Summary& summary) {
   return rows;
 }
 
-/// One row for each unit, as its weighted sum.
+/// Each unit's weights, a few to a row.
 TextRows weight_rows(const Summary& summary) {
+  constexpr std::size_t kTermsInRow = 4;
   std::vector<std::string> units;
-  TextRows rows;
+  std::map<std::string, std::vector<std::string>> terms;
   for (const Summary::Weight& weight : summary.weight_values) {
-    const std::size_t index = std::find(units.begin(), units.end(), weight.to) - units.begin();
-    if (index == units.size()) {
-      units.push_back(weight.to);
-      rows.push_back({printable(weight.to), ""});
+    if (!terms.contains(weight.to)) units.push_back(weight.to);
+    terms[weight.to].push_back(fmt::format("{:+.4g} {}", weight.value, printable(weight.from)));
+  }
+  TextRows rows;
+  for (const std::string& unit : units) {
+    for (std::size_t index = 0; index < terms[unit].size(); ++index) {
+      if (index % kTermsInRow == 0) rows.push_back({index == 0 ? printable(unit) : ""});
+      rows.back().push_back(terms[unit][index]);
     }
-    std::string& sum = rows[index][1];
-    sum += fmt::format("{}{:+.4g} {}", sum.empty() ? "" : "  ", weight.value, printable(weight.from));
   }
   return rows;
 }

@@ -259,7 +259,12 @@ Arguments parse_arguments(int argc, const char* const* argv) {
     const std::vector<CLI::App*> chosen = program.get_subcommands();
     const std::string invocation = chosen.empty() ? "evinet" : "evinet " + chosen.front()->get_name();
     if (!chosen.empty()) refuse_unknown(*chosen.front(), invocation);
-    throw InputError(fmt::format("{}. See {} --help.", error.what(), invocation));
+    std::string cause = error.what();
+    if (dynamic_cast<const CLI::ArgumentMismatch*>(&error) != nullptr) {
+      cause = cause.substr(0, cause.find(':')) +
+              (cause.ends_with("missing") ? " needs a value" : " may be given only once");
+    }
+    throw InputError(fmt::format("{}. See {} --help.", cause, invocation));
   }
   if (arguments.command == nullptr) throw InputError("A command is needed.\n\n" + program.help());
   return arguments;

@@ -36,6 +36,9 @@ struct Arguments {
 /// Throws InputError if --out cannot be written or names a file that the command reads.
 void check_paths(const Arguments& arguments);
 
+/// `names` with those that a comma split, as in --target "mass, kg", joined again if `table` has only the whole name.
+[[nodiscard]] std::vector<std::string> rejoined(const Table& table, const std::vector<std::string>& names);
+
 // Each returns the exit status.
 int run_fit(const Arguments& arguments);
 int run_cv(const Arguments& arguments);

@@ -39,7 +39,8 @@ int run_predict(const Arguments& arguments) {
   const Table table = load_table(arguments);
   const Prediction prediction = model.predict(table, predict_options(arguments));
   warn(prediction.warnings, arguments.quiet);
-  return deliver(arguments, [&](const auto& write) { write_csv(prediction, table, arguments.keep, write); });
+  return deliver(arguments,
+                 [&](const auto& write) { write_csv(prediction, table, rejoined(table, arguments.keep), write); });
 }
 
 int run_evaluate(const Arguments& arguments) {

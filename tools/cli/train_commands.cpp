@@ -8,14 +8,18 @@
 namespace evinet::cli {
 namespace {
 
-/// Reads the table and calls `run(table, monitor)` under a progress bar, with interrupts caught.
+/// Reads the table and calls `run(table, options, monitor)` under a progress bar, with interrupts caught.
 template <class Run>
 auto monitored(const Arguments& arguments, const Run& run) {
   check_options(arguments.fit);
   const Table table = read_table(arguments.table.value_or("-"), arguments.read);
+  FitOptions options = arguments.fit;
+  for (auto* names : {&options.target, &options.inputs, &options.ignore, &options.categorical}) {
+    *names = rejoined(table, *names);
+  }
   catch_interrupts();
   ProgressBar bar(arguments.quiet);
-  return run(table, bar.monitor());
+  return run(table, options, bar.monitor());
 }
 
 }  // namespace
@@ -23,8 +27,7 @@ auto monitored(const Arguments& arguments, const Run& run) {
 int run_fit(const Arguments& arguments) {
   const bool model_on_stdout = arguments.out == "-";
   if (model_on_stdout && arguments.json) throw InputError("--out - and --json both use standard output. Drop one.");
-  const Model model = monitored(
-      arguments, [&](const Table& table, const Monitor& monitor) { return fit(table, arguments.fit, monitor); });
+  const Model model = monitored(arguments, fit);
   const Summary summary = model.summary();
   warn(summary.warnings, arguments.quiet);
   if (arguments.out) {
@@ -45,9 +48,10 @@ int run_fit(const Arguments& arguments) {
 }
 
 int run_cv(const Arguments& arguments) {
-  const CrossValidation result = monitored(arguments, [&](const Table& table, const Monitor& monitor) {
-    return cross_validate(table, arguments.fit, arguments.split, monitor);
-  });
+  const CrossValidation result =
+      monitored(arguments, [&](const Table& table, const FitOptions& options, const Monitor& monitor) {
+        return cross_validate(table, options, arguments.split, monitor);
+      });
   constexpr std::size_t kMostWarnings = 8;
   std::vector<std::string> warnings = result.warnings;
   if (warnings.size() > kMostWarnings) {
