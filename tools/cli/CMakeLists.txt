@@ -5,6 +5,3 @@ add_executable(evinet_cli ${sources})
 set_target_properties(evinet_cli PROPERTIES OUTPUT_NAME evinet)
 target_link_libraries(evinet_cli PRIVATE evinet evinet_internal CLI11::CLI11)
 target_compile_options(evinet_cli PRIVATE -O0)  # Nothing here is hot, and CLI11 is slow to optimise.
-if(NOT TARGET evinet_export)
-  target_compile_definitions(evinet_cli PRIVATE EVINET_WITHOUT_OUTPUTS)
-endif()

@@ -1,0 +1,54 @@
+#include "evinet/export.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "evinet/error.hpp"
+#include "export/formats.hpp"
+#include "table/names.hpp"
+
+namespace evinet {
+
+ExportFormat export_format_named(std::string_view name) {
+  constexpr std::array<std::string_view, 5> kNames = {"onnx", "c", "python", "formula", "latex"};
+  const auto* found = std::find(kNames.begin(), kNames.end(), name);
+  if (found == kNames.end()) {
+    throw InputError(
+        fmt::format("There is no export format {}. Choose one of {}.", in_quotes(name), fmt::join(kNames, ", ")));
+  }
+  return static_cast<ExportFormat>(found - kNames.begin());
+}
+
+std::string input_meaning(const FlatInput& input) {
+  if (!input.used) return "not used";
+  if (input.column->role == ColumnRole::sigma) return "the target's measurement error; missing for a typical one";
+  constexpr std::array kMeanings = {"a number", "days since 1970-01-01", "seconds", "a category"};
+  return kMeanings.at(static_cast<int>(input.column->kind));
+}
+
+std::string export_model(const Model& model, ExportFormat format, const ExportOptions& options) {
+  const ModelData& data = model.data();
+  switch (format) {
+    case ExportFormat::onnx:
+      return onnx_model(flatten(data, options.members));
+    case ExportFormat::c:
+      return c_source(flatten(data, options.members), options.prefix);
+    case ExportFormat::python:
+      return python_source(flatten(data, options.members));
+    case ExportFormat::formula:
+    case ExportFormat::latex:
+      break;
+  }
+  if (options.members.value_or(1) != 1) {
+    throw InputError(
+        fmt::format("A formula shows the best network alone, not {} members. Leave members out, or export "
+                    "to c, python or onnx.",
+                    *options.members));
+  }
+  const FlatModel best = flatten(data, 1);
+  return format == ExportFormat::formula ? sympy_formula(best) : latex_formula(best);
+}
+
+}  // namespace evinet

@@ -1,0 +1,158 @@
+#include "export/flat_model.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/predictive.hpp"
+#include "network/topology.hpp"
+
+namespace evinet {
+namespace {
+
+/// `used` has a flag for each feature of the encoding.
+void list_columns(const Encoding& encoding, const std::vector<bool>& used, FlatModel& flat) {
+  std::vector<int> input_of(encoding.columns.size());
+  for (int index = 0; index < encoding.columns.size(); ++index) {
+    const SourceColumn& column = encoding.columns[index];
+    if (column.role != ColumnRole::input && column.role != ColumnRole::sigma) continue;
+    input_of[index] = static_cast<int>(flat.inputs.size());
+    if (column.role == ColumnRole::sigma) flat.sigma = input_of[index];
+    flat.inputs.push_back({&column, column.role == ColumnRole::sigma});
+  }
+  for (int index = 0; index < encoding.features.size(); ++index) {
+    if (!used[index]) continue;
+    const Feature& feature = encoding.features[index];
+    const double low = feature.logarithm ? std::log(feature.minimum) : feature.minimum;
+    const double high = feature.logarithm ? std::log(feature.maximum) : feature.maximum;
+    const double margin = kExtrapolationMargin * (high - low);
+    flat.features.push_back({feature, index, input_of[feature.column], low - margin, high + margin});
+    flat.inputs[input_of[feature.column]].used = true;
+  }
+}
+
+/// The slot of each unit of a topology, or -1 for a feature that no network reads.
+std::vector<int> slots_of_units(const Topology& topology, std::span<const FlatFeature> features) {
+  std::vector<int> slots(topology.unit_count(), -1);
+  int next = kBiasSlot + 1;
+  for (const FlatFeature& feature : features) slots[feature.index] = next++;
+  for (int unit = topology.inputs(); unit < slots.size(); ++unit) slots[unit] = next++;
+  return slots;
+}
+
+FlatOutput flat_output(const Committee& committee, const Member& member, int output, std::span<const int> slots) {
+  const NoiseModel& noise = member.noise[output];
+  const Component unit = member_component(committee, member.scales[output], 1, 0, 1, 1);
+  const bool constant = noise.coefficients.empty();
+  FlatOutput flat{.offset = unit.location,
+                  .scale = member.scales[output].scale,
+                  .noise_factor = unit.noise,
+                  .model_factor = unit.model,
+                  .noise = {noise.intercept},
+                  .lowest = constant ? noise.intercept : noise.lowest,
+                  .highest = constant ? noise.intercept : noise.highest};
+  for (int index = 0; index < noise.coefficients.size(); ++index) {
+    if (noise.coefficients[index] == 0) continue;
+    flat.noise.resize(slots[index] + 1);
+    flat.noise.back() = noise.coefficients[index];
+  }
+  return flat;
+}
+
+FlatNetwork flat_network(const Committee& committee, const Member& member, std::span<const FlatFeature> features) {
+  const Network& network = member.network;
+  const Topology& topology = network.topology;
+  const std::vector<int> slots = slots_of_units(topology, features);
+  const auto slot = [&](int layer, int unit) { return slots[topology.first_unit(layer) + unit]; };
+
+  FlatNetwork flat;
+  std::vector<int> kept;
+  for_each_weight(topology, [&](const WeightPlace& place) {
+    if (place.to_layer > flat.layers.size()) {
+      const Layer& layer = topology.layers[place.to_layer];
+      const int first = slot(place.to_layer, 0);
+      const auto links = static_cast<int>(kept.size());
+      flat.layers.push_back({layer.activation, first, first + layer.units, links, links});
+    }
+    if (network.pruned(place.index)) return;
+    flat.links.push_back({place.is_bias() ? kBiasSlot : slot(place.from_layer, place.from_unit),
+                          slot(place.to_layer, place.to_unit), network.weights[place.index]});
+    kept.push_back(place.index);
+    ++flat.layers.back().end_link;
+  });
+  if (!member.posterior.empty() && committee.model_factor > 0) {
+    for (int row = 0; row < kept.size(); ++row) {
+      for (int col = 0; col <= row; ++col)
+        flat.posterior.push_back(member.posterior[packed_index(kept[row], kept[col])]);
+    }
+  }
+  for (int output = 0; output < member.scales.size(); ++output) {
+    flat.outputs.push_back(flat_output(committee, member, output, slots));
+  }
+  return flat;
+}
+
+}  // namespace
+
+FlatModel flatten(const ModelData& model, std::optional<int> members) {
+  const Panel panel = choose_panel(model, members);
+  const Committee& committee = *panel.committee;
+  FlatModel flat{.encoding = &model.encoding,
+                 .likelihood = model.likelihood,
+                 .degrees_of_freedom = committee.degrees_of_freedom,
+                 .variance_ratio = Student(committee.degrees_of_freedom).variance()};
+  if (model.encoding.classifies()) {
+    const double shrunk = moderated_logit(model.likelihood, model.encoding.outputs(), 1, committee.model_factor);
+    flat.moderation = 1 / square(shrunk) - 1;
+  }
+  list_columns(model.encoding, used_features(panel), flat);
+
+  double total = 0;
+  for (const Member& member : panel.members) total += member.share;
+  for (const Member& member : panel.members) {
+    flat.networks.push_back(flat_network(committee, member, flat.features));
+    flat.networks.back().share = member.share / total;
+  }
+  return flat;
+}
+
+FlatNetwork simplified(const FlatNetwork& network) {
+  // Forwards: which units vary, and what the constant ones add to the others' biases.
+  std::vector<bool> varies(network.slots(), false);
+  std::fill(varies.begin() + 1, varies.begin() + network.layers.front().first_slot, true);
+  std::vector<double> constant(network.slots(), 1);
+  std::vector<double> bias(network.slots(), 0);
+  for (const FlatLayer& layer : network.layers) {
+    for (const Link& link : network.links_of(layer)) {
+      if (!varies[link.from]) {
+        bias[link.to] += link.weight * constant[link.from];
+      } else if (link.weight != 0) {
+        varies[link.to] = true;
+      }
+    }
+    for (int slot = layer.first_slot; slot < layer.end_slot; ++slot) {
+      constant[slot] = activate(layer.activation, bias[slot]).value;
+    }
+  }
+
+  // Backwards: which of them reach an output.
+  std::vector<bool> needed(network.slots(), false);
+  std::fill(needed.begin() + network.first_output(), needed.end(), true);
+  const auto matters = [&](const Link& link) { return needed[link.to] && varies[link.from] && link.weight != 0; };
+  for (auto link = network.links.rbegin(); link != network.links.rend(); ++link) {
+    if (matters(*link)) needed[link->from] = true;
+  }
+
+  FlatNetwork result{.share = network.share, .layers = network.layers, .outputs = network.outputs};
+  for (int index = 0; index < network.layers.size(); ++index) {
+    FlatLayer& layer = result.layers[index];
+    layer.first_link = static_cast<int>(result.links.size());
+    std::ranges::copy_if(network.links_of(network.layers[index]), std::back_inserter(result.links), matters);
+    for (int slot = layer.first_slot; slot < layer.end_slot; ++slot) {
+      if (needed[slot] && bias[slot] != 0) result.links.push_back({kBiasSlot, slot, bias[slot]});
+    }
+    layer.end_link = static_cast<int>(result.links.size());
+  }
+  return result;
+}
+
+}  // namespace evinet

@@ -1,0 +1,42 @@
+#pragma once
+#include <map>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+// Pieces of generated source code.
+namespace evinet {
+
+/// What a Mustache template's names stand for: text, put in as it is, or whether a section is kept.
+using TemplateValues = std::map<std::string, std::variant<std::string, bool>>;
+
+[[nodiscard]] std::string fill_template(std::string_view text, const TemplateValues& values);
+
+/// `text` with every `from` replaced. Text that a replacement brings in is not searched again.
+[[nodiscard]] std::string replaced(std::string_view text, std::string_view from, std::string_view to);
+
+/// The items, each followed by a comma, on indented lines of at most about 120 characters.
+[[nodiscard]] std::string wrapped(std::span<const std::string> items, int indent);
+
+/// The shortest text that C and Python read back as the same floating-point number.
+[[nodiscard]] std::string float_literal(double value);
+[[nodiscard]] std::vector<std::string> float_literals(std::span<const double> values);
+
+/// String literals in printable ASCII, so that no text can end the literal or the line, or hide from a reader.
+[[nodiscard]] std::string c_literal(std::string_view text);
+[[nodiscard]] std::string python_literal(std::string_view text);
+
+/// Hands out names that differ from each other.
+class UniqueNames {
+ public:
+  /// `name`, with as many underscores after it as make it new.
+  std::string take(std::string name);
+
+ private:
+  std::set<std::string> taken_;
+};
+
+}  // namespace evinet

@@ -1,0 +1,123 @@
+#include "evinet/report.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "evinet/option_table.hpp"
+#include "model/model_data.hpp"
+#include "report/sections.hpp"
+#include "rules/random.hpp"
+#include "table/names.hpp"
+
+namespace evinet {
+namespace {
+
+constexpr int kMostPlottedRows = 2000;
+constexpr int kMostListedColumns = 500;
+
+/// The rows come in a random order, so that any first few are a fair sample too.
+Sample draw_sample(const Model& model, const Table& table) {
+  const Encoding& encoding = model.data().encoding;
+  std::vector<int> rows = rows_with_target(encoding, table);
+  Random(0).shuffle(rows);
+  rows.resize(std::min<std::size_t>(rows.size(), kMostPlottedRows));
+  Sample sample{table.select_rows(rows)};
+  sample.prediction = model.predict(sample.table);
+  const Matrix encoded = encode_targets(encoding, table, rows);
+  for (int column = 0; column < encoded.cols; ++column) {
+    auto& values = sample.observed.emplace_back(encoded.column(column).begin(), encoded.column(column).end());
+    if (encoding.classifies()) continue;
+    for (double& value : values) value = decode_target(encoding.targets[column], value);
+  }
+  return sample;
+}
+
+std::string lead_sentences(const Summary& summary) {
+  const std::string task =
+      summary.classes.empty() ? "A regression" : fmt::format("A classifier of {} classes,", summary.classes.size());
+  std::string text = fmt::format("{} fitted to {} with {}. ", task, counted(summary.rows, "row"),
+                                 counted(std::ssize(summary.relevance), "input"));
+  if (summary.members == 1) return text + "Its predictions are those of the best network that the search found.";
+  return text + fmt::format("Its predictions average a committee of {} networks, with {} weights in all.",
+                            summary.members, summary.total_weights);
+}
+
+std::vector<Fact> headline_facts(const Summary& summary, const Metrics* metrics) {
+  std::vector<Fact> facts = {{std::to_string(summary.weights), "Weights in the best network"},
+                             {std::to_string(summary.hidden_units), "Hidden units in it"}};
+  const bool one_target = summary.targets.size() == 1;
+  if (summary.noise_sd.size() == 1)
+    facts.push_back({rounded_text(summary.noise_sd[0]), "Its noise standard deviation"});
+  for (const Score& score : summary.leave_one_out) {
+    if (score.name == "rmse" && one_target) facts.push_back({rounded_text(score.value), "RMSE expected on new rows"});
+    if (score.name == "error_rate") facts.push_back({percent_text(score.value), "Errors expected on new rows"});
+  }
+  if (metrics == nullptr) return facts;
+  if (metrics->classes) {
+    facts.push_back({percent_text(metrics->classes->error_rate), "Errors on this table"});
+  } else if (one_target) {
+    facts.push_back({rounded_text(metrics->targets[0].r2), "R² on this table"});
+    facts.push_back({percent_text(metrics->targets[0].coverage),
+                     fmt::format("Rows inside their {:g}% interval", 100 * metrics->level)});
+  }
+  return facts;
+}
+
+Section setup_section(const Summary& summary) {
+  std::vector<std::vector<std::string>> columns;
+  for (const Summary::Column& column : summary.columns) {
+    if (columns.size() < kMostListedColumns) columns.push_back({column.name, column.treatment});
+  }
+  std::vector<std::vector<std::string>> options;
+  for (const OptionInfo& option : option_table()) {
+    // A path on the author's machine is no business of the page's readers.
+    if (option.name == "checkpoint") continue;
+    if (const auto value = option_text(summary.options, option.name)) options.push_back({option.name, *value});
+  }
+  Section section{.title = "How it was set up"};
+  section.cards.push_back(
+      {"Columns", html_table({}, columns),
+       columns.size() < summary.columns.size() ? fmt::format("The first {} are shown.", columns.size()) : ""});
+  if (!summary.notes.empty()) section.cards.push_back({"Notes", html_list(summary.notes)});
+  section.cards.push_back({"Options", html_table({}, options)});
+  return section;
+}
+
+std::string report_page(const Model& model, const Metrics* metrics, const Sample* sample) {
+  const Summary summary = model.summary();
+  Page page{.title = fmt::format("A model of {}", fmt::join(summary.targets, ", ")),
+            .lead = lead_sentences(summary),
+            .facts = headline_facts(summary, metrics),
+            .warnings = summary.warnings};
+  if (model.data().record.stop_reason == StopReason::interrupted) {
+    page.warnings.emplace_back("The search was interrupted. This is the best model that it had found by then.");
+  }
+  if (summary.targets.size() > kMostPlottedTargets) {
+    page.lead += fmt::format(" The first {} targets are plotted.", kMostPlottedTargets);
+  }
+  page.sections.push_back(effects_section(model, summary, sample));
+  if (metrics != nullptr) {
+    for (const std::string& warning : metrics->warnings) {
+      if (std::ranges::find(page.warnings, warning) == page.warnings.end()) page.warnings.push_back(warning);
+    }
+    std::ranges::move(accuracy_sections(model, *metrics, *sample), std::back_inserter(page.sections));
+  }
+  page.sections.push_back(network_section(model, summary));
+  page.sections.push_back(search_section(model, summary));
+  page.sections.push_back(setup_section(summary));
+  return render_page(page);
+}
+
+}  // namespace
+
+std::string report(const Model& model) { return report_page(model, nullptr, nullptr); }
+
+std::string report(const Model& model, const Table& table) {
+  const Metrics metrics = model.evaluate(table);
+  const Sample sample = draw_sample(model, table);
+  return report_page(model, &metrics, &sample);
+}
+
+}  // namespace evinet
