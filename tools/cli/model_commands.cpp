@@ -57,10 +57,6 @@ int run_show(const Arguments& arguments) {
   return kExitDone;
 }
 
-#ifdef EVINET_WITHOUT_OUTPUTS
-int run_report(const Arguments&) { throw InputError("Not built."); }
-int run_export(const Arguments&) { throw InputError("Not built."); }
-#else
 int run_report(const Arguments& arguments) {
   const Model model = load_model(arguments);
   const std::string page = arguments.table ? report(model, load_table(arguments)) : report(model);
@@ -74,7 +70,6 @@ int run_export(const Arguments& arguments) {
       export_model(load_model(arguments), format, {.members = arguments.fit.members, .prefix = arguments.prefix});
   return deliver(arguments, [&](const auto& write) { write(content); });
 }
-#endif
 
 int run_devices(const Arguments& arguments) {
   arguments.json ? print_json(devices_json()) : print(devices_text());
