@@ -17,22 +17,25 @@ struct PredictOptions {
   std::optional<int> members;
   /// Unset: all cores that this process may use.
   std::optional<int> threads;
+  /// Whether to compute `sd` and its parts. With this and the next two off, the mean comes several times sooner.
+  bool sd = true;
   /// Whether to compute `lower` and `upper`, which for a committee can cost more than all the rest.
   bool intervals = true;
   /// Whether to compute `log_density` for the targets that the table holds.
   bool log_density = true;
 };
 
-/// The predictions of one numeric target, a value for each row, in the target's own units.
+/// The predictions of one numeric target, a value for each row, in the target's own units. What was not asked for
+/// is empty.
 struct TargetPrediction {
   std::string name;
   std::vector<double> mean;
   std::vector<double> sd;        ///< All uncertainty: the root sum of squares of the next two.
   std::vector<double> noise_sd;  ///< The scatter of the target about the true function.
   std::vector<double> model_sd;  ///< The uncertainty of that function.
-  std::vector<double> lower;     ///< Empty unless intervals were asked for.
+  std::vector<double> lower;
   std::vector<double> upper;
-  /// Empty unless asked for and the table holds the target; NaN for a row whose target is missing.
+  /// Empty unless the table holds the target; NaN for a row whose target is missing.
   std::vector<double> log_density;
 };
 

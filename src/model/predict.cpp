@@ -69,10 +69,13 @@ class Predictor {
       // Rows to predict often hold a placeholder for their target.
       result_.warnings.push_back(fmt::format("No log density is given. {}", error.what()));
     }
+    needs_variance_ = options_.sd || options_.intervals || options_.log_density;
     for (const Target& target : model_.encoding.targets) {
+      if (target.logarithm) needs_variance_ = true;  // Its mean depends on it.
       const auto column = [&](bool wanted = true) { return std::vector<double>(wanted ? result_.rows : 0); };
-      result_.targets.push_back({target.name, column(), column(), column(), column(), column(options_.intervals),
-                                 column(options_.intervals), column(!observed_.empty() && table.find(target.name))});
+      result_.targets.push_back({target.name, column(), column(options_.sd), column(options_.sd), column(options_.sd),
+                                 column(options_.intervals), column(options_.intervals),
+                                 column(!observed_.empty() && table.find(target.name))});
     }
   }
 
@@ -90,7 +93,7 @@ class Predictor {
       const Evaluation evaluation = backend->evaluate_one(
           {.data = data,
            .network = &member.network,
-           .wanted = {.outputs = true, .units = noise_varies, .variance = !member.posterior.empty()},
+           .wanted = {.outputs = true, .units = noise_varies, .variance = needs_variance_ && !member.posterior.empty()},
            .posterior = member.posterior});
       if (!evaluation.finite) throw std::runtime_error("One of the model's networks cannot be evaluated.");
       use(index, member, evaluation);
@@ -145,9 +148,11 @@ class Predictor {
     const Moments encoded = mixture_moments(mixture, student_);
     const Moments moments = target.logarithm ? log_normal_moments(encoded) : encoded;
     out.mean[row] = moments.mean;
-    out.sd[row] = std::sqrt(moments.noise_variance + moments.model_variance);
-    out.noise_sd[row] = std::sqrt(moments.noise_variance);
-    out.model_sd[row] = std::sqrt(moments.model_variance);
+    if (!out.sd.empty()) {
+      out.sd[row] = std::sqrt(moments.noise_variance + moments.model_variance);
+      out.noise_sd[row] = std::sqrt(moments.noise_variance);
+      out.model_sd[row] = std::sqrt(moments.model_variance);
+    }
     if (!out.lower.empty()) {
       const double lower = mixture_quantile(mixture, student_, tail_, tail_quantile_);
       const double upper = mixture_quantile(mixture, student_, 1 - tail_, -tail_quantile_);
@@ -169,6 +174,7 @@ class Predictor {
   double tail_quantile_;
   std::vector<int> rows_;
   double total_share_ = 0;
+  bool needs_variance_ = true;
   Matrix inputs_;
   Matrix observed_;  ///< From encode_targets; empty if no log density is wanted.
   std::vector<double> sigma_;
@@ -179,8 +185,9 @@ class Predictor {
 void warn_of_overflow(const Table& table, Prediction& prediction) {
   const auto overflowed = [&](int row) {
     if (prediction.classes) return std::isnan(prediction.classes->probabilities[0][row]);
-    return std::any_of(prediction.targets.begin(), prediction.targets.end(),
-                       [&](const TargetPrediction& target) { return !std::isfinite(target.sd[row]); });
+    return std::any_of(prediction.targets.begin(), prediction.targets.end(), [&](const TargetPrediction& target) {
+      return !std::isfinite((target.sd.empty() ? target.mean : target.sd)[row]);
+    });
   };
   std::vector<int> rows;
   for (int row = 0; row < prediction.rows; ++row) {

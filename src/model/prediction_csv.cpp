@@ -24,6 +24,7 @@ std::vector<OutputColumn> output_columns(const Prediction& prediction, const Tab
     columns.push_back({table.name(kept), [&table, kept](int row) { return csv_text(table.text(row, kept)); }});
   }
   const auto add_numbers = [&](const std::string& name, const std::vector<double>& values) {
+    if (std::ssize(values) != prediction.rows) return;  // It was not computed.
     columns.push_back({name, [&values](int row) { return csv_number(values[row]); }});
   };
   for (const TargetPrediction& target : prediction.targets) {
@@ -31,10 +32,8 @@ std::vector<OutputColumn> output_columns(const Prediction& prediction, const Tab
     add_numbers(target.name + "_sd", target.sd);
     add_numbers(target.name + "_noise_sd", target.noise_sd);
     add_numbers(target.name + "_model_sd", target.model_sd);
-    if (std::ssize(target.lower) == prediction.rows) {
-      add_numbers(target.name + "_lower", target.lower);
-      add_numbers(target.name + "_upper", target.upper);
-    }
+    add_numbers(target.name + "_lower", target.lower);
+    add_numbers(target.name + "_upper", target.upper);
     if (!target.log_density.empty()) add_numbers(target.name + "_log_density", target.log_density);
   }
   if (prediction.classes) {
