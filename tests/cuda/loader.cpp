@@ -1,0 +1,68 @@
+#include <dlfcn.h>
+#include <gtest/gtest.h>
+
+#include "backend/cuda_loader.hpp"
+#include "support/scratch.hpp"
+
+namespace evinet {
+namespace {
+
+/// Any library that loads will do where only the driver's presence is looked for.
+constexpr const char* kStandInDriver = "libm.so.6";
+
+bool plugin_is_loaded() {
+  const auto path = default_cuda_search().folders.front() / kCudaPluginFile;
+  return dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD) != nullptr;
+}
+
+TEST(CudaLoader, SmallWorkStaysOnTheCpuAndLoadsNothing) {
+  EXPECT_EQ(select_backend(BackendName::automatic, {}, 1, 1e6)->name(), "cpu");
+  EXPECT_FALSE(plugin_is_loaded());
+  EXPECT_EQ(select_backend(BackendName::cpu, {}, 1, 1e18)->name(), "cpu");
+  EXPECT_EQ(select_backend(BackendName::reference, {}, 1, 1e18)->name(), "reference");
+}
+
+TEST(CudaLoader, SaysWhichPartIsMissing) {
+  EXPECT_REFUSED(load_cuda_plugin({"libevinet-no-such-driver.so", default_cuda_search().folders}), "no NVIDIA driver");
+  EXPECT_REFUSED(load_cuda_plugin({kStandInDriver, {"/no/such/folder"}}), "libevinet_cuda.so is not beside");
+  EXPECT_REFUSED(load_cuda_plugin({kStandInDriver, {"/no/such/folder", FOREIGN_PLUGIN_FOLDER}}),
+                 "does not belong to this build");
+
+  testing::Scratch scratch;
+  scratch.write(kCudaPluginFile, "not a library");
+  EXPECT_REFUSED(load_cuda_plugin({kStandInDriver, {scratch.path()}}), "did not load");
+}
+
+TEST(CudaLoader, FindsThePluginOfThisBuild) {
+  if (!PLUGIN_BUILT) GTEST_SKIP() << "this build has no plug-in";
+  const CudaPlugin& plugin = load_cuda_plugin({kStandInDriver, default_cuda_search().folders});
+  EXPECT_TRUE(plugin_is_loaded());
+  if (dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) {
+    EXPECT_REFUSED(plugin.gpus(), "driver");
+    EXPECT_REFUSED(plugin.make_backend({0}), "on starting");
+  }
+}
+
+TEST(CudaLoader, TheSurveyForetellsTheChoice) {
+  const Hardware hardware = survey_hardware();
+  ASSERT_EQ(hardware.backends.size(), 3);
+  const BackendStatus& cuda = hardware.backends[1];
+  ASSERT_EQ(cuda.name, "cuda");
+  const auto large = select_backend(BackendName::automatic, {}, 1, 1e18);
+  EXPECT_EQ(large->name(), cuda.why_unusable.empty() ? "cuda" : "cpu");
+  if (!cuda.why_unusable.empty()) {
+    EXPECT_REFUSED(select_backend(BackendName::cuda, {}, 1, 0), cuda.why_unusable);
+  }
+}
+
+TEST(CudaLoader, ChecksTheChosenDevices) {
+  const std::vector<GpuStatus> gpus = {{.number = 0}, {.number = 1}, {.number = 2, .why_unusable = "too old"}};
+  check_devices({1, 0}, gpus);
+  EXPECT_REFUSED(check_devices({0, 3}, gpus), "no GPU 3");
+  EXPECT_REFUSED(check_devices({-1}, gpus), "no GPU -1");
+  EXPECT_REFUSED(check_devices({1, 1}, gpus), "GPU 1 twice");
+  EXPECT_REFUSED(check_devices({2}, gpus), "too old");
+}
+
+}  // namespace
+}  // namespace evinet
