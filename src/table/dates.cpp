@@ -6,6 +6,7 @@
 #include <string>
 
 #include "table/names.hpp"
+#include "table/numbers.hpp"
 
 namespace evinet {
 namespace {
@@ -28,11 +29,12 @@ struct DateScanner {
     return true;
   }
   std::string_view take_any(std::string_view characters) {
-    const std::string_view run = text.substr(0, text.find_first_not_of(characters));
+    const auto wanted = [&](char c) { return std::ranges::find(characters, c) != characters.end(); };
+    const std::string_view run(text.begin(), std::ranges::find_if_not(text, wanted));
     text.remove_prefix(run.size());
     return run;
   }
-  [[nodiscard]] bool at_digit() const { return !text.empty() && text[0] >= '0' && text[0] <= '9'; }
+  [[nodiscard]] bool at_digit() const { return !text.empty() && is_digit(text[0]); }
   DateField take_digits(int most) {
     DateField field;
     for (; field.digits < most && at_digit(); ++field.digits, text.remove_prefix(1)) {
@@ -105,7 +107,7 @@ std::optional<double> civil_days(DateField year, DateField month, DateField day)
 
 /// What a cell means in each of kDateOrders. A form that shows its own order means the same in all.
 std::array<std::optional<double>, 3> date_readings(std::string_view cell) {
-  if (cell.size() < 6 || cell.size() > kLongestDate || cell.find_first_of("0123456789") == cell.npos) return {};
+  if (cell.size() < 6 || cell.size() > kLongestDate || std::ranges::none_of(cell, is_digit)) return {};
   const std::string key = folded(cell);
   DateScanner scanner{key};
   const auto a = scanner.take_field();

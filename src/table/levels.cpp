@@ -21,7 +21,7 @@ using LevelKey = std::pair<double, std::string>;
 LevelKey level_key(const std::string& text, Decimal decimal) {
   // Brackets, signs and leading zeros tell codes apart, and a double cannot tell long ones apart.
   const bool code = text.size() > 15 || text.find_first_not_of("0123456789.,e+- ") != std::string::npos ||
-                    text.ends_with('-') || (text.size() > 1 && text[0] == '0' && text[1] >= '0' && text[1] <= '9');
+                    text.ends_with('-') || (text.size() > 1 && text[0] == '0' && is_digit(text[1]));
   auto number = parse_number(text, decimal);
   if (!number) number = parse_number(text, Decimal::unknown);
   return {number.value_or(kUnread), number && !code ? "" : folded(text)};

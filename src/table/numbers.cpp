@@ -2,8 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
-#include <cmath>
+#include <span>
 #include <string>
 
 #include "table/names.hpp"
@@ -14,7 +13,6 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr std::size_t kLongestNumber = 64;  // With marks and signs. Plain numbers may be longer.
-constexpr std::size_t kLongestMissingWord = 7;
 constexpr auto kDigits = "0123456789"sv;
 
 bool strip_prefix(std::string_view& text, std::string_view prefix) {
@@ -33,6 +31,24 @@ bool strip_minus(std::string_view& text) {
   if (text.starts_with('(') && text.ends_with(')')) return strip_prefix(text, "(") && strip_suffix(text, ")");
   return strip_prefix(text, "-") || strip_prefix(text, "\u2212") || strip_prefix(text, "\u2013") ||
          strip_suffix(text, "-");
+}
+
+/// A quick way to turn down most words, dates and times.
+bool may_be_number(std::string_view cell) {
+  if (cell.empty() || (cell[0] >= 'A' && cell[0] <= 'z')) return false;
+  for (std::size_t at = 1; at + 1 < cell.size(); ++at) {
+    if ((cell[at] == '-' || cell[at] == '/' || cell[at] == ':') && is_digit(cell[at - 1]) && is_digit(cell[at + 1]))
+      return false;
+  }
+  return true;
+}
+
+bool is_one_of(std::string_view cell, std::span<const std::string_view> words) {
+  const auto same = [](char typed, char small) {
+    return (typed >= 'A' && typed <= 'Z' ? typed - 'A' + 'a' : typed) == small;
+  };
+  return std::ranges::any_of(
+      words, [&](std::string_view word) { return word.size() == cell.size() && std::ranges::equal(cell, word, same); });
 }
 
 /// Or a lowered one. Folding makes plain digits of them, and so 102 of 10².
@@ -70,14 +86,8 @@ bool take_whole_part(std::string_view& text, char thousands, std::string& digits
 
 }  // namespace
 
-std::optional<double> parse_plain_number(std::string_view cell) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), value);
-  if (error != std::errc() || end != cell.data() + cell.size() || !std::isfinite(value)) return std::nullopt;
-  return value;
-}
-
 std::optional<double> parse_number(std::string_view cell, Decimal decimal) {
+  if (!may_be_number(cell)) return std::nullopt;
   if (decimal == Decimal::unknown) {
     const auto point = parse_number(cell, Decimal::point);
     const auto comma = parse_number(cell, Decimal::comma);
@@ -87,7 +97,7 @@ std::optional<double> parse_number(std::string_view cell, Decimal decimal) {
   if (decimal == Decimal::point) {
     if (const auto plain = parse_plain_number(cell)) return plain;
   }
-  if (cell.empty() || cell.size() > kLongestNumber || (cell[0] >= 'A' && cell[0] <= 'z')) return std::nullopt;
+  if (cell.size() > kLongestNumber) return std::nullopt;
 
   const std::string key = folded(cell);  // Full-width digits and narrow spaces become plain ones.
   if (has_raised_digit(cell)) return std::nullopt;
@@ -113,7 +123,7 @@ std::optional<double> parse_number(std::string_view cell, Decimal decimal) {
 }
 
 bool is_number(std::string_view cell) {
-  return parse_number(cell, Decimal::point) || parse_number(cell, Decimal::comma);
+  return may_be_number(cell) && (parse_number(cell, Decimal::point) || parse_number(cell, Decimal::comma));
 }
 
 std::string_view currency_sign(std::string_view cell) {
@@ -124,13 +134,9 @@ std::string_view currency_sign(std::string_view cell) {
 }
 
 bool is_missing(std::string_view cell) {
-  if (cell.empty() || cell == kMissingInCapitals) return true;
-  return cell.size() <= kLongestMissingWord && std::ranges::count(kMissingWords, folded(cell)) > 0;
+  return cell.empty() || cell == kMissingInCapitals || is_one_of(cell, kMissingWords);
 }
 
-bool is_missing_value(std::string_view cell) {
-  return is_missing(cell) ||
-         (cell.size() <= kLongestMissingWord && std::ranges::count(kMissingValueWords, folded(cell)) > 0);
-}
+bool is_missing_value(std::string_view cell) { return is_missing(cell) || is_one_of(cell, kMissingValueWords); }
 
 }  // namespace evinet

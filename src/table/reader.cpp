@@ -78,7 +78,8 @@ class RowCollector {
     if (data_.rows() >= most_rows_) check_table_shape(line_place(data_.source, record.line), data_.rows() + 1, width());
     data_.lines.push_back(static_cast<std::uint32_t>(record.line));
     for (int column = 0; column < width(); ++column) {
-      data_.columns[column].cells.push_back(style_.unless_missing(record[column]));
+      const std::string_view cell = record[column];
+      data_.columns[column].cells.push_back(style_.missing.empty() ? cell : style_.unless_missing(cell));
     }
   }
 

@@ -20,14 +20,23 @@ RecordSplitter::RecordSplitter(char delimiter, std::string source) : delimiter_(
 
 RecordSplitter::~RecordSplitter() { csv_free(&parser_); }
 
-void RecordSplitter::add_cell(const char* text, std::size_t size) {
-  if (text == nullptr && delimiter_ == kBlanks) return;
-  const std::string_view cell = trimmed({text, size});
+void RecordSplitter::add_cell(std::string_view cell) {
+  const auto is_graphic = [](char c) { return c > ' ' && c <= '~'; };
+  if (!cell.empty() && !(is_graphic(cell.front()) && is_graphic(cell.back()))) cell = trimmed(cell);
   record_.cells.push_back(cell);
   if (!cell.empty()) {
     ++record_.filled;
     record_.used = record_.size();
   }
+}
+
+void RecordSplitter::split_unquoted(std::string_view text) {
+  if (text.find_first_not_of(' ') == std::string_view::npos) return;
+  for (std::size_t end = text.find(delimiter_); end != std::string_view::npos; end = text.find(delimiter_)) {
+    add_cell(text.substr(0, end));
+    text.remove_prefix(end + 1);
+  }
+  add_cell(text);
 }
 
 void RecordSplitter::refuse_quote() const {
@@ -42,6 +51,11 @@ const Record* RecordSplitter::feed(std::string_view text, std::int64_t line) {
     record_.line = line;
     record_.filled = record_.used = 0;
     record_bytes_ = 0;
+    // libcsv would spend a quarter of all reading time to find that most lines need nothing of it.
+    if (delimiter_ != kBlanks && text.find('"') == std::string_view::npos) {
+      split_unquoted(text);
+      return &record_;
+    }
   }
   line_text_.assign(text).push_back('\n');
   if (delimiter_ == kBlanks) std::ranges::replace(line_text_, '\t', ' ');
@@ -52,7 +66,8 @@ const Record* RecordSplitter::feed(std::string_view text, std::int64_t line) {
   csv_set_opts(&parser_, CSV_REPALL_NL | CSV_EMPTY_IS_NULL | (open_ ? CSV_STRICT : 0));
   open_ = true;
   const auto on_cell = [](void* cell, std::size_t size, void* self) {
-    static_cast<RecordSplitter*>(self)->add_cell(static_cast<const char*>(cell), size);
+    auto& splitter = *static_cast<RecordSplitter*>(self);
+    if (cell != nullptr || splitter.delimiter_ != kBlanks) splitter.add_cell({static_cast<const char*>(cell), size});
   };
   const auto on_end = [](int, void* self) { static_cast<RecordSplitter*>(self)->open_ = false; };
   if (csv_parse(&parser_, line_text_.data(), line_text_.size(), on_cell, on_end, this) != line_text_.size()) {

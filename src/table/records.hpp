@@ -40,7 +40,8 @@ class RecordSplitter {
   void finish() const;
 
  private:
-  void add_cell(const char* text, std::size_t size);
+  void add_cell(std::string_view cell);
+  void split_unquoted(std::string_view text);
   [[noreturn]] void refuse_quote() const;
 
   csv_parser parser_{};

@@ -93,7 +93,9 @@ int first_closing_row(const TableData& data) {
   const int earliest = std::min(data.rows(), std::max(2, data.rows() - kMostClosingRows));
   std::vector<RunningSum> body(data.columns.size());
   for (std::size_t index = 0; index < body.size(); ++index) {
-    for (int row = 0; row < earliest; ++row) body[index].add(data.columns[index].values[row]);
+    RunningSum running;
+    for (const double value : std::span(data.columns[index].values).first(earliest)) running.add(value);
+    body[index] = running;
   }
   for (int first = earliest; first < data.rows(); ++first) {
     int row = first;

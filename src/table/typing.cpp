@@ -45,7 +45,7 @@ MarkEvidence survey_numbers(Column& column) {
     if (!plain) point = parse_number(cell, Decimal::point);
     column.values[row] = point.value_or(kUnread);
     evidence.plain = evidence.plain && plain;
-    if (plain && cell.find('.') == std::string_view::npos) {
+    if (plain && std::ranges::find(cell, '.') == cell.end()) {
       evidence.code = evidence.code || cell.size() > 15 || (cell.size() > 1 && cell[0] == '0');
     } else if (!plain || evidence.points == 0 || evidence.commas > 0) {
       const std::optional<double> comma = parse_number(cell, Decimal::comma);
@@ -132,6 +132,8 @@ void decide_kind(Column& column, const CellStyle& style) {
   int numbers = 0, dates = 0, times = 0, present = 0;
   for (int row = 0; row < column.cells.size(); ++row) {
     if (std::isnan(column.values[row])) continue;
+    // Once one kind has a majority of all rows, the rest cannot change the outcome.
+    if (2 * std::max({numbers, dates, times, present - numbers - dates - times}) > column.cells.size()) break;
     ++present;
     const std::string_view cell = column.cells[row];
     if (std::isfinite(column.values[row]) || is_number(cell)) {
@@ -200,9 +202,9 @@ CellStyle::CellStyle(const ReadOptions& options) {
 }
 
 std::string_view CellStyle::unless_missing(std::string_view cell) const {
-  if (missing.empty()) return cell;
   if (std::ranges::count(missing, cell) > 0) return {};
-  const auto number = missing_numbers.empty() ? std::nullopt : parse_number(cell, decimal);
+  if (missing_numbers.empty()) return cell;
+  const auto number = parse_number(cell, decimal);
   const auto plain = number ? number : parse_plain_number(cell);
   return plain && std::ranges::count(missing_numbers, *plain) > 0 ? std::string_view() : cell;
 }
