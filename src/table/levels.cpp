@@ -56,6 +56,28 @@ class LevelIndex {
   std::map<double, int> by_value_;
 };
 
+/// Warns of the first rare word that is nearly a common one, such as "north." beside "north".
+void warn_of_slip(const Table& table, int column, const Spellings& spellings, std::vector<std::string>& warnings) {
+  constexpr int kMostRare = 2;
+  constexpr int kLeastCommon = 5;
+  constexpr std::size_t kMostCompared = 50;
+  std::vector<std::string> common;
+  std::vector<const Spelling*> rare;
+  for (const Spelling& spelling : spellings.distinct) {
+    if (spelling.text.size() < 3 || std::ranges::any_of(spelling.text, is_digit)) continue;  // Codes are alike anyway.
+    if (spelling.count >= kLeastCommon && common.size() < kMostCompared) common.push_back(spelling.text);
+    if (spelling.count <= kMostRare && rare.size() < kMostCompared) rare.push_back(&spelling);
+  }
+  for (const Spelling* spelling : rare) {
+    const auto nearest = nearest_name(spelling->text, common);
+    if (!nearest || folded(*nearest) == folded(spelling->text)) continue;
+    warnings.push_back(fmt::format("{}: {} is a level of its own, in {}. If it means {}, correct it.",
+                                   cell_place(table, spelling->first_row, column), in_quotes(spelling->text),
+                                   counted(spelling->count, "row"), in_quotes(*nearest)));
+    return;
+  }
+}
+
 }  // namespace
 
 Spellings count_spellings(const Table& table, int column, std::span<const int> rows, int most) {
@@ -107,6 +129,7 @@ std::vector<std::string> learn_levels(const Table& table, int column, const Spel
                                      in_quotes(usual->second.text), apart ? "another" : "the same"));
     }
   }
+  warn_of_slip(table, column, spellings, warnings);
   return levels;
 }
 

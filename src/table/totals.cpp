@@ -37,6 +37,15 @@ RowLabel label_of(const TableData& data, int row) {
   return column == nullptr ? RowLabel::none : label_of(column->cells[row]);
 }
 
+/// Whether a row's first word stands above it too, as "average" may among grades.
+bool label_recurs(const TableData& data, int row) {
+  const Cells& cells = first_word(data, row)->cells;
+  for (int above = 0; above < row; ++above) {
+    if (cells[above] == cells[row]) return true;
+  }
+  return false;
+}
+
 /// The numbers of one column, down to some row.
 struct RunningSum {
   double sum = 0;
@@ -58,6 +67,7 @@ struct RunningSum {
 /// Whether most of a row's numbers are the sums, or under such a label the means, of the `body` above.
 bool sums_up(const TableData& data, int row, const std::vector<RunningSum>& body) {
   const RowLabel label = label_of(data, row);
+  if (label == RowLabel::statistic && label_recurs(data, row)) return false;
   // A label makes a coincidence unlikely, which leaves room for rounded cells.
   const double tolerance = label == RowLabel::none ? 1e-4 : 1e-2;
   int numbers = 0;

@@ -128,6 +128,16 @@ TEST(Encoding, MergesSpellingsOfALevelUnlessTheyAreCodes) {
   EXPECT_EQ(encoded(encoding, "sex,gene\nMale,Aa\nMale,aA\n").extrapolating, std::vector<std::uint8_t>({0, 1}));
 }
 
+TEST(Encoding, WarnsOfARareLevelThatIsNearlyACommonOne) {
+  std::string text = "site,y\n";
+  for (int row = 0; row < 10; ++row) text += fmt::format("{},{}\n", row % 2 == 0 ? "north" : "south", row);
+  Texts warnings;
+  std::ignore = learnt(text + "east,1\n", {}, &warnings);
+  EXPECT_EQ(warnings, Texts());
+  std::ignore = learnt(text + "north.,1\n", {}, &warnings);
+  EXPECT_TRUE(mentions(warnings, "line 12, column \"site\": \"north.\" is a level of its own"));
+}
+
 TEST(Encoding, DoesNotTakeOneColumnForTwoThatDifferInCase) {
   const Encoding encoding = learnt("t,T,y\n1,5,1\n2,3,2\n4,4,4\n");
   EXPECT_TRUE(refuses([&] { return encoded(encoding, "t\n1\n"); }, {"no column \"T\""}));

@@ -184,6 +184,7 @@ TEST(Reading, NeverGuessesAMarkThatTheTableLeavesOpen) {
 TEST(Reading, KeepsRowsThatOnlyResembleTotals) {
   EXPECT_EQ(parse_table("x,y\n1,1\n2,2\n3,3\n").rows(), 3);
   EXPECT_EQ(parse_table("grade,x\ngood,1\nbad,3\naverage,2\n").rows(), 3);
+  EXPECT_EQ(parse_table("grade,x\ngood,1\nbad,3\naverage,2\naverage,2\naverage,2\n").rows(), 5);
   const Table subtotal = parse_table("kind,x\na,1\nb,2\nSubtotal,3\na,5\nb,9\n");
   EXPECT_EQ(subtotal.rows(), 5);
   EXPECT_TRUE(mentions(subtotal.notes(), "line 4: this looks like a row of totals"));
