@@ -13,6 +13,20 @@
 namespace evinet {
 namespace {
 
+/// Whether at least half of a record's cells are common units, or start as only a unit would: (mm), %, °C.
+bool looks_like_units(const Record& record) {
+  constexpr std::string_view kUnits =
+      " s ms min h d m mm cm km nm g mg kg l ml V mV A mA W kW J N K Pa kPa MPa bar Hz rpm ppm deg rad sec ";
+  int units = 0;
+  for (int index = 0; index < record.used; ++index) {
+    const std::string_view cell = record[index];
+    const bool symbol = cell.find_first_of("([%$-") == 0 || cell.starts_with("°") || cell.starts_with("µ") ||
+                        cell.find('/') != std::string_view::npos;
+    if (symbol || kUnits.find(fmt::format(" {} ", cell)) != std::string_view::npos) ++units;
+  }
+  return 2 * units >= record.filled;
+}
+
 /// Tells names from data by one sign above all: a word above a column of numbers.
 class HeaderSearch {
  public:
@@ -164,8 +178,11 @@ class HeaderSearch {
   [[nodiscard]] bool replaces(int later, int earlier) const {
     const Record& old = records_[earlier];
     if (has_own_hash(old) || (old.is_comment() && old[0] != "#")) return true;
-    return records_[later].filled > old.filled ||
-           (records_[later].filled == old.filled && records_[later].line - old.line > later - earlier);
+    const Record& next = records_[later];
+    if (next.filled != old.filled) return next.filled > old.filled;
+    // A title of as many words as there are columns, or a setting such as "Operator,Bob", fills the width by chance.
+    const bool by_chance = sample_.delimiter == kBlanks || filled_columns_ == 2;
+    return next.line - old.line > later - earlier || (by_chance && !looks_like_units(next));
   }
 
   const Sample& sample_;

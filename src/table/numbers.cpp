@@ -118,6 +118,8 @@ std::optional<double> parse_number(std::string_view cell, Decimal decimal) {
     return std::nullopt;
   }
   plain += text;
+  const std::size_t fortran = std::min(plain.find("d+"), plain.find("d-"));  // 1.5D+03
+  if (fortran != std::string::npos) plain[fortran] = 'e';
   if (percent) plain += "e-2";
   return parse_plain_number(plain);
 }

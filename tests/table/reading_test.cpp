@@ -49,6 +49,9 @@ const std::vector<SavedFile> kSavedFiles = {
     {"BlankLines", "\n\nkind,x,y\n\na,-1.5,1200\n  \nb,0.25,35\na,2,40000\nc,3,7\n,,\n\n"},
     {"EmptyRow", "kind,x,y\na,-1.5,1200\n,,\nb,0.25,35\na,2,40000\nc,3,7\n", "line 3: passed over 1 empty row"},
     {"Title", "Results of run 5, in March\n\n" + kClean, "line 3: the table starts here"},
+    {"TitleAsWideAsTheTable", "My lab log\nkind x y\na -1.5 1200\nb 0.25 35\na 2 40000\nc 3 7\n",
+     "line 2: the table starts"},
+    {"UnitsBetweenBlanks", "kind x y\n- mm m/s\na -1.5D+00 1200\nb 2.5D-01 35\na 2 40000\nc 3 7\n", "row of units"},
     {"PaddedTitles", "Results,,\n,,\nRows,4,\n\n" + kClean, "line 5: the table starts here"},
     {"Remarks", "# from: a, b, c\n# on 2024-01-05\n" + kClean, "line 3: the table starts here"},
     {"LongPreamble", "a,1\nb,2\nc,3\nd,4\ne,5\nf,6\ng,7\nh,8\ni,9\n" + kClean, "line 10: the table starts here"},
@@ -119,6 +122,7 @@ TEST(Reading, AsksWhetherCountingNumbersAreAHeader) {
 TEST(Reading, TakesHeadersThatAreMostlyNumbersOrLackTheIndex) {
   EXPECT_EQ(numbers_of(parse_table("400,402,404,fat\n1,2,3,4\n5,6,7,8\n"), "402"), Numbers({2, 6}));
   EXPECT_EQ(numbers_of(parse_table(",0,1\n0,2.5,3\n1,6,7\n"), "1"), Numbers({3, 7}));
+  EXPECT_EQ(numbers_of(parse_table("Operator,Bob\nx,y\n0,2.5\n1,6\n"), "y"), Numbers({2.5, 6}));
   EXPECT_EQ(numbers_of(parse_table(",y\n0,2.5\n1,6\n"), "y"), Numbers({2.5, 6}));
   EXPECT_EQ(numbers_of(parse_table("\"x\" \"y\"\n\"1\" 5 6\n\"2\" 7 8\n"), "x"), Numbers({5, 7}));
 }
