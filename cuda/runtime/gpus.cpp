@@ -54,7 +54,13 @@ int attribute(int device, cudaDeviceAttr which) {
 
 std::vector<GpuStatus> list_gpus() {
   std::vector<GpuStatus> gpus(count_gpus());
-  for (int device = 0; device < gpus.size(); ++device) gpus[device] = describe_gpu(device);
+  for (int device = 0; device < gpus.size(); ++device) {
+    try {
+      gpus[device] = describe_gpu(device);
+    } catch (const std::runtime_error& error) {
+      gpus[device] = {.number = device, .name = "unknown", .why_unusable = error.what()};
+    }
+  }
   return gpus;
 }
 

@@ -41,7 +41,8 @@ get_target_property(emulated_sources evinet_cuda_sources EVINET_EMULATED_SOURCES
 function(evinet_emulated_test name)
   add_library(${name}_backend OBJECT ${emulated_sources})
   set_target_properties(${name}_backend PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 EXCLUDE_FROM_ALL ON)
-  target_compile_options(${name}_backend PRIVATE -O1 ${ARGN})
+  # Thrust picks its system by binding a reference to a null pointer.
+  target_compile_options(${name}_backend PRIVATE -O1 ${ARGN} -fno-sanitize=null)
   target_link_libraries(${name}_backend PRIVATE evinet_cuda_emulation)
   evinet_cuda_test_program(${name} $<TARGET_OBJECTS:${name}_backend> $<TARGET_OBJECTS:evinet_cuda_contract>)
   target_link_libraries(${name} PRIVATE evinet_cuda_emulation GTest::gtest_main ${ARGN})

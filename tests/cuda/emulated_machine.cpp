@@ -100,6 +100,8 @@ TEST_F(EmulatedMachine, SaysWhyAGpuIsNotUsable) {
   EXPECT_PRED_FORMAT2(::testing::IsSubstring, "needs 7.5", gpus[1].why_unusable);
   EXPECT_PRED_FORMAT2(::testing::IsSubstring, "Prohibited", gpus[2].why_unusable);
   EXPECT_THROW(static_cast<void>(gpu::make_cuda_backend({.devices = {0, 3}})), InputError);
+  machine().failing_call = machine().calls;
+  EXPECT_PRED_FORMAT2(::testing::IsSubstring, "cudaGetDeviceProperties", gpu::list_gpus().front().why_unusable);
 
   machine().gpus.clear();
   EXPECT_PRED_FORMAT2(::testing::IsSubstring, "shows no GPU", failure_of(gpu::list_gpus));

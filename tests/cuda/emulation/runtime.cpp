@@ -90,6 +90,7 @@ cudaError_t cudaGetDeviceCount(int* count) {
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
+  if (!admit_call()) return cudaErrorUnknown;
   *properties = {};
   std::strcpy(properties->name, "Emulated");
   properties->major = machine().gpus.at(device).major;
