@@ -1,0 +1,183 @@
+#include "search/grow/grow.hpp"
+
+#include <algorithm>
+
+#include "network/edit.hpp"
+#include "rules/random.hpp"
+#include "search/grow/grown_network.hpp"
+#include "search/grow/periodogram.hpp"
+#include "search/grow/unit_problem.hpp"
+#include "search/knob.hpp"
+#include "search/starts.hpp"
+
+namespace evinet {
+namespace {
+
+const int kProposals = knob("PROPOSALS", 8);
+const int kClimbSteps = knob("CLIMB", 12);
+constexpr int kRefitSteps = 2;
+const int kPolishSteps = knob("POLISH", 30);
+
+/// One network as it grows.
+struct Lane {
+  int number = 0;
+  Network network;
+  double best_score = kUnfit;
+  int misses = 0;  ///< Sizes since the best.
+  std::vector<NetworkRecord> records;
+
+  [[nodiscard]] double input_scale() const { return kInputScales[number % kInputScales.size()]; }
+};
+
+class Grower {
+ public:
+  Grower(const Search& search, const Growth& growth, Pool& pool) : search_(search), growth_(growth), pool_(pool) {}
+
+  std::vector<NetworkRecord> run() {
+    const TrainJob start = constant_job(search_);
+    const TrainResult constant = search_.run.train({&start, 1}).front();
+    if (constant.status == TrainStatus::stopped) return {};
+    lanes_.resize(growth_.lanes);
+    for (int number = 0; number < growth_.lanes; ++number) {
+      lanes_[number].number = number;
+      take(lanes_[number], constant);
+      active_.push_back(&lanes_[number]);
+    }
+    const int most_units = search_.max_weights / unit_weights();
+    for (int round = 0; round < 2 * most_units && !active_.empty() && !search_.run.stopped(); ++round) {
+      search_.run.advance(square(round / (most_units + 1.0)) / (1 + square(round / (most_units + 1.0))), 1e-9);
+      add_units(round);
+      polish();
+      std::erase_if(active_, [&](const Lane* lane) { return finished(*lane); });
+    }
+    return std::max_element(lanes_.begin(), lanes_.end(), [](const Lane& a, const Lane& b) {
+             return a.best_score < b.best_score;
+           })->records;
+  }
+
+ private:
+  [[nodiscard]] int unit_weights() const { return search_.set.inputs() + 1 + search_.set.outputs(); }
+  [[nodiscard]] int patience() const { return search_.set.regression() ? 3 : 2; }
+
+  [[nodiscard]] bool finished(const Lane& lane) const {
+    const int next_size = (lane.network.topology.hidden_units() + 1) * unit_weights() + search_.set.outputs();
+    return lane.misses >= patience() || next_size > search_.max_weights;
+  }
+
+  void take(Lane& lane, TrainResult trained) {
+    Scoring scoring = kGrowthScoring;
+    scoring.fitness = search_.scoring.fitness;
+    const double charge = growth_.sparsity * trained.evidence.gamma;
+    const double value = score(trained, search_.set, scoring).fitness - charge;
+    lane.misses = value > lane.best_score ? 0 : value > kUnfit ? lane.misses + 1 : patience();
+    lane.best_score = std::max(lane.best_score, value);
+    lane.network = trained.network;
+    wrap_phases(lane.network);
+
+    Candidate candidate = score(std::move(trained), search_.set, search_.scoring);
+    candidate.fitness -= charge;
+    if (candidate.fit()) lane.records.push_back(record_of(candidate));
+    if (candidate.topology().count > 2) pool_.add(std::move(candidate));
+  }
+
+  /// Draws from the prior, each for one of the outputs, and a sine at the residuals' strongest wave.
+  void propose(const Lane& lane, int round, std::span<const UnitProblem> problems, std::vector<UnitJob>& jobs) const {
+    const int inputs = search_.set.inputs();
+    const bool regression = search_.set.regression();
+    const double start_alpha = input_alpha(inputs, lane.input_scale());
+    Random random(derive_key(search_.seed, Stream::proposal, lane.number, round));
+    for (int k = 0; k < kProposals && !growth_.activations.empty(); ++k) {
+      const int kinds = static_cast<int>(growth_.activations.size());
+      UnitJob job{.problem = &problems[(k / kinds + round) % problems.size()],
+                  .activation = growth_.activations[(k + round * kProposals) % kinds],
+                  .budget = kClimbSteps};
+      const double alpha = std::min(start_alpha, grown_input_alpha(lane.network, job.activation, start_alpha));
+      job.objective = {grown_output_alpha(search_), growth_.sparsity, alpha,
+                       regression ? std::min(alpha, kClassHiddenAlpha) : kClassHiddenAlpha};
+      for (int input = 0; input < inputs; ++input) job.theta.push_back(random.normal() / std::sqrt(alpha));
+      job.theta.push_back(random.normal() / std::sqrt(job.objective.bias_alpha));
+      jobs.push_back(std::move(job));
+    }
+    if (!growth_.waves || !regression || lane.number != 0) return;
+    const UnitProblem& problem = problems[round % problems.size()];
+    if (const auto wave = strongest_wave(problem.data, problem.residual)) {
+      std::vector<double> theta(inputs + 1, 0.0);
+      theta[wave->input] = wave->frequency;
+      theta.back() = wave->phase;
+      const double alpha = 1 / square(wave->frequency);
+      jobs.push_back({&problem, Activation::sin, theta, {grown_output_alpha(search_), 0, alpha, alpha}, kClimbSteps});
+    }
+  }
+
+  /// Prunes each active lane's network, and inserts the best of its proposals.
+  void add_units(int round) {
+    std::vector<EvaluateJob> looks;
+    looks.reserve(active_.size());
+    for (const Lane* lane : active_) {
+      looks.push_back({search_.set.data, &lane->network, {.outputs = true, .units = true, .tangents = true}});
+    }
+    std::vector<Evaluation> seen = search_.run.evaluate(looks);
+
+    std::vector<std::vector<UnitProblem>> problems(active_.size());
+    std::vector<UnitJob> jobs;
+    std::vector<int> starts = {0};
+    for (int index = 0; index < active_.size(); ++index) {
+      for (int output = 0; seen[index].finite && output < search_.set.outputs(); ++output) {
+        problems[index].push_back(unit_problem(search_.set.data, active_[index]->network, seen[index], output));
+      }
+      seen[index].tangents.clear();
+      if (seen[index].finite) propose(*active_[index], round, problems[index], jobs);
+      starts.push_back(static_cast<int>(jobs.size()));
+    }
+    const std::vector<UnitResult> units = search_.run.optimise_units(jobs);
+
+    std::vector<Lane*> grown;
+    for (int index = 0; index < active_.size(); ++index) {
+      const auto end = units.begin() + starts[index + 1];
+      const auto best = std::max_element(units.begin() + starts[index], end,
+                                         [](const UnitResult& a, const UnitResult& b) { return a.value < b.value; });
+      if (best == end || !std::isfinite(best->value)) continue;
+      Lane& lane = *grown.emplace_back(active_[index]);
+      lane.network = with_unit(search_, without_idle_units(lane.network, seen[index].units),
+                               jobs[best - units.begin()].activation, best->theta, lane.input_scale());
+    }
+    active_ = std::move(grown);
+  }
+
+  /// Refits the output weights, and then trains all weights.
+  void polish() {
+    std::vector<TrainJob> jobs;
+    jobs.reserve(active_.size());
+    for (const Lane* lane : active_) {
+      // The problem is convex, so it needs no damping.
+      jobs.push_back({.data = search_.set.data,
+                      .network = with_hidden_held(lane->network),
+                      .schedule = {.update_every = 0},
+                      .progress = {.steps = 1, .damping = 1e-6},
+                      .budget = kRefitSteps});
+    }
+    std::vector<TrainResult> results = search_.run.train(jobs);
+    for (int index = 0; index < active_.size(); ++index) {
+      active_[index]->network.weights = std::move(results[index].network.weights);
+      jobs[index] = warm_job(search_, active_[index]->network);
+      jobs[index].budget = std::min(jobs[index].budget, kPolishSteps);
+      if (!search_.set.regression()) jobs[index].schedule.patience = 2;
+    }
+    results = search_.run.train(jobs);
+    for (int index = 0; index < active_.size(); ++index) take(*active_[index], std::move(results[index]));
+  }
+
+  const Search& search_;
+  const Growth& growth_;
+  Pool& pool_;
+  std::vector<Lane> lanes_;
+  std::vector<Lane*> active_;
+};
+
+}  // namespace
+
+void grow(const Search& search, const Growth& growth, Pool& pool, History& history) {
+  history.growth = Grower(search, growth, pool).run();
+}
+
+}  // namespace evinet

@@ -1,0 +1,30 @@
+#pragma once
+#include <vector>
+
+#include "search/fitness.hpp"
+#include "search/history.hpp"
+
+namespace evinet {
+
+/// The fittest networks that any search has trained on one set of rows. Ties go to the one added first.
+class Pool {
+ public:
+  /// Ignores one that is null or unfit.
+  void add(const SharedCandidate& candidate);
+  void add(Candidate candidate) { add(std::make_shared<const Candidate>(std::move(candidate))); }
+
+  /// Fittest first.
+  [[nodiscard]] const std::vector<SharedCandidate>& ranked() const { return ranked_; }
+  [[nodiscard]] bool empty() const { return ranked_.empty(); }
+  [[nodiscard]] double top_fitness() const { return empty() ? kUnfit : ranked_.front()->fitness; }
+  /// The smallest network within `slack` of the fittest. The pool must not be empty.
+  [[nodiscard]] SharedCandidate best(double slack) const;
+
+ private:
+  static constexpr int kCapacity = 256;
+  std::vector<SharedCandidate> ranked_;
+};
+
+[[nodiscard]] NetworkRecord record_of(const Candidate& candidate);
+
+}  // namespace evinet

@@ -1,0 +1,30 @@
+#pragma once
+#include <vector>
+
+#include "search/search.hpp"
+
+namespace evinet {
+
+/// Starts that compete for one place, such as the restarts of a topology.
+using Heat = std::vector<TrainJob>;
+
+struct RaceRules {
+  /// Whether the worse half of each heat is dropped between budgets. Otherwise every start runs its course.
+  bool drop_losers = true;
+  /// A start that has little prospect of this fitness is not trained further.
+  double bar = kUnfit;
+};
+
+struct HeatResult {
+  SharedCandidate best;          ///< Null if no start was fit.
+  double mean_fitness = kUnfit;  ///< Over the fit starts.
+};
+
+/// Trains all heats as one batch, in budgets that double until each job's own is spent. Between budgets it wraps
+/// phases and drops hopeless starts. If the run stops, each start counts as it stood after its last whole budget.
+[[nodiscard]] std::vector<HeatResult> race(const Search& search, std::vector<Heat> heats, const RaceRules& rules = {});
+
+/// The result of each job, trained as a heat of its own; null where it is unfit.
+[[nodiscard]] std::vector<SharedCandidate> train_each(const Search& search, std::vector<TrainJob> jobs);
+
+}  // namespace evinet

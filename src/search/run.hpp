@@ -1,0 +1,63 @@
+#pragma once
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "backend/backend.hpp"
+
+namespace evinet {
+
+/// One fit's access to its back end, with its clock, its progress and its reasons to stop.
+class Run {
+ public:
+  struct Limits {
+    std::function<bool()> interrupted;
+    std::function<void(const std::string& stage, double fraction)> progress;
+    std::optional<double> seconds;
+    int threads = 1;  ///< For work on the host.
+  };
+
+  Run(Backend& backend, Limits limits) : backend_(backend), limits_(std::move(limits)) {}
+
+  /// Starts the stage that takes the run's progress up to `end`. Under a time limit, it gets until that share of it.
+  void begin(std::string stage, double end);
+  /// Says that the work to come takes the stage from `from` to `to` of its own length.
+  void advance(double from, double to);
+
+  [[nodiscard]] bool interrupted() const;
+  /// Whether the current stage should end now.
+  [[nodiscard]] bool stopped() const;
+  [[nodiscard]] bool ran_out_of_time() const { return ran_out_of_time_; }
+
+  /// Jobs end early if the stage stops, unless they are `essential`.
+  [[nodiscard]] std::vector<TrainResult> train(std::span<const TrainJob> jobs, bool essential = false);
+  [[nodiscard]] std::vector<Evaluation> evaluate(std::span<const EvaluateJob> jobs);
+  [[nodiscard]] Evaluation evaluate_one(const EvaluateJob& job) { return std::move(evaluate({&job, 1}).front()); }
+  [[nodiscard]] std::vector<UnitResult> optimise_units(std::span<const UnitJob> jobs);
+
+  [[nodiscard]] int threads() const { return limits_.threads; }
+  [[nodiscard]] double seconds() const;
+  [[nodiscard]] double backend_seconds() const { return backend_seconds_; }
+  /// Trainings begun, each restart counted.
+  [[nodiscard]] std::int64_t networks_trained() const { return networks_trained_; }
+
+ private:
+  template <class Call>
+  auto timed(Call call);
+  void report(double stage_fraction);
+
+  Backend& backend_;
+  Limits limits_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::string stage_;
+  double stage_begin_ = 0, stage_end_ = 0;
+  double part_done_ = 0, part_end_ = 0;  // Of the stage.
+  mutable std::atomic<bool> interrupted_ = false, ran_out_of_time_ = false;
+  double backend_seconds_ = 0;
+  std::int64_t networks_trained_ = 0;
+};
+
+}  // namespace evinet
