@@ -118,7 +118,8 @@ std::vector<Network> removal_path(Network network, Belief belief, bool whole_uni
 /// The fittest of the path's end and of points part of the way along, retrained; null if none is fitter.
 SharedCandidate after_removals(const Search& search, const Candidate& candidate, bool whole_units) {
   const Network& network = candidate.network();
-  const Evaluation seen = search.run.evaluate_one({search.set.view_for(network.topology), &network, {.posterior = true}});
+  const Evaluation seen =
+      search.run.evaluate_one({search.set.view_for(network.topology), &network, {.posterior = true}});
   if (!seen.finite) return nullptr;
   const std::vector<Network> path = removal_path(network, belief_about(network, seen.posterior), whole_units);
   Heat heat;

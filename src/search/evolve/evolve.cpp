@@ -113,7 +113,8 @@ class Evolver {
     const Topology child = formed(random.chance(evolution_.mutation) ? mutated(topology) : topology);
     topology = child;
     const int attempts = evolution_.as_published || evolution_.mutation == 0 ? 0 : kNoveltyAttempts;
-    for (int attempt = 0; attempt < attempts && scored_.contains(topology); ++attempt) topology = formed(mutated(child));
+    for (int attempt = 0; attempt < attempts && scored_.contains(topology); ++attempt)
+      topology = formed(mutated(child));
     return topology;
   }
 
@@ -145,7 +146,8 @@ class Evolver {
     // An inherited start is worth about three fresh ones.
     const int fresh = heat.empty() ? evolution_.restarts : evolution_.restarts - 3;
     const int first = heat.empty() ? 0 : static_cast<int>(topology_hash(individual.topology) % kInputScales.size());
-    for (int restart = 0; restart < fresh; ++restart) heat.push_back(fresh_job(search_, individual.topology, first + restart));
+    for (int restart = 0; restart < fresh; ++restart)
+      heat.push_back(fresh_job(search_, individual.topology, first + restart));
     return heat;
   }
 
@@ -203,7 +205,8 @@ class Evolver {
     if (sizes.empty()) return;
     const auto count = static_cast<double>(sizes.size());
     record.fitness = {population_.front().fitness, record.fitness.mean / count, population_[sizes.size() - 1].fitness};
-    record.weights = {static_cast<double>(sizes.front()), record.weights.mean / count, static_cast<double>(sizes.back())};
+    record.weights = {static_cast<double>(sizes.front()), record.weights.mean / count,
+                      static_cast<double>(sizes.back())};
     history.generations.push_back(record);
     history.last_population = std::move(sizes);
   }

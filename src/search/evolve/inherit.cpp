@@ -19,7 +19,8 @@ std::vector<int> twin_units(const Topology& child, const Topology& parent) {
   std::vector<int> twins(child.unit_count(), -1);
   const auto pair_up = [&](int mine, int theirs) {
     const auto first = twins.begin() + child.first_unit(mine);
-    std::iota(first, first + std::min(child.layers[mine].units, parent.layers[theirs].units), parent.first_unit(theirs));
+    std::iota(first, first + std::min(child.layers[mine].units, parent.layers[theirs].units),
+              parent.first_unit(theirs));
   };
   pair_up(0, 0);
   pair_up(child.count - 1, parent.count - 1);
@@ -61,12 +62,15 @@ std::optional<TrainJob> inherited_job(const Search& search, const Topology& chil
       return;
     }
     const bool old_unit = twins[child.first_unit(place.to_layer) + place.to_unit] >= 0;
-    const double spread = place.is_bias() ? 1.0 : (old_unit ? kNewLinkScale : 1.0) / std::sqrt(child.fan_in(place.to_layer));
+    const double spread =
+        place.is_bias() ? 1.0 : (old_unit ? kNewLinkScale : 1.0) / std::sqrt(child.fan_in(place.to_layer));
     weight = spread * std::sqrt(3.0) * (2 * random.uniform() - 1);
   });
   if (search.set.regression()) {
-    const double squares = std::inner_product(network.weights.begin(), network.weights.end(), network.weights.begin(), 0.0);
-    network.precisions.front().alpha = std::min(search.training.alpha, updated_alpha(static_cast<double>(origins.size()), squares));
+    const double squares =
+        std::inner_product(network.weights.begin(), network.weights.end(), network.weights.begin(), 0.0);
+    network.precisions.front().alpha =
+        std::min(search.training.alpha, updated_alpha(static_cast<double>(origins.size()), squares));
   }
   return warm_job(search, std::move(network));
 }

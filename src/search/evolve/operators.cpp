@@ -21,7 +21,9 @@ Bits feeders(const Topology& topology, int begin, int end) {
 }
 
 /// The bits of `range`, moved so that it starts at `to`.
-Bits moved(Bits bits, LayerRange range, int to) { return (bits & layer_bits(range.begin, range.end)) >> range.begin << to; }
+Bits moved(Bits bits, LayerRange range, int to) {
+  return (bits & layer_bits(range.begin, range.end)) >> range.begin << to;
+}
 
 void append(Topology& topology, Layer layer, Bits sources) {
   layer.sources = static_cast<std::uint16_t>(sources);
@@ -116,10 +118,11 @@ Topology random_topology(const GenePool& genes, Random& random) {
   std::array<Layer, kMostHiddenLayers> hidden;
   const int count = genes.hidden_activations.empty() ? 0 : random.between(0, kMostHiddenLayers);
   for (int layer = 0; layer < count; ++layer) hidden[layer] = new_layer(genes, random);
-  Topology topology = perceptron(genes.inputs, std::span(hidden).first(count), genes.outputs,
-                                 any_of(genes.output_activations, random));
+  Topology topology =
+      perceptron(genes.inputs, std::span(hidden).first(count), genes.outputs, any_of(genes.output_activations, random));
   for (int to = 2; to < topology.count; ++to) {
-    for (int from = 0; from < to - 1; ++from) topology.layers[to].sources |= random.chance(kShortcutChance) ? 1U << from : 0U;
+    for (int from = 0; from < to - 1; ++from)
+      topology.layers[to].sources |= random.chance(kShortcutChance) ? 1U << from : 0U;
   }
   return within_limit(topology, genes.max_weights);
 }
@@ -131,8 +134,9 @@ Topology single_point_crossover(const Topology& input_side, int input_cut, const
   Topology child = first_layers(input_side, input_cut);
   for (int layer = output_cut; layer < output_side.count; ++layer) {
     const Bits sources = output_side.layers[layer].sources;
-    append(child, output_side.layers[layer],
-           moved(sources, {output_cut, layer}, input_cut) | ((sources & layer_bits(0, output_cut)) != 0 ? loose_ends : 0));
+    append(
+        child, output_side.layers[layer],
+        moved(sources, {output_cut, layer}, input_cut) | ((sources & layer_bits(0, output_cut)) != 0 ? loose_ends : 0));
   }
   return child;
 }

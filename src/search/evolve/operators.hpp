@@ -14,7 +14,7 @@ struct GenePool {
   int outputs = 1;
   std::vector<Activation> hidden_activations;  ///< Empty: no hidden layers.
   std::vector<Activation> output_activations;
-  int max_weights = 0;  ///< At least those of the linear model.
+  int max_weights = 0;      ///< At least those of the linear model.
   int max_first_units = 0;  ///< The widest that a new layer is made.
   /// Whether a layer's new size is drawn near its old one. Otherwise it is drawn like a new layer's, as published.
   bool resize_gently = false;

@@ -50,9 +50,9 @@ class Grower {
       polish();
       std::erase_if(active_, [&](const Lane* lane) { return finished(*lane); });
     }
-    return std::max_element(lanes_.begin(), lanes_.end(), [](const Lane& a, const Lane& b) {
-             return a.best_score < b.best_score;
-           })->records;
+    return std::max_element(lanes_.begin(), lanes_.end(),
+                            [](const Lane& a, const Lane& b) { return a.best_score < b.best_score; })
+        ->records;
   }
 
  private:

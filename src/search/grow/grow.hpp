@@ -7,10 +7,10 @@
 namespace evinet {
 
 struct Growth {
-  int lanes = 0;  ///< Networks grown side by side, from different prior widths.
+  int lanes = 0;                        ///< Networks grown side by side, from different prior widths.
   std::vector<Activation> activations;  ///< Empty: sines alone, and only while the residuals hold a wave.
-  bool waves = false;   ///< Whether to propose a sine unit where the residuals hold a wave.
-  double sparsity = 0;  ///< Nats charged for each weight that the data determine.
+  bool waves = false;                   ///< Whether to propose a sine unit where the residuals hold a wave.
+  double sparsity = 0;                  ///< Nats charged for each weight that the data determine.
 };
 
 /// Adds hidden units one at a time: propose, refit, polish, prune. The loop is that of Tzikas and Likas, but every

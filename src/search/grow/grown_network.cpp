@@ -60,7 +60,8 @@ Network with_unit(const Search& search, const Network& network, Activation activ
   std::iota(origins.begin(), origins.end(), 0);
   origins.insert(origins.begin() + topology.first_unit(layer) + unit, -1);
 
-  Network grown = search.set.regression() ? with_layer_priors(topology, network) : with_prior(search, topology, input_scale);
+  Network grown =
+      search.set.regression() ? with_layer_priors(topology, network) : with_prior(search, topology, input_scale);
   for (const int origin : weight_origins(network.topology, topology, origins)) {
     grown.weights.push_back(origin < 0 ? 0 : network.weights[origin]);
   }
@@ -86,7 +87,8 @@ Network without_idle_units(Network network, const Matrix& units) {
   std::vector<double> means(units.cols, 0.0);
   std::vector<double> effects(units.cols, 0.0);
   for_each_weight(topology, [&](const WeightPlace& place) {
-    if (place.from_layer > 0) effects[topology.first_unit(place.from_layer) + place.from_unit] += square(network.weights[place.index]);
+    if (place.from_layer > 0)
+      effects[topology.first_unit(place.from_layer) + place.from_unit] += square(network.weights[place.index]);
   });
   for (int unit = topology.inputs(); unit < units.cols; ++unit) {
     const auto values = units.column(unit);

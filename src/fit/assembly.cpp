@@ -1,0 +1,198 @@
+#include "fit/assembly.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "fit/class_committee.hpp"
+#include "fit/presets.hpp"
+#include "fit/relevance.hpp"
+#include "fit/wide_networks.hpp"
+#include "network/topology.hpp"
+#include "options/parsers.hpp"
+#include "search/knob.hpp"
+#include "search/race.hpp"
+#include "search/simplify.hpp"
+#include "search/starts.hpp"
+
+namespace evinet {
+namespace {
+
+/// The most weights of a wide network, unless --max-weights is lower.
+constexpr int kMostWideWeights = 600;
+constexpr int kStepsOnMoreRows = 34;
+
+std::vector<SharedCandidate> leaders(const Pool& pool, int count) {
+  return {pool.ranked().begin(), pool.ranked().begin() + std::min<std::ptrdiff_t>(count, std::ssize(pool.ranked()))};
+}
+
+/// The candidates, trained on from where they are on the search's rows. Empty if the run stops first.
+Pool trained_on(const Search& search, std::span<const SharedCandidate> candidates, int steps) {
+  std::vector<TrainJob> jobs;
+  for (const SharedCandidate& candidate : candidates)
+    jobs.emplace_back(warm_job(search, candidate->network())).budget = steps;
+  for (TrainJob& job : jobs) job.progress.steps = 1;  // Not a new network.
+  Pool pool;
+  for (const SharedCandidate& candidate : train_each(search, std::move(jobs))) pool.add(candidate);
+  return pool;
+}
+
+class Assembler {
+ public:
+  Assembler(const Search& search, const TrainingSet& all, const FitOptions& options, Pool pool, ModelData& model)
+      : search_(search),
+        all_(all),
+        options_(options),
+        effort_(effort_of(options)),
+        pool_(std::move(pool)),
+        model_(model) {
+    if (options.method == Method::fixed) search_.scoring.guarded = false;
+  }
+
+  void run() {
+    Run& run = search_.run;
+    if (pool_.empty()) fall_back_on_constant();
+    run.begin("simplifying", automatic() ? 0.35 : 0.92);
+    move_to(all_.first(effort_.committee_rows));
+    choose_best();
+    for (const SharedCandidate& candidate : pool_.ranked())
+      model_.record.history.ranking.push_back(record_of(*candidate));
+    choose_noise();
+
+    const bool worth_a_committee = *options_.members > 1 && best_->topology().count > 2 && !run.interrupted();
+    if (worth_a_committee) appoint_committee();
+    run.begin("finishing", 1);
+    appoint_best();
+  }
+
+ private:
+  [[nodiscard]] bool automatic() const { return options_.method == Method::automatic; }
+  [[nodiscard]] bool searched_freely() const {
+    return options_.method != Method::fixed && options_.preset != Preset::paper &&
+           options_.fitness == Fitness::evidence;
+  }
+  /// How many of the pool's networks may serve on the committee.
+  [[nodiscard]] int nominations() const {
+    return automatic() && all_.regression() ? std::max(2, (int)(*options_.members * knob("NOMS", 0.25)))
+                                            : *options_.members;
+  }
+
+  void fall_back_on_constant() {
+    Search plain = search_;
+    plain.training.schedule = {};
+    plain.scoring = {};
+    const TrainJob job = constant_job(plain);
+    pool_.add(score(search_.run.train({&job, 1}, true).front(), plain.set, plain.scoring));
+    if (pool_.empty()) throw std::runtime_error("not even a constant could be fitted to this table.");
+    model_.record.warnings.emplace_back("No network was trained to a usable result, so the model is a constant.");
+  }
+
+  /// Moves the pool's leaders to a larger sample, if there is one.
+  void move_to(const TrainingSet& larger) {
+    if (larger.rows() <= search_.set.rows()) return;
+    std::vector<SharedCandidate> moving = leaders(pool_, nominations());
+    const SharedCandidate best = pool_.best(search_.scoring.slack);
+    if (std::ranges::count(moving, best) == 0) moving.push_back(best);
+    Search further = search_.on(larger);
+    further.scoring.unfinished_cost = 0;
+    Pool moved = trained_on(further, moving, kStepsOnMoreRows);
+    if (moved.empty()) return;
+    pool_ = std::move(moved);
+    search_.set = larger;
+  }
+
+  void choose_best() {
+    best_ = pool_.best(search_.scoring.slack);
+    if (!searched_freely()) return;
+    // A search leaves its networks when they no longer look like changing places; the best deserves its whole budget.
+    if (best_->trained.status == TrainStatus::unfinished) {
+      const Pool finished = trained_on(search_, {&best_, 1}, search_.training.epochs);
+      if (finished.top_fitness() > best_->fitness) best_ = finished.ranked().front();
+    }
+    const SharedCandidate simpler = search_.set.regression() || automatic() ? simplified(search_, best_) : best_;
+    const int removed = live_weight_count(best_->network()) - live_weight_count(simpler->network());
+    if (removed > 0) {
+      model_.record.notes.push_back(
+          fmt::format("Removed {} idle {} from the best network.", removed, removed == 1 ? "weight" : "weights"));
+    }
+    best_ = simpler;
+  }
+
+  void choose_noise() {
+    if (!all_.regression()) return;
+    if (automatic() && !search_.run.interrupted()) finishing_.noise = supported_noise(search_, *best_);
+    const NoiseKind& noise = finishing_.noise;
+    if (noise.varies) model_.record.notes.emplace_back("The noise depends on the inputs.");
+    if (noise.degrees_of_freedom > 0) {
+      model_.record.notes.push_back(
+          fmt::format("The noise has heavy tails: Student's t with {} degrees of freedom.", noise.degrees_of_freedom));
+    }
+    // One beta serves all targets during the search; here each gets its own.
+    finishing_.rounds = noise.varies || noise.degrees_of_freedom > 0 ? effort_.noise_rounds
+                        : all_.outputs() > 1                         ? 2
+                                                                     : 0;
+    finishing_.trust_beta = *options_.update_every == 0 && options_.preset != Preset::paper;
+    if (finishing_.trust_beta || options_.preset == Preset::paper) finishing_.rounds = 0;
+  }
+
+  [[nodiscard]] Appointed appoint(const TrainingSet& set, std::span<const Nominee> nominees, int members) const {
+    if (!set.regression()) return appoint_classifiers(set, nominees);
+    return appoint_regressors(set, model_.encoding, nominees,
+                              {members, finishing_.noise.degrees_of_freedom, automatic()});
+  }
+
+  void appoint_committee() {
+    std::vector<SharedCandidate> candidates = leaders(pool_, nominations());
+    if (automatic() && all_.regression()) {
+      search_.run.begin("training the committee", 0.7);
+      const auto wide =
+          train_wide_networks(search_, effort_, parse_activations(options_.activations),
+                              live_weight_count(best_->network()), options_.max_weights.value_or(kMostWideWeights));
+      candidates.insert(candidates.end(), wide.begin(), wide.end());
+    }
+    search_.run.begin("choosing the committee", 0.97);
+    if (search_.run.interrupted()) return;
+    const std::vector<Nominee> nominees = finish_members(search_, model_.encoding, candidates, finishing_);
+    if (nominees.size() < 2) return;
+    Appointed appointed = appoint(search_.set, nominees, *options_.members);
+    model_.committee = std::move(appointed.committee);
+    model_.record.leave_one_out = appointed.leave_one_out;
+  }
+
+  void appoint_best() {
+    if (all_.rows() > search_.set.rows()) {
+      Search whole = search_.on(all_);
+      const Pool finished = trained_on(whole, {&best_, 1}, kStepsOnMoreRows / 2);
+      if (!finished.empty()) {
+        best_ = finished.ranked().front();
+        // The noise is fitted on the sample, where the units' values fit in memory.
+        if (!finishing_.noise.varies && finishing_.rounds == 0) search_.set = all_;
+      }
+    }
+    std::vector<Nominee> nominee = finish_members(search_, model_.encoding, {&best_, 1}, finishing_);
+    if (nominee.empty())
+      throw std::runtime_error("the best network's posterior could not be computed. Try a larger --alpha.");
+    Appointed appointed = appoint(search_.set, nominee, 1);
+    model_.best = std::move(appointed.committee);
+    if (!model_.record.leave_one_out) model_.record.leave_one_out = appointed.leave_one_out;
+    model_.relevance = input_relevance(search_.run, search_.set.data, model_.best.members.front().network);
+  }
+
+  Search search_;  // Its set grows from the search's sample to the committee's.
+  const TrainingSet& all_;
+  const FitOptions& options_;
+  Effort effort_;
+  Pool pool_;
+  ModelData& model_;
+  SharedCandidate best_;
+  Finishing finishing_;
+};
+
+}  // namespace
+
+void assemble(const Search& search, const TrainingSet& all, const FitOptions& options, Pool pool, ModelData& model) {
+  Assembler(search, all, options, std::move(pool), model).run();
+}
+
+}  // namespace evinet

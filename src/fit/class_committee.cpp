@@ -1,0 +1,59 @@
+#include "fit/class_committee.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "model/predictive.hpp"
+#include "search/knob.hpp"
+
+namespace evinet {
+namespace {
+
+/// Nats of fitness for each factor e in a member's share.
+const double kShareTemperature = knob("TEMP", 10);
+const double kCommitteeModeration = knob("MODER", 0.25);
+
+}  // namespace
+
+int class_of(const Matrix& targets, int row) {
+  if (targets.cols == 1) return targets(row, 0) > 0 ? 1 : 0;
+  int label = 0;
+  while (targets(row, label) == 0) ++label;
+  return label;
+}
+
+LeaveOneOut score_held_out_classes(const Matrix& probabilities, const Matrix& targets) {
+  LeaveOneOut result;
+  for (int row = 0; row < probabilities.rows; ++row) {
+    const double right = probabilities(row, class_of(targets, row));
+    bool wrong = false;
+    for (int label = 0; label < probabilities.cols; ++label) wrong = wrong || probabilities(row, label) > right;
+    result.log_likelihood += std::log(std::max(right, kLeastProbability)) / probabilities.rows;
+    result.error_rate += wrong ? 1.0 / probabilities.rows : 0.0;
+  }
+  return result;
+}
+
+Appointed appoint_classifiers(const TrainingSet& set, std::span<const Nominee> nominees) {
+  Committee committee{.model_factor = nominees.size() == 1 ? 1.0 : kCommitteeModeration};
+  const double top = std::ranges::max(nominees, {}, &Nominee::fitness).fitness;
+  double shares = 0;
+  for (const Nominee& nominee : nominees) {
+    shares += committee.members.emplace_back(nominee.member).share =
+        std::exp(std::max((nominee.fitness - top) / kShareTemperature, -30.0));
+  }
+  Matrix held_out(nominees.front().outputs.rows, std::max(set.outputs(), 2));
+  std::vector<double> own(held_out.cols);
+  for (int index = 0; index < nominees.size(); ++index) {
+    for (int row = 0; row < held_out.rows; ++row) {
+      class_probabilities(set.data.likelihood, nominees[index].outputs, nominees[index].variance, row,
+                          committee.model_factor, own);
+      for (int label = 0; label < own.size(); ++label) {
+        held_out(row, label) += own[label] * committee.members[index].share / shares;
+      }
+    }
+  }
+  return {std::move(committee), score_held_out_classes(held_out, *set.data.targets)};
+}
+
+}  // namespace evinet

@@ -1,0 +1,85 @@
+#include "fit/logarithms.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "search/knob.hpp"
+
+namespace evinet {
+namespace {
+
+constexpr int kMostLogarithmTrials = 8;
+/// How many times its low values a column's high values must be.
+const double kWideRange = knob("RANGE", 30);
+
+/// The ratio of high to low values, and 0 if the column leans the other way. It ignores the ends, so that one wild
+/// value does not make a column look skewed.
+double spread_of(std::vector<double> encoded, double centre, double scale) {
+  std::sort(encoded.begin(), encoded.end());
+  const auto end = (encoded.size() + 25) / 50;
+  const double low = centre + scale * encoded[end];
+  const double middle = centre + scale * encoded[encoded.size() / 2];
+  const double high = centre + scale * encoded[encoded.size() - 1 - end];
+  return low > 0 && high - middle > 3 * (middle - low) ? high / low : 0.0;
+}
+
+struct LogarithmTrial {
+  double spread;
+  int index;
+  bool target;
+};
+
+std::vector<LogarithmTrial> logarithm_trials(const Pilot& pilot, const TrainingRows& rows) {
+  const Encoding& encoding = rows.encoding;
+  const TrainingSet sample = rows.encoded(pilot.rows);
+  std::vector<LogarithmTrial> trials;
+  const auto consider = [&](std::span<const double> column, double centre, double scale, int index, bool target) {
+    const double spread = spread_of({column.begin(), column.end()}, centre, scale);
+    if (spread > kWideRange) trials.push_back({spread, index, target});
+  };
+  for (int index = 0; index < encoding.features.size(); ++index) {
+    const Feature& feature = encoding.features[index];
+    if (can_log_feature(encoding, index)) {
+      consider(sample.data.inputs->column(index), feature.centre, feature.scale, index, false);
+    }
+  }
+  // Known errors are in the target's own units.
+  for (int index = 0; index < encoding.targets.size() && !encoding.sigma; ++index) {
+    const Target& target = encoding.targets[index];
+    if (can_log_target(encoding, index) && knob("LOGT", 1)) {
+      consider(sample.data.targets->column(index), target.centre, target.scale, index, true);
+    }
+  }
+  std::stable_sort(trials.begin(), trials.end(), [](const LogarithmTrial& a, const LogarithmTrial& b) {
+    return std::pair(a.target, a.spread) > std::pair(b.target, b.spread);
+  });
+  trials.resize(std::min<std::size_t>(trials.size(), kMostLogarithmTrials));
+  return trials;
+}
+
+}  // namespace
+
+void take_logarithms(const Pilot& pilot, TrainingRows& rows, std::vector<std::string>& notes) {
+  std::vector<LogarithmTrial> trials = logarithm_trials(pilot, rows);
+  if (trials.empty()) return;
+  double fitness = pilot.fly(rows).top_fitness();
+  // A power law needs both logarithms, so a target that lost gets a second trial after the inputs.
+  if (trials.front().target && !trials.back().target) trials.push_back(trials.front());
+  for (const LogarithmTrial& trial : trials) {
+    if (trial.target && rows.encoding.targets[trial.index].logarithm) continue;
+    TrainingRows logged = rows;
+    logged.encoding = (trial.target ? with_target_logarithm : with_feature_logarithm)(rows.encoding, trial.index,
+                                                                                      rows.table, rows.rows);
+    const double gain = pilot.fly(logged).top_fitness() - fitness;
+    if (pilot.search.run.stopped()) return;
+    if (!(gain > kPilotMargin)) continue;
+    notes.push_back(fmt::format(
+        "Took the logarithm of \"{}\", which gains {:.0f} nats.",
+        trial.target ? rows.encoding.targets[trial.index].name : feature_name(rows.encoding, trial.index), gain));
+    fitness += gain;
+    rows = std::move(logged);
+  }
+}
+
+}  // namespace evinet

@@ -1,0 +1,12 @@
+#pragma once
+#include <string>
+#include <vector>
+
+#include "fit/pilot.hpp"
+
+namespace evinet {
+
+/// Tries the logarithm of each target and input that spans decades, and keeps those that the pilot prefers.
+void take_logarithms(const Pilot& pilot, TrainingRows& rows, std::vector<std::string>& notes);
+
+}  // namespace evinet

@@ -1,0 +1,31 @@
+#include "fit/pilot.hpp"
+
+#include "network/topology.hpp"
+#include "search/race.hpp"
+#include "search/starts.hpp"
+
+namespace evinet {
+
+Pool Pilot::fly(const TrainingRows& training_rows) const {
+  constexpr int kSteps = 34;
+  constexpr int kMostWeights = 160;
+  constexpr std::array kShapes = {Layer{1, Activation::tanh}, Layer{2, Activation::gaussian},
+                                  Layer{4, Activation::tanh}};
+
+  Search flight = search.on(training_rows.encoded(rows));
+  flight.training.epochs = kSteps;
+  flight.scoring = {.unfinished_cost = 0};
+  const TrainingSet& set = flight.set;
+  std::vector<Heat> heats = {{constant_job(flight)},
+                             {fresh_job(flight, perceptron(set.inputs(), {}, set.outputs()), 0)}};
+  for (const Layer& shape : kShapes) {
+    const Topology topology = perceptron(set.inputs(), {&shape, 1}, set.outputs());
+    if (topology.weight_count() > kMostWeights) continue;
+    heats.push_back({fresh_job(flight, topology, 0), fresh_job(flight, topology, 1)});
+  }
+  Pool pool;
+  for (const HeatResult& result : race(flight, std::move(heats))) pool.add(result.best);
+  return pool;
+}
+
+}  // namespace evinet

@@ -1,0 +1,101 @@
+#include "fit/pipeline.hpp"
+
+#include <algorithm>
+
+#include "backend/select.hpp"
+#include "evinet/option_table.hpp"
+#include "fit/assembly.hpp"
+#include "fit/checkpoint.hpp"
+#include "fit/logarithms.hpp"
+#include "fit/methods.hpp"
+#include "fit/outliers.hpp"
+#include "fit/presets.hpp"
+#include "fit/screening.hpp"
+#include "model/model_data.hpp"
+
+namespace evinet {
+namespace {
+
+/// The order of magnitude of the arithmetic in the search's batches of networks.
+double estimated_work(const FitOptions& options, const TrainingRows& rows) {
+  const int inputs = static_cast<int>(rows.encoding.features.size());
+  const int outputs = rows.encoding.outputs();
+  const bool fixed = options.method == Method::fixed;
+  const double weights = fixed ? fixed_topology(options, inputs, outputs).weight_count()
+                               : max_weights_of(options, std::min(inputs, kMostSearchFeatures), outputs) / 2.0;
+  const double networks =
+      fixed || options.method == Method::grow ? *options.restarts : *options.population * (*options.generations + 1.0);
+  const int sample = fixed ? rows.size() : std::min(rows.size(), effort_of(options).search_rows);
+  return networks * *options.epochs * sample * outputs * square(weights);
+}
+
+/// Decides, by pilot networks, how the table is best put to the search.
+void prepare(const Pilot& pilot, const FitOptions& options, TrainingRows& rows, FitRecord& record) {
+  if (options.method == Method::fixed || options.preset == Preset::paper) return;
+  screen_features(pilot, rows, record.notes);
+  if (rows.encoding.classifies()) return;
+  take_logarithms(pilot, rows, record.notes);
+  set_outliers_aside(pilot, options, rows, record.warnings);
+}
+
+}  // namespace
+
+Model fit_with(const BackendMaker& make_backend, const Table& table, const FitOptions& given, const Monitor& monitor) {
+  check_options(given);
+  FitOptions options = with_preset(given);
+  auto model = std::make_shared<ModelData>();
+  FitRecord& record = model->record;
+
+  TrainingRows rows{table, learn_encoding(table, options, &record.warnings)};
+  rows.rows = rows_with_target(rows.encoding, table);
+  record.rows = rows.size();
+  record.rows_dropped = table.rows() - rows.size();
+  if (options.preset != Preset::paper) rows.merge_copies();
+  rows.shuffle(options.seed);
+
+  const std::unique_ptr<Backend> backend = with_checkpoint(make_backend(estimated_work(options, rows)), table, given);
+  if (!given.population && options.preset != Preset::paper) {
+    options.population = std::max(*options.population, backend->preferred_batch());
+  }
+  Run::Limits limits{monitor.stop, {}, options.time_limit, thread_count(options.threads)};
+  if (monitor.progress)
+    limits.progress = [&](const std::string& stage, double done) { monitor.progress({stage, done}); };
+  Run run(*backend, limits);
+
+  const Effort effort = effort_of(options);
+  Search search{run, {}, training_of(options), scoring_of(options), options.seed};
+  run.begin("preparing", 0.05);
+  Pilot pilot{search, effort.pilot_rows};
+  pilot.search.training = training_of(with_preset({}));
+  prepare(pilot, options, rows, record);
+
+  const TrainingSet all = rows.encoded();
+  const bool sampled = options.method != Method::fixed && options.preset != Preset::paper;
+  search.set = sampled ? all.first(effort.search_rows) : all;
+  search.max_weights = max_weights_of(options, all.inputs(), all.outputs());
+  Pool pool = run_method(search, options, options.method == Method::automatic ? 0.3 : 0.9, record.history);
+
+  model->encoding = rows.encoding;
+  model->likelihood = all.data.likelihood;
+  assemble(search, all, options, std::move(pool), *model);
+  run.advance(1, 1);
+
+  record.options = options;
+  record.backend = backend->name();
+  record.networks_trained = run.networks_trained();
+  record.seconds = run.seconds();
+  record.backend_seconds = run.backend_seconds();
+  record.stop_reason = run.interrupted()       ? StopReason::interrupted
+                       : run.ran_out_of_time() ? StopReason::time_limit
+                                               : StopReason::finished;
+  return Model(std::move(model));
+}
+
+Model fit(const Table& table, const FitOptions& options, const Monitor& monitor) {
+  const auto select = [&](double work) {
+    return select_backend(options.backend, options.device, thread_count(options.threads), work);
+  };
+  return fit_with(select, table, options, monitor);
+}
+
+}  // namespace evinet

@@ -1,0 +1,17 @@
+#pragma once
+#include <functional>
+#include <memory>
+
+#include "backend/backend.hpp"
+#include "evinet/fit.hpp"
+
+namespace evinet {
+
+/// Makes the back end for a run of about this many floating-point operations.
+using BackendMaker = std::function<std::unique_ptr<Backend>(double work)>;
+
+/// evinet::fit, on a back end of the caller's making.
+[[nodiscard]] Model fit_with(const BackendMaker& make_backend, const Table& table, const FitOptions& options,
+                             const Monitor& monitor = {});
+
+}  // namespace evinet

@@ -1,0 +1,153 @@
+#include "fit/regression_committee.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+
+#include "model/predictive.hpp"
+#include "network/topology.hpp"
+#include "search/knob.hpp"
+
+namespace evinet {
+namespace {
+
+constexpr int kFewestRowsToCalibrate = 40;
+/// What one more member may cost the mean leave-one-out log likelihood, below its best. That estimate flatters
+/// networks that follow the noise, and a larger committee is the safer one.
+const double kAffordableLoss = knob("AFFORD", 0.02);
+
+/// The nominees' leave-one-out predictions against the targets, in the targets' units or their logarithms.
+class HeldOut {
+ public:
+  HeldOut(const TrainingSet& set, const Encoding& encoding, int rows) : set_(set), encoding_(encoding), rows_(rows) {}
+
+  [[nodiscard]] int values() const { return rows_ * set_.outputs(); }
+
+  /// A nominee's density at each target, in units of that target's spread so that none overflows.
+  [[nodiscard]] std::vector<double> densities(const Nominee& nominee, const Committee& committee) const {
+    const Student student(committee.degrees_of_freedom);
+    std::vector<double> result;
+    result.reserve(values());
+    for (int k = 0; k < set_.outputs(); ++k) {
+      for (int row = 0; row < rows_; ++row) {
+        const Component part = component(nominee, committee, row, k);
+        const double scale = part.scale();
+        const double density = std::exp(student.log_density((target(row, k) - part.location) / scale));
+        result.push_back(encoding_.targets[k].scale * density / scale + 1e-300);
+      }
+    }
+    return result;
+  }
+
+  /// The mean log of a mixture's densities, given their sum over `members`.
+  [[nodiscard]] static double mean_log(const std::vector<double>& sums, int members) {
+    double total = 0;
+    for (const double sum : sums) total += std::log(sum);
+    return total / static_cast<double>(sums.size()) - std::log(members);
+  }
+
+  [[nodiscard]] double log_likelihood(std::span<const Nominee* const> chosen, const Committee& committee) const {
+    std::vector<double> sums(values(), 0.0);
+    for (const Nominee* nominee : chosen) {
+      const std::vector<double> own = densities(*nominee, committee);
+      for (int i = 0; i < values(); ++i) sums[i] += own[i];
+    }
+    return mean_log(sums, static_cast<int>(chosen.size()));
+  }
+
+  [[nodiscard]] LeaveOneOut estimate(std::span<const Nominee* const> chosen, const Committee& committee) const {
+    LeaveOneOut result{.log_likelihood = set_.outputs() * log_likelihood(chosen, committee) - set_.log_scale};
+    for (int k = 0; k < set_.outputs(); ++k) {
+      const bool logarithm = encoding_.targets[k].logarithm;
+      double squares = 0;
+      for (int row = 0; row < rows_; ++row) {
+        double mean = 0;
+        for (const Nominee* nominee : chosen) mean += component(*nominee, committee, row, k).location;
+        mean /= static_cast<double>(chosen.size());
+        squares += square(logarithm ? std::exp(mean) - std::exp(target(row, k)) : mean - target(row, k));
+        if (logarithm) result.log_likelihood -= target(row, k) / rows_;
+      }
+      result.rmse.push_back(std::sqrt(squares / rows_));
+    }
+    return result;
+  }
+
+ private:
+  [[nodiscard]] double target(int row, int k) const {
+    return encoding_.targets[k].centre + encoding_.targets[k].scale * (*set_.data.targets)(row, k);
+  }
+
+  [[nodiscard]] static Component component(const Nominee& nominee, const Committee& committee, int row, int k) {
+    return member_component(committee, nominee.member.scales[k], 1, nominee.outputs(row, k), nominee.noise(row, k),
+                            nominee.variance(row, k));
+  }
+
+  const TrainingSet& set_;
+  const Encoding& encoding_;
+  int rows_;
+};
+
+std::vector<const Nominee*> pick_greedily(const HeldOut& held_out, std::span<const Nominee> nominees,
+                                          const Committee& committee, int most_members) {
+  std::vector<std::pair<const Nominee*, std::vector<double>>> left;
+  for (const Nominee& nominee : nominees) left.emplace_back(&nominee, held_out.densities(nominee, committee));
+  std::vector<const Nominee*> chosen;
+  std::vector<double> sums(held_out.values(), 0.0);
+  for (double peak = kUnfit; chosen.size() < most_members && !left.empty();) {
+    std::vector<double> scores;
+    for (const auto& [nominee, densities] : left) {
+      std::vector<double> with = sums;
+      for (int i = 0; i < with.size(); ++i) with[i] += densities[i];
+      scores.push_back(HeldOut::mean_log(with, static_cast<int>(chosen.size()) + 1));
+    }
+    const auto best = std::max_element(scores.begin(), scores.end()) - scores.begin();
+    if (scores[best] < peak - kAffordableLoss) break;
+    peak = std::max(peak, scores[best]);
+    for (int i = 0; i < sums.size(); ++i) sums[i] += left[best].second[i];
+    chosen.push_back(left[best].first);
+    if (knob("TRACE", 0))
+      std::fprintf(stderr, "  pick %s W=%d g=%.0f fit=%.1f own=%.3f mix=%.3f\n",
+                   describe(chosen.back()->member.network.topology).c_str(),
+                   live_weight_count(chosen.back()->member.network), chosen.back()->member.effective_weights,
+                   chosen.back()->fitness, HeldOut::mean_log(left[best].second, 1), scores[best]);
+    left.erase(left.begin() + best);
+  }
+  return chosen;
+}
+
+/// Widens the noise while that raises the leave-one-out likelihood. It is never narrowed: the estimate is optimistic.
+void calibrate(const HeldOut& held_out, std::span<const Nominee* const> chosen, Committee& committee) {
+  constexpr double kStep = 1.15;
+  for (double best = held_out.log_likelihood(chosen, committee);;) {
+    Committee wider = committee;
+    wider.noise_factor *= kStep;
+    const double value = held_out.log_likelihood(chosen, wider);
+    if (!(value > best)) return;
+    best = value;
+    committee = wider;
+  }
+}
+
+/// Noise measured from few residuals is itself uncertain, which gives the predictions Student's tails.
+int tails_for(const TrainingSet& set, const Nominee& first, int of_noise) {
+  const double spare = set.rows() - std::max(first.member.effective_weights / set.outputs(), 1.0);
+  const int of_sample = spare > kMaxDegreesOfFreedom ? 0 : std::max(3, static_cast<int>(std::lround(spare)));
+  return of_noise == 0 || of_sample == 0 ? std::max(of_noise, of_sample) : std::min(of_noise, of_sample);
+}
+
+}  // namespace
+
+Appointed appoint_regressors(const TrainingSet& set, const Encoding& encoding, std::span<const Nominee> nominees,
+                             const Appointing& appointing) {
+  const HeldOut held_out(set, encoding, nominees.front().outputs.rows);
+  Committee committee{.degrees_of_freedom = tails_for(set, nominees.front(), appointing.degrees_of_freedom)};
+  const std::vector<const Nominee*> chosen = pick_greedily(held_out, nominees, committee, appointing.most_members);
+  if (appointing.calibrate && set.rows() >= kFewestRowsToCalibrate) calibrate(held_out, chosen, committee);
+  committee.noise_factor *= knob("NF", 1);
+  committee.model_factor *= knob("MF", 1);
+  const LeaveOneOut estimate = held_out.estimate(chosen, committee);
+  for (const Nominee* nominee : chosen) committee.members.push_back(nominee->member);
+  return {std::move(committee), estimate};
+}
+
+}  // namespace evinet
