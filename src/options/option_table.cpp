@@ -162,7 +162,7 @@ std::vector<Field> make_fields() {
 
   table.group = "Search";
   table.add("population", &O::population, "N", "Networks in each generation", {2, kMaxPopulation});
-  table.add("generations", &O::generations, "N", "Most generations", {1, 1e6});
+  table.add("generations", &O::generations, "N", "Most generations", {0, 1e6});
   table.add("restarts", &O::restarts, "N", "Trainings of each shape from fresh weights", {1, 1e4});
   table.add("crossover", &O::crossover, "P", "Probability of crossover", {0, 1});
   table.add("mutation", &O::mutation, "P", "Probability of mutation", {0, 1});
