@@ -98,7 +98,8 @@ std::optional<std::string> nearest_name(std::string_view name, std::span<const s
     const int distance = edit_distance(wanted, key);
     const auto shorter = static_cast<int>(std::min(wanted.size(), key.size()));
     const bool contained = key.find(wanted) != std::string::npos || wanted.find(key) != std::string::npos;
-    const bool close = 3 * distance <= std::max(std::ssize(wanted), std::ssize(key)) + 1 || (shorter >= 3 && contained);
+    const bool close =
+        distance <= (std::max(std::ssize(wanted), std::ssize(key)) + 1) / 3 || (shorter >= 3 && contained);
     if (close && (!nearest || distance < least)) {
       nearest = candidate;
       least = distance;
