@@ -7,7 +7,7 @@
 #include "evinet/error.hpp"
 #include "fit/checkpoint_codec.hpp"
 #include "fit/checkpoint_journal.hpp"
-#include "fuzz/require.hpp"
+#include "fuzz/insist.hpp"
 #include "support/scratch.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
@@ -32,11 +32,11 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   try {
     Journal(path, settings).append({{.key = key, .payload = bytes}});
   } catch (const InputError&) {
-    require(testing::file_bytes(path) == bytes);
+    insist(testing::file_bytes(path) == bytes);
     std::ofstream(path, std::ios::binary).flush();
     Journal(path, settings).append({{.key = key, .payload = bytes}});
   }
-  require(Journal(path, settings).find(key) == bytes);
-  require(count_checkpoint_results(testing::file_bytes(path)) >= results);
+  insist(Journal(path, settings).find(key) == bytes);
+  insist(count_checkpoint_results(testing::file_bytes(path)) >= results);
   return 0;
 }

@@ -2,7 +2,7 @@
 #include "evinet/model.hpp"
 
 #include "evinet/error.hpp"
-#include "fuzz/require.hpp"
+#include "fuzz/insist.hpp"
 #include "model/model_file.hpp"
 
 namespace evinet {
@@ -19,11 +19,11 @@ Table row_for(const Encoding& encoding) {
 }
 
 void use(const Model& model) {
-  require(!to_text(model.summary(), Detail::full).empty() && !to_json(model.summary()).empty());
+  insist(!to_text(model.summary(), Detail::full).empty() && !to_json(model.summary()).empty());
   const std::string saved = model.to_json();
-  require(Model::from_json(saved).to_json() == saved);
+  insist(Model::from_json(saved).to_json() == saved);
   try {
-    require(model.predict(row_for(model.data().encoding), {.threads = 1}).rows == 1);
+    insist(model.predict(row_for(model.data().encoding), {.threads = 1}).rows == 1);
   } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): forged weights may overflow, and say so.
   }
 }

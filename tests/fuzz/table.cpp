@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "evinet/error.hpp"
-#include "fuzz/require.hpp"
+#include "fuzz/insist.hpp"
 #include "table/encoding_json.hpp"
 
 namespace evinet {
@@ -28,8 +28,8 @@ ReadOptions varied_options(std::size_t size) {
   }
 }
 
-void require_finite(const Matrix& matrix) {
-  for (const double value : matrix.values) require(std::isfinite(value));
+void insist_finite(const Matrix& matrix) {
+  for (const double value : matrix.values) insist(std::isfinite(value));
 }
 
 void check_encoding(Encoding encoding, const Table& table) {
@@ -39,12 +39,12 @@ void check_encoding(Encoding encoding, const Table& table) {
     encoding = with_feature_logarithm(encoding, 0, table, rows);
   if (can_log_target(encoding, 0)) encoding = with_target_logarithm(encoding, 0, table, rows);
   const EncodedInputs inputs = encode_inputs(encoding, table, rows);
-  require_finite(inputs.values);
-  require(inputs.extrapolating == std::vector<std::uint8_t>(rows.size()));
-  require_finite(encode_targets(encoding, table, rows));
-  for (int column = 0; column < table.columns(); ++column) require(!describe_column(encoding, column).empty());
-  require(encoding_from_json(nlohmann::json::parse(encoding_to_json(encoding).dump())) == encoding);
-  require(content_hash(table) == content_hash(table.select_rows(all_rows(table))));
+  insist_finite(inputs.values);
+  insist(inputs.extrapolating == std::vector<std::uint8_t>(rows.size()));
+  insist_finite(encode_targets(encoding, table, rows));
+  for (int column = 0; column < table.columns(); ++column) insist(!describe_column(encoding, column).empty());
+  insist(encoding_from_json(nlohmann::json::parse(encoding_to_json(encoding).dump())) == encoding);
+  insist(content_hash(table) == content_hash(table.select_rows(all_rows(table))));
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 namespace evinet {
 
 /// Ends the run as a finding unless `holds`.
-inline void require(bool holds) {
+inline void insist(bool holds) {
   if (!holds) std::abort();
 }
 
