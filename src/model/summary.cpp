@@ -82,8 +82,7 @@ void describe_run(const FitRecord& record, Summary& summary) {
   summary.warnings = record.warnings;
   if (record.leave_one_out) summary.leave_one_out = leave_one_out_scores(*record.leave_one_out);
   for (const NetworkRecord& other : record.history.ranking) {
-    const bool is_best = other.shape == summary.shape && other.weights == summary.weights;
-    if (is_best || summary.runners_up.size() == kRunnersUp) continue;
+    if (other.shape == summary.shape || summary.runners_up.size() == kRunnersUp) continue;
     summary.runners_up.push_back({other.shape, other.weights, other.hidden_units, other.log_evidence, other.fitness});
   }
 }

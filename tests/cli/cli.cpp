@@ -272,5 +272,17 @@ TEST_F(Cli, AnInterruptSavesTheBestModelSoFar) {
   }
 }
 
+TEST_F(Cli, AnEarlyInterruptNeverPutsAConstantInPlaceOfTheOlderModel) {
+  work.write("m.json", "older");
+  const Outcome outcome = signalled(
+      "fit t.csv --target y --method fixed --layers 30,30,30 --threads 1 --checkpoint run --out m.json", SIGINT, 1);
+  EXPECT_EQ(outcome.status, 130);
+  if (work.read("m.json") == "older") {
+    EXPECT_HAS(outcome.err, "m.json stays as it was");
+  } else {
+    EXPECT_GT(Json::parse(output("show m.json --json"))["hidden_units"], 0);
+  }
+}
+
 }  // namespace
 }  // namespace evinet::testing

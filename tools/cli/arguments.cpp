@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <map>
 #include <sstream>
 
 #include "commands.hpp"
@@ -31,18 +32,23 @@ std::string wrapped(const std::string& text) {
   return lines;
 }
 
-/// An option's default; where the methods differ, that of each method that has one.
+/// An option's default, as in "16; 1 for fixed" or "12 for auto, else 24" where the methods differ.
 std::string default_text(const std::string& name) {
-  if (const auto fixed = option_text({}, name)) return *fixed;
-  const std::optional<std::string> usual = option_text(with_preset({}), name);
-  std::vector<std::string> parts;
-  if (usual) parts.push_back(*usual);
-  for (const Method method : {Method::evolve, Method::grow, Method::fixed}) {
+  if (const auto constant = option_text({}, name)) return *constant;
+  const std::string usual = option_text(with_preset({}), name).value_or("");
+  std::map<std::string, std::vector<std::string>> methods_by_value;
+  const auto others = {Method::evolve, Method::grow, Method::fixed};
+  for (const Method method : others) {
     const FitOptions options = with_preset({.method = method});
-    const std::optional<std::string> own = option_text(options, name);
-    if (own && own != usual) parts.push_back(*own + " for " + option_text(options, "method").value_or(""));
+    const std::string own = option_text(options, name).value_or(usual);
+    if (own != usual) methods_by_value[own].push_back(option_text(options, "method").value_or(""));
   }
-  return fmt::format("{}", fmt::join(parts, ", "));
+  std::string text = usual;
+  for (const auto& [value, methods] : methods_by_value) {
+    if (methods.size() == others.size() && !usual.empty()) return fmt::format("{} for auto, else {}", usual, value);
+    text += fmt::format("{}{} for {}", text.empty() ? "" : "; ", value, fmt::join(methods, ", "));
+  }
+  return text;
 }
 
 template <class T>

@@ -22,6 +22,13 @@ auto monitored(const Arguments& arguments, const Run& run) {
   return run(table, options, bar.monitor());
 }
 
+/// Whether saving would put a constant, which is all that an early interrupt left, in the place of an older file.
+bool would_waste_older_model(const Arguments& arguments, const Summary& summary) {
+  std::error_code ignored;
+  return summary.stop_reason == "interrupted" && summary.weights <= summary.layers.back().units && arguments.out &&
+         std::filesystem::is_regular_file(*arguments.out, ignored);
+}
+
 }  // namespace
 
 int run_fit(const Arguments& arguments) {
@@ -29,6 +36,10 @@ int run_fit(const Arguments& arguments) {
   if (model_on_stdout && arguments.json) throw InputError("--out - and --json both use standard output. Drop one.");
   const Model model = monitored(arguments, fit);
   const Summary summary = model.summary();
+  if (would_waste_older_model(arguments, summary)) {
+    tell(fmt::format("Interrupted before anything was learnt, so {} stays as it was.", arguments.out.value_or("")));
+    return kExitInterrupted;
+  }
   warn(summary.warnings, arguments.quiet);
   if (arguments.out) {
     Destination destination(arguments.out);
