@@ -60,7 +60,9 @@ Pool run_method(const Search& search, const FitOptions& options, double end, His
   if (!published || search.set.inputs() == 0) add_baselines(search, pool);
   if (search.set.inputs() == 0) return pool;
 
-  if (!published) {
+  if (published && grows) {
+    grow_sparse(search, sparse_growth_of(options, search.set.rows()), pool, history);
+  } else if (!published) {
     Growth growth = growth_of(options, search.set.rows());
     // Evolution alone still gets its periodic starts from growth.
     if (!grows) growth = {.lanes = 1, .waves = growth.waves && search.set.regression()};

@@ -36,6 +36,13 @@ void set_published_evolution(FitOptions& options) {
   if (options.activations.empty()) options.activations = {"identity", "logistic", "tanh", "gaussian", "sin", "cos"};
 }
 
+/// Tzikas and Likas, section 4. They give no number of starts and no cap on the rounds.
+void set_published_growth(FitOptions& options) {
+  unless_set(options.restarts, 8);
+  unless_set(options.epochs, 50);
+  if (options.activations.empty()) options.activations = {"tanh"};
+}
+
 /// Tzikas and Likas, section 5: no prior, and the best of ten by training error.
 void set_published_baseline(FitOptions& options) {
   options.fitness = Fitness::sse;
@@ -50,6 +57,7 @@ void set_published_baseline(FitOptions& options) {
 FitOptions with_preset(FitOptions options) {
   if (options.preset == Preset::paper) {
     if (options.method == Method::evolve) set_published_evolution(options);
+    if (options.method == Method::grow) set_published_growth(options);
     if (options.method == Method::fixed) set_published_baseline(options);
     unless_set(options.members, 1);
   }
@@ -141,6 +149,16 @@ Growth growth_of(const FitOptions& options, int rows) {
   if (options.method != Method::grow && growth.activations.size() > 2) growth.activations.resize(2);
   if (options.sparsity) growth.sparsity = parse_sparsity(*options.sparsity, rows);
   return growth;
+}
+
+SparseGrowth sparse_growth_of(const FitOptions& options, int rows) {
+  // Section 5 calls ln(N / 2) BIC. It is not, but it is the value behind the published results.
+  return {.activations = parse_activations(options.activations),
+          .sparsity = options.sparsity ? parse_sparsity(*options.sparsity, rows) : std::log(std::max(rows / 2.0, 1.0)),
+          .starts = *options.restarts,
+          .unit_steps = 5,
+          .most_rounds = *options.epochs,
+          .max_weights = options.max_weights.value_or(kMaxNetworkWeights)};
 }
 
 int max_weights_of(const FitOptions& options, int inputs, int outputs) {

@@ -2,6 +2,7 @@
 #include "evinet/options.hpp"
 #include "search/evolve/evolve.hpp"
 #include "search/grow/grow.hpp"
+#include "search/sparse/sparse_growth.hpp"
 
 // From options to the settings of each part of a fit. Every default is set in presets.cpp.
 namespace evinet {
@@ -27,6 +28,7 @@ struct Effort {
 [[nodiscard]] Scoring scoring_of(const FitOptions& options);
 [[nodiscard]] Evolution evolution_of(const FitOptions& options);
 [[nodiscard]] Growth growth_of(const FitOptions& options, int rows);
+[[nodiscard]] SparseGrowth sparse_growth_of(const FitOptions& options, int rows);
 /// --max-weights, or its default for a network of this many inputs and outputs. Throws InputError if it is too few.
 [[nodiscard]] int max_weights_of(const FitOptions& options, int inputs, int outputs);
 
