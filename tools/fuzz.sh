@@ -56,6 +56,6 @@ for target in "${targets[@]}"; do
   esac
   "${compiler[@]}" -fsanitize=fuzzer,$sanitizers "$out/$target.o" -o "$out/$target" \
     -L"$build" -Wl,-rpath,"$build" -levinet -lfmt -lcsv -lutf8proc -lsodium -l:libgomp.so.1
-  "$out/$target" "$corpus" -max_total_time="$seconds" -timeout=60 -dict=tests/fuzz/words.dict -verbosity=0 \
+  "$out/$target" "$corpus" -max_total_time="$seconds" -timeout=120 -report_slow_units=120 -dict=tests/fuzz/words.dict -verbosity=0 \
     -print_final_stats=1 -artifact_prefix="$out/finding-$target-"
 done

@@ -12,7 +12,7 @@ namespace evinet {
 struct Layout {
   bool has_header = false;
   std::vector<std::string> names;  ///< One for each column; empty where it has none.
-  int least_cells = 1;             ///< A row may omit the empty cells after so many.
+  int least_cells = 1;             ///< A row that fills so many may omit the trailing delimiters.
   std::int64_t first_data_line = 1;
   std::vector<std::string> notes;
 };

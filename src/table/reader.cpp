@@ -68,7 +68,8 @@ class RowCollector {
       if (data_.rows() > 0 && (record.size() > 1 || width() == 1)) pending_empty_.add(record.line);
       return;
     }
-    const bool whole = record.size() >= layout_.least_cells && record.used <= width();
+    // With any other count, a delimiter too many or too few may have moved cells into the wrong columns.
+    const bool whole = record.size() == width() || (record.size() < width() && record.used == layout_.least_cells);
     if (!whole && record.is_comment()) return remarks_.add(record.line);
     if (record.size() == 1 && !whole && !is_value(record[0])) return footer_.add(record.line);
     if (footer_.count > 0) refuse_width(footer_.first, 1);
@@ -117,11 +118,10 @@ class RowCollector {
   }
 
   [[noreturn]] void refuse_width(std::int64_t line, int cells) const {
-    throw InputError(fmt::format("{} has {}, but the table has {}. {}, or name the delimiter with --delimiter.",
-                                 line_place(data_.source, line), counted(cells, "cell"),
-                                 counted(layout_.least_cells, "column"),
-                                 cells > layout_.least_cells ? "Put quotes around cells that hold the delimiter"
-                                                             : "Complete or delete the line"));
+    throw InputError(fmt::format(
+        "{} has {}, but the table has {}. {}, or name the delimiter with --delimiter.", line_place(data_.source, line),
+        counted(cells, "cell"), counted(width(), "column"),
+        cells > width() ? "Put quotes around cells that hold the delimiter" : "Complete or delete the line"));
   }
 
   const Layout& layout_;

@@ -158,6 +158,9 @@ TEST(Reading, NamesThePlaceAndTheRemedy) {
   EXPECT_TRUE(refuses(reading(""), {"t.csv is empty"}));
   EXPECT_TRUE(refuses(reading("a,b\n"), {"no rows"}));
   EXPECT_TRUE(refuses(reading(kClean + "d,1,2,3\n"), {"t.csv, line 6", "4 cells", "3 columns"}));
+  EXPECT_TRUE(refuses(reading(kClean + "d,1,5,\n"), {"line 6", "4 cells"}));
+  EXPECT_TRUE(refuses(reading("a,b,\n1,2,\n1,5,2,\n3,4,\n5,6,\n"), {"line 3", "4 cells"}));
+  EXPECT_TRUE(refuses(reading("a,b,\n1,2,\n2,\n3,4,\n5,6,\n"), {"line 3", "2 cells"}));
   EXPECT_TRUE(refuses(reading(kClean + "d,1"), {"line 6", "2 cells"}));
   EXPECT_TRUE(refuses(reading(kClean + "oops\nd,1,2\n"), {"line 6", "1 cell"}));
   EXPECT_TRUE(refuses(reading("a,b\n1,5,2,5\n3,5,4,5\n"), {"line 1 has 2 cells", "--delimiter"}));
