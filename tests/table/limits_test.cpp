@@ -8,6 +8,7 @@
 #include <fstream>
 #include <iostream>
 
+#include "evinet/fit.hpp"
 #include "table/encoding.hpp"
 #include "table/helpers.hpp"
 
@@ -129,6 +130,24 @@ TEST_F(TableLimits, EncodedInputs) {
     return encode_inputs(learn(1, 2000), table, all_rows(table));
   };
   EXPECT_EXIT(capped(100, 5, predict), refused_, "limit of 250000000 cells");
+}
+
+TEST_F(TableLimits, WeightsPopulationAndNesting) {
+  const auto fitted = [](FitOptions options) {
+    options.target = {"y"};
+    options.threads = 1;
+    return fit(categories(1, 50, 200), options);
+  };
+  const FitOptions crowd{.population = 2'000'000'000};
+  const FitOptions deep{.method = Method::fixed, .layers = "4000,4000"};
+  const FitOptions broad{.method = Method::fixed, .layers = "1000"};  // Too many only with this table's inputs.
+  EXPECT_EXIT(capped(50, 2, [&] { return fitted(crowd); }), refused_, "--population.*1048576");
+  EXPECT_EXIT(capped(50, 2, [&] { return fitted(deep); }), refused_, "4096");
+  EXPECT_EXIT(capped(50, 2, [&] { return fitted(broad); }), refused_, "4096");
+  const auto nested = [] {
+    return Model::from_json(R"({"format": "evinet-model", "x": )" + repeated("[", 10'000'000));
+  };
+  EXPECT_EXIT(capped(100, 2, nested), refused_, "nested");
 }
 
 }  // namespace
