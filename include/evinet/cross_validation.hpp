@@ -40,8 +40,15 @@ struct SplitResult {
   Metrics best;       ///< Its best network alone on the test rows.
 };
 
-/// Fits the training rows from scratch, preprocessing included, and scores the test rows. Only whether the task is
-/// regression or classification is taken from the whole table. A checkpoint's path gets ".split-NUMBER" appended.
+/// Fits the training rows from scratch, preprocessing included. Only whether the task is regression or classification
+/// is taken from the whole table. A checkpoint's path gets ".split-NUMBER" appended.
+[[nodiscard]] Model fit_split(const Table& table, const Split& split, const FitOptions& options,
+                              const Monitor& monitor = {});
+
+/// Scores `model` and its best network on `test`. The result has no name.
+[[nodiscard]] SplitResult score_model(const Model& model, const Table& test, std::optional<int> threads = {});
+
+/// fit_split, then score_model on the split's test rows. An InputError names the split.
 [[nodiscard]] SplitResult run_split(const Table& table, const Split& split, const FitOptions& options,
                                     const Monitor& monitor = {});
 

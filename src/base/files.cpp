@@ -101,8 +101,8 @@ void OutputFile::write(std::string_view bytes) {
   if (!write_all(descriptor_, bytes)) fail();
 }
 
-void OutputFile::commit() {
-  if (!temporary_.empty() && ::fsync(descriptor_) != 0) fail();
+void OutputFile::commit(Sync sync) {
+  if (sync == Sync::yes && !temporary_.empty() && ::fsync(descriptor_) != 0) fail();
   if (::close(std::exchange(descriptor_, -1)) != 0) fail();
   if (!temporary_.empty() && ::rename(temporary_.c_str(), destination_.c_str()) != 0) fail();
   temporary_.clear();
@@ -113,10 +113,10 @@ void OutputFile::fail() const {
                                        temporary_.empty() ? "" : " Any older file of that name is unchanged."));
 }
 
-void write_file(const fs::path& path, std::string_view bytes) {
+void write_file(const fs::path& path, std::string_view bytes, Sync sync) {
   OutputFile file(path);
   file.write(bytes);
-  file.commit();
+  file.commit(sync);
 }
 
 void check_writable(const fs::path& path) {

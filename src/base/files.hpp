@@ -13,6 +13,9 @@ namespace evinet {
 /// What a message calls the file that read_file reads.
 [[nodiscard]] std::string input_name(const std::filesystem::path& path);
 
+/// Whether to wait until a file is on the disk. Without that, a power cut may leave it empty or cut short.
+enum class Sync { yes, no };
+
 /// A file that takes the place of `path` only when commit() succeeds, so that a failure leaves an older file whole.
 /// A link is followed. Standard output, a pipe or a device is written to directly.
 class OutputFile {
@@ -25,7 +28,7 @@ class OutputFile {
 
   /// Not buffered. Both throw std::runtime_error for a full disk, a closed pipe and the like.
   void write(std::string_view bytes);
-  void commit();
+  void commit(Sync sync = Sync::yes);
 
  private:
   [[noreturn]] void fail() const;
@@ -37,7 +40,7 @@ class OutputFile {
 };
 
 /// Writes `bytes` through an OutputFile.
-void write_file(const std::filesystem::path& path, std::string_view bytes);
+void write_file(const std::filesystem::path& path, std::string_view bytes, Sync sync = Sync::yes);
 
 /// Throws the InputError that OutputFile would, but leaves nothing behind. Call it before long work.
 void check_writable(const std::filesystem::path& path);

@@ -126,17 +126,27 @@ std::vector<std::string> distinct_warnings(const std::vector<SplitResult>& resul
 
 }  // namespace
 
-SplitResult run_split(const Table& table, const Split& split, const FitOptions& options, const Monitor& monitor) {
+Model fit_split(const Table& table, const Split& split, const FitOptions& options, const Monitor& monitor) {
   FitOptions own = with_task_settled(table, options);
   if (own.checkpoint) *own.checkpoint += fmt::format(".split-{}", split.number);
   const std::vector<int> rows = all_rows(table);
   std::vector<int> train;
   std::set_difference(rows.begin(), rows.end(), split.test.begin(), split.test.end(), std::back_inserter(train));
+  return fit(table.select_rows(train), own, monitor);
+}
+
+SplitResult score_model(const Model& model, const Table& test, std::optional<int> threads) {
+  return {.fit = model.summary(),
+          .committee = model.evaluate(test, {.threads = threads}),
+          .best = model.evaluate(test, {.members = 1, .threads = threads})};
+}
+
+SplitResult run_split(const Table& table, const Split& split, const FitOptions& options, const Monitor& monitor) {
   try {
-    const Model model = fit(table.select_rows(train), own, monitor);
-    const Table test = table.select_rows(split.test);
-    return {split.name, model.summary(), model.evaluate(test, {.threads = own.threads}),
-            model.evaluate(test, {.members = 1, .threads = own.threads})};
+    const Model model = fit_split(table, split, options, monitor);
+    SplitResult result = score_model(model, table.select_rows(split.test), options.threads);
+    result.name = split.name;
+    return result;
   } catch (const InputError& error) {
     throw InputError(fmt::format("Split {}: {}", printable(split.name), error.what()));
   }
