@@ -19,11 +19,13 @@ constexpr int kMostUnitsInPlace = 3;
 struct LinearForm {
   std::vector<std::pair<double, std::string>> terms;
   double constant = 0;
+  bool centred = false;  ///< Whether a term is a column less its centre.
 
   void add(double factor, const LinearForm& other) {
     if (factor == 0) return;
     for (const auto& [coefficient, text] : other.terms) terms.emplace_back(factor * coefficient, text);
     constant += factor * other.constant;
+    centred = centred || other.centred;
   }
 };
 
@@ -60,8 +62,8 @@ class FormulaWriter {
       LinearForm location{.constant = flat.offset};
       location.add(flat.scale, outputs[k]);
       if (!variances[k].empty()) location.add(0.5, term(variances[k]));
-      const std::string right = text(location);
-      lines_.push_back({notation_.name(target.name), target.logarithm ? applied(notation_.exp, right) : right});
+      const std::string right = target.logarithm ? applied(notation_.exp, exponent(location)) : text(location);
+      lines_.push_back({notation_.name(target.name), right});
     }
     return std::move(lines_);
   }
@@ -102,6 +104,16 @@ class FormulaWriter {
     return symbol;
   }
 
+  /// SymPy turns exp(a*(t - c)) into exp(-a*c)*exp(a*t), which overflows a double, so such a sum is named first.
+  std::string exponent(const LinearForm& form) {
+    return notation_.exact && form.centred ? define("z", text(form)) : text(form);
+  }
+
+  std::string unit_value(Activation activation, const LinearForm& sum) {
+    const bool exponential = activation == Activation::logistic || activation == Activation::softplus;
+    return activated(activation, exponential ? exponent(sum) : text(sum));
+  }
+
   [[nodiscard]] LinearForm feature_form(const FlatFeature& feature) const {
     std::string symbol = notation_.name(symbol_name(model_, feature));
     if (feature.logarithm) symbol = applied(notation_.log, symbol);
@@ -112,7 +124,9 @@ class FormulaWriter {
       symbol = activated(Activation::identity, fmt::format("{} {} {}", symbol, origin > 0 ? notation_.minus : "+",
                                                            notation_.number(std::fabs(origin), 0)));
     }
-    return {.terms = {{1 / feature.scale, symbol}}, .constant = (origin - feature.centre) / feature.scale};
+    return {.terms = {{1 / feature.scale, symbol}},
+            .constant = (origin - feature.centre) / feature.scale,
+            .centred = origin != 0};
   }
 
   /// The constant and the features, and room for the units.
@@ -127,7 +141,8 @@ class FormulaWriter {
   std::vector<LinearForm> network_outputs() {
     const FlatNetwork network = simplified(model_.networks.front());
     std::vector<int> readers(network.slots());
-    for (const Link& link : network.links) ++readers[link.from];
+    // SymPy is slow to nest functions, so a unit that feeds a hidden one counts as shared.
+    for (const Link& link : network.links) readers[link.from] += link.to < network.first_output() ? 2 : 1;
     const auto hidden = std::count_if(readers.begin() + network.layers.front().first_slot, readers.end(),
                                       [](int count) { return count > 0; });
     const int most_readers = notation_.exact || hidden <= kMostUnitsInPlace ? 1 : 0;
@@ -140,9 +155,9 @@ class FormulaWriter {
         if (slots[slot].terms.empty()) {
           slots[slot].constant = activate(layer.activation, slots[slot].constant).value;
         } else if (readers[slot] > most_readers) {
-          slots[slot] = term(define("h", linear ? text(slots[slot]) : activated(layer.activation, text(slots[slot]))));
-        } else if (!linear || slot < network.first_output()) {
-          slots[slot] = term(activated(layer.activation, text(slots[slot])));
+          slots[slot] = term(define("h", linear ? text(slots[slot]) : unit_value(layer.activation, slots[slot])));
+        } else if (!linear) {
+          slots[slot] = term(unit_value(layer.activation, slots[slot]));
         }
       }
     }
@@ -158,7 +173,7 @@ class FormulaWriter {
       return fmt::format("({})/sqrt(1 + {})", logit, variances[k]);
     };
     if (outputs.size() == 1) {
-      const std::string logit = variances[0].empty() ? text(outputs[0]) : shrunk(text(outputs[0]), 0);
+      const std::string logit = variances[0].empty() ? exponent(outputs[0]) : shrunk(define("s", text(outputs[0])), 0);
       lines_.push_back({probability(1), activated(Activation::logistic, logit)});
       lines_.push_back({probability(0), fmt::format("1 {} {}", notation_.minus, lines_.back().left)});
       return;
@@ -195,7 +210,8 @@ class FormulaWriter {
           for (const Link& link : network.links_of(layer)) slots[link.to].add(link.weight, slots[link.from]);
           for (int slot = layer.first_slot; slot < layer.end_slot; ++slot) {
             const std::string sum = define("z", text(slots[slot]));
-            slots[slot] = term(activated(layer.activation, sum));
+            slots[slot] =
+                term(layer.activation == Activation::identity ? sum : define("a", activated(layer.activation, sum)));
             slopes[slot] = applied(kSlopes.at(static_cast<int>(layer.activation)), sum);
           }
         }
@@ -211,6 +227,13 @@ class FormulaWriter {
       variances[k] = define("v", text(variance));
     }
     return variances;
+  }
+
+  /// SymPy reads a chain of n additions in time n^2, and this form in time n.
+  [[nodiscard]] static std::string long_sum(const LinearForm& form) {
+    std::string arguments;
+    for (const auto& [coefficient, factor] : form.terms) arguments += fmt::format("{}*{}, ", coefficient, factor);
+    return "Add(" + arguments + "0)";
   }
 
   /// |M g|^2.
@@ -238,18 +261,18 @@ class FormulaWriter {
       gradient.push_back(term(define("g", bracketed(deltas[link.to]) + "*" + bracketed(slots[link.from]))));
       LinearForm tangent;
       for (int col = 0; col <= row; ++col) tangent.add(network.posterior[packed_index(row, col)], gradient[col]);
-      sum.add(1, term(define("m", text(tangent)) + "**2"));
+      sum.add(1, term(define("m", long_sum(tangent)) + "**2"));
     }
     return sum;
   }
 
-  [[nodiscard]] LinearForm noise(const FlatOutput& output, const std::vector<LinearForm>& slots) const {
-    LinearForm exponent;
-    for (int slot = 0; slot < output.noise.size(); ++slot) exponent.add(output.noise[slot], slots[slot]);
+  LinearForm noise(const FlatOutput& output, const std::vector<LinearForm>& slots) {
+    LinearForm sum;
+    for (int slot = 0; slot < output.noise.size(); ++slot) sum.add(output.noise[slot], slots[slot]);
     std::string variance =
-        exponent.terms.empty()
-            ? fmt::format("exp({})", clamped(exponent.constant, output.lowest, output.highest))
-            : fmt::format("exp(Min(Max({}, {}), {}))", text(exponent), output.lowest, output.highest);
+        sum.terms.empty()
+            ? fmt::format("exp({})", clamped(sum.constant, output.lowest, output.highest))
+            : fmt::format("exp(Min(Max({}, {}), {}))", define("z", text(sum)), output.lowest, output.highest);
     if (model_.sigma) {
       variance += fmt::format("*({}/{})**2", notation_.name(model_.inputs[*model_.sigma].column->name),
                               model_.encoding->sigma_rms);

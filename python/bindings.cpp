@@ -1,0 +1,174 @@
+// evinet._core: the public C++ API as it is. The estimators in evinet/ make it convenient.
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include <atomic>
+#include <chrono>
+#include <future>
+
+#include "base/files.hpp"
+#include "evinet/error.hpp"
+#include "evinet/export.hpp"
+#include "evinet/fit.hpp"
+#include "evinet/option_table.hpp"
+#include "evinet/report.hpp"
+
+namespace nb = nanobind;
+using namespace nb::literals;
+
+namespace evinet {
+namespace {
+
+/// Runs `work` without the GIL, on a thread of its own. OpenMP's workers belong to that thread and end with it, so a
+/// process that forks later does not wait for workers that its child lacks.
+template <class Work>
+auto run_apart(Work work) {
+  const nb::gil_scoped_release release;
+  return std::async(std::launch::async, work).get();
+}
+
+/// As run_apart, but lets Python's signal handlers run. Ctrl-C ends the search with its best model; any other
+/// exception from a handler ends it and is raised.
+Model fit_interruptibly(const Table& table, std::string_view options_json) {
+  const FitOptions options = options_from_json(options_json);
+  std::atomic<bool> stop = false;
+  auto result =
+      std::async(std::launch::async, [&] { return fit(table, options, {.stop = [&] { return stop.load(); }}); });
+  const auto finished = [&] {
+    const nb::gil_scoped_release release;
+    return result.wait_for(std::chrono::milliseconds(50)) == std::future_status::ready;
+  };
+  std::optional<nb::python_error> raised;
+  while (!finished()) {
+    if (PyErr_CheckSignals() == 0) continue;
+    stop = true;
+    nb::python_error error;
+    if (!error.matches(PyExc_KeyboardInterrupt)) raised.emplace(std::move(error));
+  }
+  if (raised) throw std::move(*raised);
+  return result.get();
+}
+
+Table make_table(const std::vector<std::string>& names, const nb::list& columns) {
+  std::vector<NamedColumn> named;
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    if (nb::isinstance<nb::list>(columns[index])) {
+      named.push_back({names[index], nb::cast<std::vector<std::string>>(columns[index])});
+      continue;
+    }
+    const auto array = nb::cast<nb::ndarray<const double, nb::ndim<1>, nb::device::cpu>>(columns[index]);
+    const auto view = array.view();
+    std::vector<double> values(view.shape(0));
+    for (std::size_t row = 0; row < values.size(); ++row) values[row] = view(row);
+    named.push_back({names[index], std::move(values)});
+  }
+  return run_apart([&] { return Table(std::move(named), "X"); });
+}
+
+/// A property that shows a vector as an array, which keeps the vector's owner alive.
+template <class Owner, class T>
+auto array_of(std::vector<T> Owner::*member) {
+  return [member](Owner& owner) { return nb::ndarray<nb::numpy, T>((owner.*member).data(), {(owner.*member).size()}); };
+}
+
+void bind_prediction(nb::module_& module) {
+  nb::class_<PredictOptions>(module, "PredictOptions")
+      .def(nb::init<>())
+      .def_rw("level", &PredictOptions::level)
+      .def_rw("members", &PredictOptions::members, nb::arg().none())
+      .def_rw("threads", &PredictOptions::threads, nb::arg().none())
+      .def_rw("sd", &PredictOptions::sd)
+      .def_rw("intervals", &PredictOptions::intervals)
+      .def_rw("log_density", &PredictOptions::log_density);
+  nb::class_<TargetPrediction>(module, "TargetPrediction")
+      .def_ro("name", &TargetPrediction::name)
+      .def_prop_ro("mean", array_of(&TargetPrediction::mean))
+      .def_prop_ro("sd", array_of(&TargetPrediction::sd))
+      .def_prop_ro("noise_sd", array_of(&TargetPrediction::noise_sd))
+      .def_prop_ro("model_sd", array_of(&TargetPrediction::model_sd))
+      .def_prop_ro("lower", array_of(&TargetPrediction::lower))
+      .def_prop_ro("upper", array_of(&TargetPrediction::upper))
+      .def_prop_ro("log_density", array_of(&TargetPrediction::log_density));
+  nb::class_<ClassPrediction>(module, "ClassPrediction")
+      .def_ro("name", &ClassPrediction::name)
+      .def_ro("labels", &ClassPrediction::labels)
+      .def_prop_ro("predicted", array_of(&ClassPrediction::predicted))
+      .def(
+          "probabilities",
+          [](ClassPrediction& classes, std::size_t label) {
+            std::vector<double>& values = classes.probabilities.at(label);
+            return nb::ndarray<nb::numpy, double>(values.data(), {values.size()});
+          },
+          nb::rv_policy::reference_internal);
+  nb::class_<Prediction>(module, "Prediction")
+      .def_ro("targets", &Prediction::targets)
+      .def_ro("classes", &Prediction::classes)
+      .def_prop_ro("extrapolating", array_of(&Prediction::extrapolating))
+      .def_ro("warnings", &Prediction::warnings);
+}
+
+void bind_model(nb::module_& module) {
+  using Released = nb::call_guard<nb::gil_scoped_release>;
+  nb::class_<Model>(module, "Model")
+      .def_static("load", &Model::load, Released())
+      .def("save", &Model::save, Released())
+      .def("__getstate__", &Model::to_json)
+      .def("__setstate__", [](Model& model, std::string_view text) { new (&model) Model(Model::from_json(text)); })
+      .def("summary_json", [](const Model& model) { return to_json(model.summary()); })
+      .def("summary_text", [](const Model& model) { return to_text(model.summary()); })
+      .def("predict",
+           [](const Model& model, const Table& table, const PredictOptions& options) {
+             return run_apart([&] { return model.predict(table, options); });
+           })
+      .def("evaluate_json",
+           [](const Model& model, const Table& table, const PredictOptions& options) {
+             return run_apart([&] { return to_json(model.evaluate(table, options)); });
+           })
+      .def(
+          "report",
+          [](const Model& model, const Table* table) {
+            return run_apart([&] { return table == nullptr ? report(model) : report(model, *table); });
+          },
+          "table"_a.none())
+      .def(
+          "export",
+          [](const Model& model, std::string_view to, std::optional<int> members, std::optional<std::string> prefix) {
+            ExportOptions options{.members = members};
+            if (prefix) options.prefix = std::move(*prefix);
+            const std::string bytes = run_apart([&] { return export_model(model, export_format_named(to), options); });
+            return nb::bytes(bytes.data(), bytes.size());
+          },
+          "to"_a, "members"_a.none(), "prefix"_a.none());
+}
+
+}  // namespace
+}  // namespace evinet
+
+NB_MODULE(_core, module) {
+  using namespace evinet;
+  // A model that a program still holds when it exits is no leak.
+  nb::set_leak_warnings(false);
+  module.attr("version") = EVINET_VERSION;
+  const nb::exception<InputError> input_error(module, "InputError", PyExc_ValueError);
+
+  nb::class_<OptionInfo>(module, "OptionInfo")
+      .def_ro("name", &OptionInfo::name)
+      .def_ro("flag", &OptionInfo::flag)
+      .def_ro("help", &OptionInfo::help)
+      .def_ro("allowed", &OptionInfo::allowed);
+  nb::class_<Table>(module, "Table").def(nb::new_(&make_table));
+  bind_prediction(module);
+  bind_model(module);
+
+  module.def("option_table", [] { return option_table(); });
+  module.def("usable_cores", [] { return thread_count(std::nullopt); });
+  module.def("fit", &fit_interruptibly);
+  module.def("write_file", [](const std::filesystem::path& path, const nb::bytes& content) {
+    write_file(path, {content.c_str(), content.size()});
+  });
+}

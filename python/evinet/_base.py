@@ -1,0 +1,190 @@
+"""What the regressor and the classifier share."""
+
+import json
+from os import PathLike
+from typing import Any, Literal, TypeAlias, overload
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from . import _core
+from ._columns import Column, Columns, frame_columns, make_table, read_columns, unused_name
+from ._messages import python_errors, warn
+from ._parameters import Parameters, fit_options, options_json, thread_count
+
+FilePath: TypeAlias = str | PathLike[str]
+
+
+class EvinetEstimator(Parameters, BaseEstimator):  # type: ignore[misc]
+    #: What `evinet show --json` prints.
+    summary_: dict[str, Any]
+    #: Each input column's share of the model's variation, the largest first.
+    relevance_: dict[str, float]
+    #: The same shares, in the order of the columns of X.
+    feature_importances_: NDArray[np.float64]
+    n_features_in_: int
+    feature_names_in_: NDArray[np.object_]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.non_deterministic = self.time_limit is not None
+        return tags
+
+    def summary(self) -> str:
+        """What the fit found, as `evinet fit` prints it."""
+        check_is_fitted(self)
+        return self._model.summary_text()
+
+    def evaluate(self, X: Any, y: Any, *, level: float | None = None, members: int | None = None) -> dict[str, Any]:
+        """Scores the predictions for X against y, as `evinet evaluate --json` does."""
+        with python_errors():
+            table = self._table(X, y)
+            scores: dict[str, Any] = json.loads(self._model.evaluate_json(table, self._options(level, members)))
+        warn(scores["warnings"], stacklevel=2)
+        return scores
+
+    def save(self, path: FilePath) -> None:
+        """Writes the model file that the command line and `evinet.load` read."""
+        check_is_fitted(self)
+        self._model.save(path)
+
+    def report(self, path: FilePath, X: Any = None, y: Any = None) -> None:
+        """Writes one self-contained HTML page. With X and y it also shows how well the model predicts them."""
+        check_is_fitted(self)
+        if (X is None) != (y is None):
+            raise _core.InputError("A report needs both X and y, or neither.")
+        with python_errors():
+            page = self._model.report(None if X is None else self._table(X, y))
+        _core.write_file(path, page.encode())
+
+    @overload
+    def export(self, to: Literal["onnx"], path: FilePath | None = None, *, members: int | None = None) -> bytes: ...
+
+    @overload
+    def export(
+        self,
+        to: Literal["c", "python", "formula", "latex"],
+        path: FilePath | None = None,
+        *,
+        members: int | None = None,
+        prefix: str | None = None,
+    ) -> str: ...
+
+    def export(
+        self, to: str, path: FilePath | None = None, *, members: int | None = None, prefix: str | None = None
+    ) -> str | bytes:
+        """Returns the model in a form that runs without Evinet, and writes it to `path` if one is given.
+
+        `members=1` exports the best network alone. `prefix` starts the names that C source declares.
+        """
+        check_is_fitted(self)
+        with python_errors():
+            content = self._model.export(to, members, prefix)
+        if path is not None:
+            _core.write_file(path, content)
+        return content if to == "onnx" else content.decode()
+
+    def _read_targets(self, y: Any) -> list[Column]:
+        raise NotImplementedError
+
+    def _fit(self, X: Any, y: Any, task: str) -> None:
+        if y is None:
+            raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        columns = read_columns(X, least_rows=2)
+        inputs = columns.names or [f"x{index}" for index in range(len(columns.values))]
+        targets = self._read_targets(y)
+        names = list(inputs)
+        for name in _target_names(y, len(targets)):
+            names.append(unused_name(name, names))
+
+        options = fit_options(self, inputs) | {"target": names[len(inputs) :], "task": task}
+        declared = [inputs[index] for index in columns.categorical]
+        wanted = [name for name in declared if name in options.get("inputs", declared)]
+        for name in wanted:
+            if name not in options.get("ignore", []) + options.get("categorical", []):
+                options.setdefault("categorical", []).append(name)
+        with python_errors():
+            model = _core.fit(make_table(names, columns.values + targets), options_json(options))
+        self._adopt(model, named=columns.names is not None)
+
+    def _warn_of_fit(self) -> None:
+        """Comes last in fit, so that the model is kept even if warnings are raised as errors."""
+        if self.summary_["stop_reason"] == "interrupted":
+            warn(["The search was interrupted. The model is the best that it had found."], stacklevel=3)
+        warn(self.summary_["warnings"], stacklevel=3)
+
+    def _adopt(self, model: _core.Model, *, named: bool) -> None:
+        self._model = model
+        self.summary_ = json.loads(model.summary_json())
+        names = [column["name"] for column in self.summary_["columns"]]
+        self._inputs = [name for name in names if name not in self.summary_["targets"]]
+        self.relevance_ = self.summary_["relevance"]
+        self.feature_importances_ = np.array([self.relevance_.get(name, 0.0) for name in self._inputs], dtype=float)
+        self.n_features_in_ = len(self._inputs)
+        if named:
+            self.feature_names_in_ = np.array(self._inputs, dtype=object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
+
+    def _names_for(self, columns: Columns) -> list[str]:
+        """Columns are matched by name if both the model and X have names, and otherwise by position."""
+        if columns.names is not None and hasattr(self, "feature_names_in_"):
+            return columns.names
+        if len(columns.values) != self.n_features_in_:
+            raise _core.InputError(
+                f"X has {len(columns.values)} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return self._inputs
+
+    def _table(self, X: Any, y: Any = None) -> _core.Table:
+        check_is_fitted(self)
+        columns = read_columns(X)
+        names = self._names_for(columns)
+        if y is None:
+            return make_table(names, columns.values)
+        targets = self._read_targets(y)
+        target_names: list[str] = self.summary_["targets"]
+        if len(targets) != len(target_names):
+            raise _core.InputError(f"y has {len(targets)} columns, but the model predicts {len(target_names)}.")
+        given = _target_names(y, len(targets))
+        kept = [index for index, name in enumerate(names) if name not in target_names]
+        return make_table(
+            [names[index] for index in kept] + (given if sorted(given) == sorted(target_names) else target_names),
+            [columns.values[index] for index in kept] + targets,
+        )
+
+    def _options(self, level: float | None, members: int | None) -> _core.PredictOptions:
+        options = _core.PredictOptions()
+        options.members, options.threads = members, thread_count(self.n_jobs)
+        if level is not None:
+            options.level = level
+        return options
+
+    def _predict(
+        self,
+        X: Any,
+        members: int | None,
+        *,
+        sd: bool = True,
+        intervals: bool = False,
+        level: float | None = None,
+        y: Any = None,
+    ) -> _core.Prediction:
+        options = self._options(level, members)
+        options.sd, options.intervals, options.log_density = sd, intervals, y is not None
+        with python_errors():
+            table = self._table(X, y)
+            prediction = self._model.predict(table, options)
+        warn(prediction.warnings, stacklevel=3)
+        return prediction
+
+
+def _target_names(y: Any, count: int) -> list[str]:
+    names = [getattr(column, "name", None) for column in frame_columns(y) or [y]]
+    if len(names) == count and all(isinstance(name, str) and name.strip() for name in names):
+        return [str(name) for name in names]
+    return ["y"] if count == 1 else [f"y{index}" for index in range(count)]

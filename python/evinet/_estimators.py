@@ -1,0 +1,186 @@
+"""The scikit-learn estimators."""
+
+import json
+from typing import Any, Literal, TypeAlias, overload
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.utils import check_array, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+
+from . import _core
+from ._base import EvinetEstimator, FilePath
+from ._columns import Column, as_column, cell_text, frame_columns, is_missing
+from ._parameters import parameter_docs, parameters_of
+
+Floats: TypeAlias = NDArray[np.float64]
+
+
+class EvinetRegressor(RegressorMixin, EvinetEstimator):  # type: ignore[misc]
+    """Searches for the smallest neural network that the data support, and predicts with error bars.
+
+    X is an array or a data frame of shape (rows, columns), which may hold text, dates and missing values. y has the
+    shape (rows,) or (rows, targets). A parameter left as None has the default that `evinet fit --help` shows.
+    Columns are given by name or position.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.linspace(0, 1, 50)[:, None]
+    >>> model = EvinetRegressor(preset="fast").fit(X, 2 * X[:, 0] + 1)
+    >>> mean, sd = model.predict([[0.5]], return_std=True)
+    >>> print(mean.round(3))
+    [2.]
+    """
+
+    _flat = True  # Whether y had one dimension, as predictions then do.
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+    def fit(self, X: Any, y: Any) -> "EvinetRegressor":
+        """Searches and trains. Rows without a target are left out. Ctrl-C keeps the best model so far."""
+        self._fit(X, y, "regression")
+        self._flat = np.asarray(y).ndim == 1
+        self._warn_of_fit()
+        return self
+
+    @overload
+    def predict(self, X: Any, return_std: Literal[False] = False, *, members: int | None = None) -> Floats: ...
+
+    @overload
+    def predict(self, X: Any, return_std: Literal[True], *, members: int | None = None) -> tuple[Floats, Floats]: ...
+
+    def predict(
+        self, X: Any, return_std: bool = False, *, members: int | None = None
+    ) -> Floats | tuple[Floats, Floats]:
+        """The predictive mean and, if asked for, the standard deviation, which includes the noise.
+
+        Each is shaped like y. `members=1` uses the best small network alone.
+        """
+        targets = self._predict(X, members, sd=return_std).targets
+        mean = self._like_y([target.mean for target in targets])
+        return (mean, self._like_y([target.sd for target in targets])) if return_std else mean
+
+    def predict_interval(
+        self, X: Any, level: float | None = None, *, members: int | None = None
+    ) -> tuple[Floats, Floats]:
+        """The ends of the central interval that holds a new target with probability `level` (0.95 unless given)."""
+        targets = self._predict(X, members, intervals=True, level=level).targets
+        return self._like_y([target.lower for target in targets]), self._like_y([target.upper for target in targets])
+
+    def predict_columns(
+        self, X: Any, y: Any = None, *, level: float | None = None, members: int | None = None
+    ) -> dict[str, NDArray[Any]]:
+        """The columns that `evinet predict` writes, by name. With y they include its log density."""
+        prediction = self._predict(X, members, intervals=True, level=level, y=y)
+        parts = ["mean", "sd", "noise_sd", "model_sd", "lower", "upper"] + ([] if y is None else ["log_density"])
+        columns = {f"{target.name}_{part}": getattr(target, part) for target in prediction.targets for part in parts}
+        return columns | {"extrapolating": prediction.extrapolating.astype(bool)}
+
+    def _read_targets(self, y: Any) -> list[Column]:
+        if (series := frame_columns(y)) is not None:
+            return [as_column(column) for column in series]
+        array = check_array(np.asarray(y), dtype=None, ensure_all_finite=False, ensure_2d=False, input_name="y")
+        return [as_column(column) for column in array.reshape(len(array), -1).T]
+
+    def _like_y(self, columns: list[Floats]) -> Floats:
+        return columns[0].copy() if self._flat and len(columns) == 1 else np.column_stack(columns)
+
+
+class EvinetClassifier(ClassifierMixin, EvinetEstimator):  # type: ignore[misc]
+    """Searches for the smallest neural network that the data support, and predicts each class's probability.
+
+    X is an array or a data frame of shape (rows, columns), which may hold text, dates and missing values. y holds a
+    label for each row. A parameter left as None has the default that `evinet fit --help` shows. Columns are given by
+    name or position.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.linspace(-1, 1, 50)[:, None]
+    >>> model = EvinetClassifier(preset="fast").fit(X, np.where(X[:, 0] > 0, "high", "low"))
+    >>> print(model.predict([[0.7]]))
+    ['high']
+    """
+
+    #: The labels, sorted, in the order of the columns of predict_proba.
+    classes_: NDArray[Any]
+
+    def fit(self, X: Any, y: Any) -> "EvinetClassifier":
+        """Searches and trains. Rows without a label are left out. Ctrl-C keeps the best model so far."""
+        if y is not None and (np.asarray(y).ndim != 1):
+            y = column_or_1d(y, warn=True)
+        self._fit(X, y, "classification")
+        labels = {cell_text(label): label for label in np.asarray(y)}
+        self._set_classes(np.array([labels.get(text, text) for text in self.summary_["classes"]], np.asarray(y).dtype))
+        self._warn_of_fit()
+        return self
+
+    def predict(self, X: Any, *, members: int | None = None) -> NDArray[Any]:
+        """Each row's most probable label. `members=1` uses the best small network alone."""
+        probabilities = self._probabilities(self._predict(X, members))
+        labels: NDArray[Any] = self.classes_[probabilities.argmax(axis=1)]
+        return labels
+
+    def predict_proba(self, X: Any, *, members: int | None = None) -> Floats:
+        """Probabilities, of shape (rows, classes), in the order of `classes_`."""
+        return self._probabilities(self._predict(X, members))
+
+    def predict_columns(self, X: Any, *, members: int | None = None) -> dict[str, NDArray[Any]]:
+        """The columns that `evinet predict` writes, by name."""
+        prediction = self._predict(X, members)
+        probabilities = self._probabilities(prediction)
+        target, labels = self.summary_["targets"][0], self.summary_["classes"]
+        return (
+            {f"{target}_class": self.classes_[probabilities.argmax(axis=1)]}
+            | {f"{target}_p_{labels[label]}": probabilities[:, index] for index, label in enumerate(self._order)}
+            | {"extrapolating": prediction.extrapolating.astype(bool)}
+        )
+
+    def _read_targets(self, y: Any) -> list[Column]:
+        labels = column_or_1d(np.asarray(y))
+        check_classification_targets(np.array([label for label in labels if not is_missing(label)], labels.dtype))
+        return [[cell_text(label) for label in labels]]
+
+    def _set_classes(self, labels: NDArray[Any]) -> None:
+        """`labels` are in the model's order."""
+        self._order = np.argsort(labels).tolist()
+        self.classes_ = labels[self._order]
+
+    def _probabilities(self, prediction: _core.Prediction) -> Floats:
+        classes = prediction.classes
+        assert classes is not None
+        return np.column_stack([classes.probabilities(label) for label in self._order])
+
+
+for _estimator in (EvinetRegressor, EvinetClassifier):
+    _estimator.__doc__ = (_estimator.__doc__ or "").rstrip(" ") + parameter_docs()
+
+
+def _typed_labels(texts: list[str]) -> NDArray[Any]:
+    """Labels as the booleans or numbers that they spell, if all do; else as text."""
+    if set(texts) == {"False", "True"}:
+        return np.array([text == "True" for text in texts])
+    for kind in (int, float):
+        try:
+            if all(str(kind(text)) == text for text in texts):
+                return np.array([kind(text) for text in texts])
+        except ValueError:
+            continue
+    return np.array(texts, dtype=object)
+
+
+def load(path: FilePath) -> EvinetRegressor | EvinetClassifier:
+    """Reads a model file, written by `save` or by the command line. Loading runs no code from the file."""
+    model = _core.Model.load(path)
+    summary = json.loads(model.summary_json())
+    parameters = parameters_of(summary["options"])
+    estimator = EvinetClassifier(**parameters) if summary["classes"] else EvinetRegressor(**parameters)
+    estimator._adopt(model, named=True)
+    if isinstance(estimator, EvinetClassifier):
+        estimator._set_classes(_typed_labels(summary["classes"]))
+    return estimator

@@ -1,0 +1,10 @@
+"""The tests use the program $EVINET_BIN (default build/evinet) and the Python package of the same build."""
+
+import os
+import sys
+
+from program import BUILD
+
+if (BUILD / "python" / "evinet").is_dir():
+    sys.path.insert(0, str(BUILD / "python"))
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(BUILD / "python"), os.environ.get("PYTHONPATH")]))

@@ -1,0 +1,284 @@
+"""Every export, compiled or run, agrees with `evinet predict`."""
+
+import builtins
+import json
+import keyword
+import re
+import runpy
+import subprocess
+from dataclasses import dataclass, field
+
+import numpy as np
+import pytest
+import sympy
+from program import BUILD, HOSTILE, PROGRAM, evinet, predictions, run, write_table
+from runners import STRICT_C, evaluate_formula, evaluate_latex, is_text, run_c, run_onnx, run_python
+
+ROWS = 40
+RUNNERS = [run_c, run_python, run_onnx]
+
+
+def mixed_inputs(rng):
+    kind = rng.choice(["u", "v", "w"], ROWS).tolist()
+    kind[3] = None
+    return {
+        "a": rng.normal(size=ROWS),
+        "stamp": 1.7e9 + rng.uniform(0, 100, ROWS),
+        "decades": 10 ** rng.uniform(-3, 3, ROWS),
+        "gappy": np.where(np.arange(ROWS) % 5 == 4, np.nan, rng.normal(50, 9, ROWS)),
+        "day": np.datetime64("2024-01-01") + rng.integers(0, 400, ROWS),
+        "kind": kind,
+        "flag": rng.choice(["no", "yes"], ROWS).tolist(),
+        "idle": rng.normal(size=ROWS),
+    }
+
+
+def hostile_inputs(rng):
+    # The last few are words of C or SymPy, alike as identifiers, or the formula's own symbols.
+    names = [*HOSTILE[:4], "gamma", "double", "x y", "x-y", "h1", "z1", "__v0"]
+    return {name: rng.normal(size=ROWS) for name in names} | {HOSTILE[5]: rng.choice(HOSTILE, ROWS).tolist()}
+
+
+def few_inputs(rng):
+    return {"a": rng.normal(size=ROWS), "stamp": 1.7e9 + rng.uniform(0, 100, ROWS)}
+
+
+def hostile_category(rng):
+    return {HOSTILE[5]: rng.choice(HOSTILE[:2], ROWS).tolist(), "s1": rng.normal(size=ROWS)}
+
+
+def constant_input(_):
+    return {"a": np.ones(ROWS)}
+
+
+@dataclass
+class Case:
+    inputs: object
+    targets: dict  # By name: "number", "positive", "offset" or a list of labels.
+    members: int = 4
+    posteriors: bool = True
+    logarithms: list = field(default_factory=list)
+    sigma: bool = False
+
+
+CASES = {
+    "mixed": Case(mixed_inputs, {"y": "number"}, logarithms=["decades"]),
+    "targets": Case(few_inputs, {"y": "offset", "size": "positive"}, logarithms=["size"]),
+    "sigma": Case(few_inputs, {"size": "positive"}, logarithms=["size"], sigma=True),
+    "hostile": Case(hostile_inputs, {HOSTILE[4]: "number"}),
+    "two classes": Case(few_inputs, {"y": ["no", "yes"]}),
+    "many samples": Case(mixed_inputs, {"y": ["p", "q", "r", "s"]}, members=60, posteriors=False),
+    "hostile classes": Case(hostile_category, {HOSTILE[4]: HOSTILE[1:4]}),
+    "no inputs": Case(constant_input, {"y": "number"}),
+    "no inputs, classes": Case(constant_input, {"y": ["no", "yes"]}, posteriors=False),
+}
+
+
+def target_values(rng, kind):
+    if isinstance(kind, list):
+        return rng.choice(kind, ROWS).tolist()
+    values = rng.normal(size=ROWS)
+    return {"number": 30 * values, "positive": np.exp(values), "offset": 1.7e9 + 10 * values}[kind]
+
+
+def random_model(folder, columns, options, *, seed=0, members=4, posteriors=True, logarithms=()):
+    model, table = folder / "model.json", write_table(folder / "train.csv", columns)
+    run(BUILD / "tests/random_model", table, model, seed, members, int(posteriors), json.dumps(options), *logarithms)
+    return model
+
+
+def with_awkward_rows(columns):
+    """Rows far outside the training range, not positive under a logarithm, of an unknown level, and with gaps."""
+    columns = {name: cells.copy() for name, cells in columns.items()}
+    for name, row, value in [("a", 0, 9), ("decades", 1, -1), ("kind", 2, "new"), ("a", 5, np.nan), ("flag", 6, None)]:
+        if name in columns:
+            columns[name][row] = value
+    return columns
+
+
+def complete_rows(columns):
+    keep = [row for row in range(ROWS) if all(c[row] is not None and c[row] == c[row] for c in columns.values())]
+    return {name: [cells[row] for row in keep] if is_text(cells) else cells[keep] for name, cells in columns.items()}
+
+
+@pytest.fixture(scope="module", params=CASES)
+def example(request, tmp_path_factory):
+    case, seed = CASES[request.param], list(CASES).index(request.param)
+    rng = np.random.default_rng(seed)
+    columns = case.inputs(rng) | {name: target_values(rng, kind) for name, kind in case.targets.items()}
+    options = {"target": list(case.targets)}
+    if case.sigma:
+        columns["error"] = rng.uniform(0.1, 2, ROWS)
+        options["sigma"] = "error"
+    settings = {"members": case.members, "posteriors": case.posteriors, "logarithms": case.logarithms}
+    return case, random_model(tmp_path_factory.mktemp("export"), columns, options, seed=seed, **settings), columns
+
+
+def assert_agree(actual, expected, columns, tolerance=1e-5):
+    """To `tolerance` of the target's spread."""
+    assert actual
+    for name, values in actual.items():
+        if name == "extrapolating" or name.endswith("_class"):
+            np.testing.assert_array_equal(np.broadcast_to(values, len(expected[name])), expected[name], name)
+            continue
+        target = re.fullmatch(r"(?s)(.*?)_(mean|sd|noise_sd|model_sd|lower|upper)", name)
+        spread = np.std(columns[target[1]]) if target and target[1] in columns else 1
+        values = np.broadcast_to(values, len(expected[name]))
+        np.testing.assert_allclose(values, expected[name], rtol=1e-12, atol=tolerance * spread, err_msg=name)
+
+
+def promised_columns(runner, expected):
+    left_out = {run_python: "$^", run_onnx: "_(lower|upper|log_density)$"}
+    pattern = left_out.get(runner, "_(lower|upper|log_density|noise_sd|model_sd)$")
+    return {name for name in expected if not re.search(pattern, name)}
+
+
+@pytest.mark.parametrize("runner", RUNNERS)
+def test_a_committee_agrees_with_predict(example, runner):
+    _, model, columns = example
+    columns = with_awkward_rows(columns)
+    expected = predictions(model, write_table(model.with_name("rows.csv"), columns))
+    actual = runner(model, columns)
+    assert set(actual) == promised_columns(runner, expected)
+    assert_agree(actual, expected, columns)
+
+
+@pytest.mark.parametrize("runner", RUNNERS)
+@pytest.mark.parametrize("members", [1, 2])
+def test_members_chooses_the_same_networks_as_in_predict(tmp_path, runner, members):
+    rng = np.random.default_rng(0)
+    columns = mixed_inputs(rng) | {"y": rng.normal(size=ROWS)}
+    model = random_model(tmp_path, columns, {"target": ["y"]}, seed=20)
+    expected = predictions(model, tmp_path / "train.csv", "--members", members)
+    assert np.abs(expected["y_mean"] - predictions(model, tmp_path / "train.csv")["y_mean"]).max() > 0.01
+    assert_agree(runner(model, columns, "--members", members), expected, columns)
+
+
+def formula_columns(values, expected):
+    """The formula's values under the names that predict gives them."""
+    named = {name: name.removesuffix("_mean") for name in expected if name.endswith("_mean") or "_p_" in name}
+    return {name: values[symbol] for name, symbol in named.items()}
+
+
+def test_the_formula_agrees_with_the_best_network(example):
+    case, model, columns = example
+    columns = complete_rows(columns)
+    expected = predictions(model, write_table(model.with_name("rows.csv"), columns), "--members", 1)
+    text = evinet("export", model, "--to", "formula")
+    assert "idle" not in text
+    values = evaluate_formula(text, {name: cells for name, cells in columns.items() if name not in case.targets})
+    assert_agree(formula_columns(values, expected), expected, columns)
+
+
+@pytest.mark.parametrize("seed", range(7))
+def test_formula_and_latex_agree_for_every_activation(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    inputs = complete_rows(mixed_inputs(rng))
+    targets = rng.choice(["p", "q", "r"][: 2 + seed % 2], len(inputs["a"])).tolist()
+    columns = inputs | {"y": targets if seed > 4 else rng.normal(size=len(targets))}
+    model = random_model(tmp_path, columns, {"target": ["y"]}, seed=seed, posteriors=False, logarithms=["decades"])
+    expected = predictions(model, tmp_path / "train.csv", "--members", 1)
+    for to, evaluate, tolerance in [("formula", evaluate_formula, 1e-7), ("latex", evaluate_latex, 1e-4)]:
+        values = evaluate(evinet("export", model, "--to", to), inputs)
+        assert_agree(formula_columns(values, expected), expected, columns, tolerance)
+
+
+def test_no_name_that_sympy_knows_is_written_bare(tmp_path):
+    names = sorted(name for name in {*sympy.__all__, *keyword.kwlist, *dir(builtins)} if name.isidentifier())
+    rng = np.random.default_rng(0)
+    columns = {name: rng.normal(size=3) for name in names} | {"the target": [0.1, 0.2, 0.4]}
+    table, model = write_table(tmp_path / "names.csv", columns), tmp_path / "model.json"
+    run(BUILD / "tests/random_model", table, model, 4, 0, 0, json.dumps({"target": ["the target"]}))
+    written = set(re.findall(r'\*(\w+|Symbol\("\w+"\))(?= |\)|$)', evinet("export", model, "--to", "formula")))
+    assert len(written) > len(names) / 2
+    bare = [name for name in written if name.isidentifier()]
+    assert all(isinstance(symbol, sympy.Symbol) for symbol in sympy.sympify(f"[{', '.join(bare)}]"))
+
+
+def test_latex_keeps_hostile_names_as_text(tmp_path):
+    rng = np.random.default_rng(0)
+    model = random_model(
+        tmp_path, {"a\n\\input{x}$%&#_^~": rng.normal(size=9), "y": range(9)}, {"target": ["y"]}, seed=2
+    )
+    spelled = r"\text{a \textbackslash{}input\{x\}\$\%\&\#\_\textasciicircum{}\textasciitilde{}}"
+    assert spelled in evinet("export", model, "--to", "latex")
+
+
+def test_two_c_models_link_into_one_program_without_the_allocator(tmp_path):
+    rng = np.random.default_rng(0)
+    model = random_model(tmp_path, {"x y": rng.normal(size=9), "y": range(9)}, {"target": ["y"]})
+    for prefix in ("first", "second"):
+        source = evinet("export", model, "--to", "c", "--prefix", prefix)
+        assert re.findall(r"^#include (.*)", source, re.MULTILINE) == ["<math.h>"]
+        (tmp_path / f"{prefix}.c").write_text(source)
+    (tmp_path / "main.c").write_text(
+        '#define FIRST_DECLARATIONS_ONLY\n#include "first.c"\n#include "second.c"\n#include <stdio.h>\n'
+        "int main(void) { double x[FIRST_INPUTS], a, b, sd; x[FIRST_IN_x_y] = 0.5;\n"
+        '  first_predict(x, &a, &sd); second_predict(x, &b, &sd); printf("%.17g %.17g", a, b); return 0; }\n'
+    )
+    sanitizers = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+    run("gcc", *STRICT_C, *sanitizers, "main.c", "first.c", "-lm", cwd=tmp_path)
+    expected = predictions(model, write_table(tmp_path / "row.csv", {"x y": [0.5]}))["y_mean"]
+    np.testing.assert_allclose([float(text) for text in run(tmp_path / "a.out").split()], [*expected, *expected])
+
+    run("gcc", "-c", "first.c", cwd=tmp_path)
+    needed = set(run("nm", "--undefined-only", "--format=just-symbols", tmp_path / "first.o").split())
+    assert needed - {"__stack_chk_fail", "memset"} <= {"exp", "expm1", "log", "log1p", "sin", "cos", "sqrt"}
+
+
+def test_exported_python_reads_text_cells_and_names_bad_ones(tmp_path):
+    rng = np.random.default_rng(0)
+    columns = {"a": rng.normal(size=ROWS), "code": rng.integers(1, 4, ROWS), "idle": rng.normal(size=ROWS)}
+    model = random_model(tmp_path, columns | {"y": range(ROWS)}, {"target": ["y"], "categorical": ["code"]})
+    evinet("export", model, "--to", "python", "--out", tmp_path / "exported.py")
+    predict = runpy.run_path(tmp_path / "exported.py")["predict"]
+    assert predict({"a": " 0.5", "code": "2"}) == predict({"a": 0.5, "code": 2.0}) != predict({"a": 0.5, "code": 3})
+    assert predict({"a": "NA", "code": ""}) == predict({"a": None, "code": float("nan")})
+    with pytest.raises(ValueError, match="column 'a': '3 kg'"):
+        predict({"a": "3 kg", "code": 1})
+    with pytest.raises(KeyError, match="code"):
+        predict({"a": 1})
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--to", "java"], "onnx, c, python, formula, latex"),
+        (["--to", "c", "--prefix", "my model"], '"my model" cannot start a name in C'),
+        (["--to", "formula", "--members", "3"], "best network alone"),
+    ],
+)
+def test_bad_options_are_refused(tmp_path, options, message):
+    model = random_model(tmp_path, {"x": [1, 3, 2], "y": [1, 2, 4]}, {"target": ["y"]})
+    done = subprocess.run([PROGRAM, "export", model, *options], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert message in done.stderr
+
+
+def fitted(folder, columns, *options):
+    table, model = write_table(folder / "train.csv", columns), folder / "model.json"
+    evinet("fit", table, "--target", "y", "--out", model, "--preset", "fast", "--threads", 1, *options)
+    return model, predictions(model, table), predictions(model, table, "--members", 1)
+
+
+def test_a_fit_to_timestamps_survives_every_export(tmp_path):
+    steps = np.arange(100)
+    truth = np.sin(steps / 8)
+    columns = {"t": 1.7e9 + steps, "y": truth + np.random.default_rng(0).normal(0, 0.1, 100)}
+    model, expected, best = fitted(tmp_path, columns)
+    assert np.std(expected["y_mean"] - truth) < 0.05
+    for runner in RUNNERS:
+        assert_agree(runner(model, columns), expected, columns)
+    for to, evaluate, tolerance in [("formula", evaluate_formula, 1e-5), ("latex", evaluate_latex, 1e-4)]:
+        values = evaluate(evinet("export", model, "--to", to), {"t": columns["t"]})
+        assert_agree({"y_mean": values["y"]}, best, columns, tolerance)
+
+
+def test_a_fit_to_noise_exports_a_constant(tmp_path):
+    rng = np.random.default_rng(1)
+    columns = {"a": rng.uniform(size=50), "b": rng.uniform(size=50), "y": rng.normal(5, 1, 50)}
+    model, expected, best = fitted(tmp_path, columns)
+    for runner in RUNNERS:
+        assert_agree(runner(model, columns), expected, columns)
+    constant = re.fullmatch(r"y = ([\d.]+)\n", evinet("export", model, "--to", "formula"))
+    np.testing.assert_allclose(best["y_mean"], float(constant[1]))

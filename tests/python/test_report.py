@@ -1,0 +1,123 @@
+"""The report in a real browser. $EVINET_CHROMIUM names one; otherwise the one on the path, or Playwright's own."""
+
+import os
+import re
+import shutil
+
+import numpy as np
+import pytest
+from playwright.sync_api import sync_playwright
+from program import HOSTILE, evinet, write_table
+
+EVOLVE = ["--method", "evolve", "--population", 8, "--generations", 3, "--restarts", 1, "--max-weights", 20]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=os.environ.get("EVINET_CHROMIUM", shutil.which("chromium")))
+
+
+@pytest.fixture
+def open_report(browser, tmp_path):
+    """Fits, reports and opens the page; afterwards checks what holds for every report."""
+    page = browser.new_page(viewport={"width": 1280, "height": 900})
+    requests, problems = [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("console", lambda message: problems.append(message.text))
+    page.on("pageerror", lambda error: problems.append(str(error)))
+    path = tmp_path / "report.html"
+
+    def opened(columns, target, *options, with_table=True):
+        table, model = write_table(tmp_path / "train.csv", columns), tmp_path / "model.json"
+        evinet("fit", table, "--target", target, "--out", model, "--preset", "fast", "--threads", 1, *options)
+        evinet("report", model, *([table] if with_table else []), "--out", path)
+        page.goto(path.as_uri())
+        return page
+
+    yield opened
+    assert (requests, problems) == ([path.as_uri()], [])
+    assert page.locator("script, img, iframe, a, [src], [onerror]").count() == 0
+    assert not re.search(r"\b(nan|inf)\b", page.inner_html("body"))
+    for width in (1280, 340):
+        page.set_viewport_size({"width": width, "height": 900})
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+    page.close()
+
+
+def titles(page):
+    return set(page.locator("h3").all_text_contents())
+
+
+def card(page, title):
+    return page.locator("figure").filter(has=page.get_by_role("heading", name=title, exact=True))
+
+
+def points(path):
+    return np.array(re.findall(r"(-?[\d.]+) (-?[\d.]+)", path.get_attribute("d")), dtype=float)
+
+
+def test_one_input_shows_the_fit_through_its_rows(open_report):
+    x = np.linspace(0, 1, 80)
+    page = open_report({"x": x, "y": np.tanh(6 * x - 3) + np.random.default_rng(0).normal(0, 0.1, 80)}, "y", *EVOLVE)
+    assert titles(page) >= {
+        *["y against x", "Input relevance", "Predicted against observed", "Residuals", "Calibration", "Network"],
+        *["Formula", "Fitness by generation", "Size by generation", "The last population", "Evidence against size"],
+    }
+    fit = card(page, "y against x").locator("svg svg")
+    rows, band = points(fit.locator(".dots")), points(fit.locator(".band"))
+    lower, upper = band[: len(band) // 2], band[len(band) // 2 :][::-1]
+    inside = (rows[:, 1] <= np.interp(rows[:, 0], *lower.T)) & (rows[:, 1] >= np.interp(rows[:, 0], *upper.T))
+    assert len(rows) == 80
+    assert 0.85 <= inside.mean()
+    assert np.median(lower[:, 1] - upper[:, 1]) < np.ptp(rows[:, 1]) / 3
+    stated = page.locator(".facts div", has_text="Rows inside").locator("dd").inner_text()
+    assert float(stated.rstrip("%")) == pytest.approx(100 * inside.mean(), abs=2.6)
+
+
+def test_idle_inputs_are_absent_from_effects_drawing_and_formula(open_report):
+    rng = np.random.default_rng(0)
+    columns = {name: rng.uniform(-1, 1, 200) for name in ("alpha", "idle1", "idle2")}
+    columns |= {"kind": rng.choice(["u", "v"], 200), "day": np.datetime64("2024-01-01") + rng.integers(0, 99, 200)}
+    signal = np.tanh(2 * columns["alpha"]) + (columns["kind"] == "v") + columns["day"].astype(float) / 50
+    page = open_report(columns | {"y": signal + rng.normal(0, 0.05, 200)}, "y")
+    assert titles(page) >= {"alpha", "kind", "day"}
+    assert "2024-0" in card(page, "day").text_content()
+    assert not titles(page) & {"idle1", "idle2"}
+    for title in ("Network", "Formula"):
+        assert "alpha" in card(page, title).text_content()
+        assert "idle" not in card(page, title).text_content()
+
+
+def test_growth_and_several_targets_without_a_table(open_report):
+    x = np.linspace(0, 3, 60)
+    noise = np.random.default_rng(0).normal(0, 0.05, (2, 60))
+    columns = {"x": x, "p": np.sin(2 * x) + noise[0], "q": x + noise[1]}
+    page = open_report(columns, "p,q", "--method", "grow", with_table=False)
+    assert titles(page) >= {"p against x", "q against x", "Evidence by unit"}
+    assert "Residuals" not in titles(page)
+
+
+def test_classes_with_hostile_names_stay_text(open_report):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 3, 90)
+    labels = np.array(HOSTILE)[[0, 3, 5]][x.astype(int)]
+    columns = {HOSTILE[0]: x, HOSTILE[2]: rng.choice(HOSTILE, 90), HOSTILE[5]: labels}
+    page = open_report(columns, HOSTILE[5], "--method", "fixed", "--layers", "2:tanh")
+    assert page.title() == f"A model of {HOSTILE[5]} · Evinet"
+    assert HOSTILE[0] in titles(page)
+    assert HOSTILE[0] in card(page, "Formula").locator("var").all_text_contents()
+    assert "Reliability" in titles(page)
+    confusion = card(page, "Confusion table")
+    names = confusion.locator("tbody th").all_text_contents()
+    counts = np.array(confusion.locator("td").all_text_contents(), dtype=int).reshape(3, 3)
+    assert counts.sum(axis=1).tolist() == [np.sum(labels == name) for name in names]
+    assert counts.trace() > 80
+
+
+@pytest.mark.parametrize("spread", [1, 0])
+def test_a_constant_model_has_a_report(open_report, spread):
+    rng = np.random.default_rng(1)
+    page = open_report({"a": rng.uniform(size=50), "b": rng.uniform(size=50), "y": rng.normal(5, spread, 50)}, "y")
+    assert re.fullmatch(r"y = [\d.]+", card(page, "Formula").locator("p").inner_text())
+    assert "constant" in card(page, "Network").inner_text()
