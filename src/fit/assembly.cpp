@@ -22,6 +22,10 @@ namespace {
 /// The most weights of a wide network, unless --max-weights is lower.
 constexpr int kMostWideWeights = 600;
 constexpr int kStepsOnMoreRows = 34;
+/// A few samples are worse than as many trained networks. With many rows the posterior is near enough to Gaussian, and
+/// too narrow for short chains.
+constexpr int kFewestSamples = 16;
+constexpr int kMostRowsToSample = 2000;
 
 std::vector<SharedCandidate> leaders(const Pool& pool, int count) {
   return {pool.ranked().begin(), pool.ranked().begin() + std::min<std::ptrdiff_t>(count, std::ssize(pool.ranked()))};
@@ -60,8 +64,9 @@ class Assembler {
       model_.record.history.ranking.push_back(record_of(*candidate));
     choose_noise();
 
-    const bool worth_a_committee = *options_.members > 1 && best_->topology().count > 2 && !run.interrupted();
-    if (worth_a_committee) appoint_committee();
+    // If the evidence prefers a line to every network, a committee of networks would only add noise.
+    const bool simple = all_.regression() ? best_->topology().count == 2 : is_constant(best_->network());
+    if (effort_.members > 1 && !simple && !run.interrupted() && !appoint_sampled_committee()) appoint_committee();
     run.begin("finishing", 1);
     appoint_best();
   }
@@ -74,8 +79,8 @@ class Assembler {
   }
   /// How many of the pool's networks may serve on the committee.
   [[nodiscard]] int nominations() const {
-    return automatic() && all_.regression() ? std::max(2, (int)(*options_.members * knob("NOMS", 0.25)))
-                                            : *options_.members;
+    return automatic() && all_.regression() ? std::max(2, (int)(effort_.members * knob("NOMS", 0.25)))
+                                            : effort_.members;
   }
 
   void fall_back_on_constant() {
@@ -142,6 +147,18 @@ class Assembler {
                               {members, finishing_.noise.degrees_of_freedom, automatic()});
   }
 
+  bool appoint_sampled_committee() {
+    if (all_.regression() || effort_.sampling.samples < kFewestSamples || all_.rows() > kMostRowsToSample) return false;
+    search_.run.begin("sampling", 0.97);
+    std::vector<Network> samples = sample_classifiers(search_, effort_.sampling);
+    if (samples.size() < kFewestSamples) return false;
+    Appointed appointed = appoint_samples(search_, std::move(samples));
+    model_.committee = std::move(appointed.committee);
+    model_.record.leave_one_out = appointed.leave_one_out;
+    model_.record.notes.emplace_back("The committee is a sample from the posterior of one wide network.");
+    return true;
+  }
+
   void appoint_committee() {
     std::vector<SharedCandidate> candidates = leaders(pool_, nominations());
     if (automatic() && all_.regression()) {
@@ -155,7 +172,7 @@ class Assembler {
     if (search_.run.interrupted()) return;
     const std::vector<Nominee> nominees = finish_members(search_, model_.encoding, candidates, finishing_);
     if (nominees.size() < 2) return;
-    Appointed appointed = appoint(search_.set, nominees, *options_.members);
+    Appointed appointed = appoint(search_.set, nominees, effort_.members);
     model_.committee = std::move(appointed.committee);
     model_.record.leave_one_out = appointed.leave_one_out;
   }

@@ -13,8 +13,6 @@ namespace {
 const double kShareTemperature = knob("TEMP", 10);
 const double kCommitteeModeration = knob("MODER", 0.25);
 
-}  // namespace
-
 int class_of(const Matrix& targets, int row) {
   if (targets.cols == 1) return targets(row, 0) > 0 ? 1 : 0;
   int label = 0;
@@ -34,6 +32,8 @@ LeaveOneOut score_held_out_classes(const Matrix& probabilities, const Matrix& ta
   return result;
 }
 
+}  // namespace
+
 Appointed appoint_classifiers(const TrainingSet& set, std::span<const Nominee> nominees) {
   Committee committee{.model_factor = nominees.size() == 1 ? 1.0 : kCommitteeModeration};
   const double top = std::ranges::max(nominees, {}, &Nominee::fitness).fitness;
@@ -52,6 +52,30 @@ Appointed appoint_classifiers(const TrainingSet& set, std::span<const Nominee> n
         held_out(row, label) += own[label] * committee.members[index].share / shares;
       }
     }
+  }
+  return {std::move(committee), score_held_out_classes(held_out, *set.data.targets)};
+}
+
+Appointed appoint_samples(const Search& search, std::vector<Network> samples) {
+  const TrainingSet& set = search.set;
+  // Unbounded, these weights have an infinite variance.
+  const double largest_weight = std::sqrt(samples.size()) * 10;
+  Committee committee;
+  Matrix held_out(set.rows(), std::max(set.outputs(), 2));
+  std::vector<double> weights(set.rows(), 0.0);
+  std::vector<double> own(held_out.cols);
+  for (Network& sample : samples) {
+    const Matrix outputs = search.run.evaluate_one({set.data, &sample, {.outputs = true}}).outputs;
+    for (int row = 0; row < set.rows(); ++row) {
+      class_probabilities(set.data.likelihood, outputs, {}, row, 0, own);
+      const double weight = std::min(1 / own[class_of(*set.data.targets, row)], largest_weight);
+      weights[row] += weight;
+      for (int label = 0; label < own.size(); ++label) held_out(row, label) += weight * own[label];
+    }
+    committee.members.push_back({.network = std::move(sample)});
+  }
+  for (int label = 0; label < held_out.cols; ++label) {
+    for (int row = 0; row < held_out.rows; ++row) held_out(row, label) /= weights[row];
   }
   return {std::move(committee), score_held_out_classes(held_out, *set.data.targets)};
 }

@@ -7,10 +7,8 @@ namespace evinet {
 /// probabilities moderated by its posterior variance; among several, their disagreement does part of that work.
 [[nodiscard]] Appointed appoint_classifiers(const TrainingSet& set, std::span<const Nominee> nominees);
 
-/// The error and log likelihood of held-out probabilities, which are rows by classes.
-[[nodiscard]] LeaveOneOut score_held_out_classes(const Matrix& probabilities, const Matrix& targets);
-
-/// The class of a row, from encoded targets.
-[[nodiscard]] int class_of(const Matrix& targets, int row);
+/// Samples from the posterior, in equal shares. A row is left out by weighting each sample by the inverse of its
+/// likelihood there.
+[[nodiscard]] Appointed appoint_samples(const Search& search, std::vector<Network> samples);
 
 }  // namespace evinet

@@ -12,11 +12,14 @@ constexpr int kMostOutliers = 5;
 constexpr int kFewestRowsForOutliers = 12;
 /// In standard deviations of the other rows' residuals.
 constexpr double kGrossResidual = 10;
+/// As a share of the target's range.
+constexpr double kLeastMiss = 0.1;
 
 struct Suspect {
   int place = 0;
   int output = 0;
   double studentised = 0;
+  double predicted = 0;
 };
 
 /// The row that a pilot network predicts worst when that row is left out.
@@ -38,6 +41,7 @@ Suspect worst_row(const Pilot& pilot, const TrainingSet& all, const Network& net
       if (own <= worst_own) continue;
       worst_own = own;
       suspect.place = row;
+      suspect.predicted = everywhere.outputs(row, k);
     }
     const double others = std::max((squares - worst_own) / (all.rows() - 1), 1 / kMaxBeta);
     suspect.studentised = std::sqrt(worst_own / others);
@@ -73,6 +77,11 @@ void set_outliers_aside(const Pilot& pilot, const FitOptions& options, TrainingR
     }
     if (suspect.studentised < kGrossResidual / 2) return;
 
+    // In logarithms a rounding error near zero looks gross, though it is nothing in the target's own units.
+    const Target& target = rows.encoding.targets[suspect.output];
+    const double miss = decode_target(target, suspect.predicted) - decode_target(target, (*all.data.targets)(suspect.place, suspect.output));
+    if (std::abs(miss) < kLeastMiss * (target.maximum - target.minimum)) return;
+
     // Both flights see the same other rows.
     TrainingRows with = rows;
     with.swap_places(0, suspect.place);
@@ -81,7 +90,6 @@ void set_outliers_aside(const Pilot& pilot, const FitOptions& options, TrainingR
     const double before = suspect.place < pilot.rows ? pool.top_fitness() : pilot.fly(with).top_fitness();
     const double after = shorter.fly(without).top_fitness() + all.outputs() * std::log(2 * kPi) / 2;
     // An outlier is any one of the rows, and lies anywhere in the target's range.
-    const Target& target = rows.encoding.targets[suspect.output];
     const double cost = std::log(rows.size() * (target.maximum - target.minimum));
     if (pilot.search.run.stopped() || !(after - before - cost > square(kGrossResidual) / 4)) return;
 

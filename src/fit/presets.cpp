@@ -86,7 +86,7 @@ FitOptions with_preset(FitOptions options) {
   unless_set(options.alpha, 0.1);
   unless_set(options.beta, 100);
   unless_set(options.eigenvalue_floor, options.hessian == Hessian::exact ? 1e-6 : 0);
-  unless_set(options.members, options.method == Method::fixed ? 1 : by_preset(options, 8, 16, 32));
+  if (options.method == Method::fixed) unless_set(options.members, 1);
   return options;
 }
 
@@ -97,12 +97,13 @@ Effort effort_of(const FitOptions& options) {
           .committee_rows = by_preset(options, 4000, 12'000, 30'000),
           .search_weights =
               automatic ? by_preset(options, 60, (int)knob("SEARCHW", 100), 200) : by_preset(options, 100, 160, 300),
+          .members = options.members.value_or(by_preset(options, 8, 16, 32)),
           .growth_lanes = by_preset(options, 2, automatic ? 2 : 4, 8),
           .wide_networks = automatic ? by_preset(options, (int)knob("WIDE", 8), (int)knob("WIDE", 24), 64) : 0,
           .wide_size = by_preset(options, knob("WSIZE", 5.0), knob("WSIZE", 8.0), 10.0),
           .wide_steps = by_preset(options, (int)knob("WSTEPS", 34), (int)knob("WSTEPS", 51), 140),
           .noise_rounds = automatic ? by_preset(options, (int)knob("ROUNDS", 2), (int)knob("ROUNDS", 3), 4) : 0,
-          .sampled_members = automatic ? by_preset(options, 0, 128, 256) : 0};
+          .sampling = {automatic ? options.members.value_or(by_preset(options, 32, (int)knob("SAMPLES", 96), 256)) : 0, by_preset(options, 36, (int)knob("TRAJ", 144), 576)}};
 }
 
 Training training_of(const FitOptions& options) {
