@@ -9,52 +9,67 @@ namespace evinet {
 namespace {
 
 constexpr int kMostOutliers = 5;
-constexpr int kFewestRowsForOutliers = 12;
-/// In standard deviations of the other rows' residuals.
-constexpr double kGrossResidual = 10;
-/// As a share of the target's range.
+constexpr int kRowsPerOutlier = 8;
+/// A suspect's residual, in standard deviations of the others' and as a share of the target's range. In logarithms a
+/// rounding error near zero looks gross, though it is nothing in the target's own units.
+constexpr double kSuspectResidual = 5;
 constexpr double kLeastMiss = 0.1;
+/// The nats that setting a row aside must gain, beyond what naming it costs: those of a residual of seven deviations.
+constexpr double kGrossGain = 25;
 
 struct Suspect {
   int place = 0;
   int output = 0;
   double studentised = 0;
-  double predicted = 0;
 };
 
-/// The row that a pilot network predicts worst when that row is left out.
-Suspect worst_row(const Pilot& pilot, const TrainingSet& all, const Network& network) {
+/// The rows, worst first, that a pilot network predicts far worse than the rest when they are left out.
+std::vector<Suspect> suspects_of(const Pilot& pilot, const TrainingSet& all, const Encoding& encoding,
+                                 const Network& network, int most) {
   Run& run = pilot.search.run;
   const DataView sample = all.first(pilot.rows).data;
   const Evaluation inside = run.evaluate_one({sample, &network, {.variance = true}});
   const Evaluation everywhere = run.evaluate_one({all.data, &network, {.outputs = true}});
-  Suspect worst;
+  std::vector<Suspect> suspects;
   for (int k = 0; inside.finite && k < all.outputs(); ++k) {
-    double squares = 0;
-    double worst_own = 0;
-    Suspect suspect{.output = k};
+    std::vector<std::pair<double, int>> squares;
+    squares.reserve(all.rows());
     for (int row = 0; row < all.rows(); ++row) {
       const double weight = all.data.noise_weights ? (*all.data.noise_weights)(row, k) : 1.0;
       const double leverage = row < sample.rows ? std::min(network.beta * weight * inside.variance(row, k), 0.9) : 0.0;
-      const double own = weight * square(everywhere.outputs(row, k) - (*all.data.targets)(row, k)) / (1 - leverage);
-      squares += own;
-      if (own <= worst_own) continue;
-      worst_own = own;
-      suspect.place = row;
-      suspect.predicted = everywhere.outputs(row, k);
+      squares.emplace_back(weight * square(everywhere.outputs(row, k) - (*all.data.targets)(row, k)) / (1 - leverage), row);
     }
-    const double others = std::max((squares - worst_own) / (all.rows() - 1), 1 / kMaxBeta);
-    suspect.studentised = std::sqrt(worst_own / others);
-    if (suspect.studentised > worst.studentised) worst = suspect;
+    std::partial_sort(squares.begin(), squares.begin() + most, squares.end(), std::greater());
+    double others = 1 / kMaxBeta;
+    for (int rank = most; rank < all.rows(); ++rank) others += squares[rank].first / (all.rows() - most);
+
+    const Target& target = encoding.targets[k];
+    for (const auto& [own, row] : std::span(squares).first(most)) {
+      const double miss = decode_target(target, everywhere.outputs(row, k)) - decode_target(target, (*all.data.targets)(row, k));
+      if (own < square(kSuspectResidual) * others || std::abs(miss) < kLeastMiss * (target.maximum - target.minimum)) continue;
+      if (std::ranges::count(suspects, row, &Suspect::place) == 0) suspects.push_back({row, k, std::sqrt(own / others)});
+    }
   }
-  return worst;
+  std::ranges::stable_sort(suspects, std::greater(), &Suspect::studentised);
+  suspects.resize(std::min<std::size_t>(suspects.size(), most));
+  return suspects;
 }
 
-/// `rows` without one, with the same features but their centres and scales learned from the rest.
-TrainingRows without_row(TrainingRows rows, int place, const FitOptions& options) {
-  rows.remove(place);
-  const Encoding fresh = learn_encoding(rows.table.select_rows(rows.rows), options);
-  for (int k = 0; k < rows.encoding.targets.size() && !fresh.classifies(); ++k) {
+/// `rows` without the first few, with the same features but the targets' centres and scales learned from the rest.
+TrainingRows without_first(TrainingRows rows, int count, const FitOptions& options) {
+  rows.remove_first(count);
+  FitOptions targets_alone{.target = options.target, .task = Task::regression};
+  std::vector<NamedColumn> columns;
+  for (const Target& target : rows.encoding.targets) {
+    const std::span<const double> all = rows.table.numbers(rows.table.column(target.name));
+    std::vector<double> values;
+    values.reserve(rows.size());
+    for (const int row : rows.rows) values.push_back(all[row]);
+    columns.push_back({target.name, std::move(values)});
+  }
+  columns.push_back({"", std::vector<double>(rows.size(), 0.0)});
+  const Encoding fresh = learn_encoding(Table(std::move(columns)), targets_alone);
+  for (int k = 0; k < rows.encoding.targets.size(); ++k) {
     const bool logarithm = rows.encoding.targets[k].logarithm;
     rows.encoding.targets[k] = fresh.targets[k];
     if (logarithm) rows.encoding = with_target_logarithm(rows.encoding, k, rows.table, rows.rows);
@@ -62,42 +77,50 @@ TrainingRows without_row(TrainingRows rows, int place, const FitOptions& options
   return rows;
 }
 
+/// Sets aside the fewest of the suspects that the pilot confirms. One outlier can hide another, so they are also tried
+/// together. Returns how many.
+int confirm(const Pilot& pilot, const FitOptions& options, const std::vector<Suspect>& suspects, TrainingRows& rows,
+            std::vector<std::string>& warnings) {
+  // With the suspects first, the flights with and without them see the same other rows.
+  TrainingRows with = rows;
+  for (int rank = 0; rank < suspects.size(); ++rank) {
+    with.swap_places(rank, static_cast<int>(std::ranges::find(with.rows, rows.rows[suspects[rank].place]) - with.rows.begin()));
+  }
+  double needed = pilot.fly(with).top_fitness();
+  for (int count = 1; count <= suspects.size(); ++count) {
+    // An outlier is any one of the rows, and lies anywhere in the target's range. Fitness leaves out a constant a value.
+    const Target& target = rows.encoding.targets[suspects[count - 1].output];
+    needed += std::log(rows.size() * (target.maximum - target.minimum)) + kGrossGain - rows.encoding.outputs() * std::log(2 * kPi) / 2;
+    TrainingRows without = without_first(with, count, options);
+    if (!(Pilot{pilot.search, pilot.rows - count}.fly(without).top_fitness() > needed) || pilot.search.run.stopped()) continue;
+
+    for (int rank = 0; rank < count; ++rank) {
+      warnings.push_back(fmt::format("{}: \"{}\" is far from what the other rows predict, so this row was set aside. "
+                                     "Check it for a typing error.",
+                                     rows.table.place(with.rows[rank]), rows.encoding.targets[suspects[rank].output].name));
+    }
+    rows = std::move(without);
+    return count;
+  }
+  return 0;
+}
+
 }  // namespace
 
 void set_outliers_aside(const Pilot& pilot, const FitOptions& options, TrainingRows& rows,
                         std::vector<std::string>& warnings) {
-  for (int found = 0; found < kMostOutliers && rows.size() >= kFewestRowsForOutliers; ++found) {
+  for (int most = std::min(kMostOutliers, rows.size() / kRowsPerOutlier); most > 0;) {
     const TrainingSet all = rows.encoded();
     const Pool pool = pilot.fly(rows);
-    if (pool.empty()) return;
-    Suspect suspect;
+    // A flexible network can bend to an outlier, so the one that shows it most clearly is heard.
+    std::vector<Suspect> suspects;
     for (const SharedCandidate& candidate : pool.ranked()) {
-      const Suspect worst = worst_row(pilot, all, candidate->network());
-      if (worst.studentised > suspect.studentised) suspect = worst;
+      if (pilot.search.run.stopped()) return;
+      std::vector<Suspect> own = suspects_of(pilot, all, rows.encoding, candidate->network(), most);
+      if (!own.empty() && (suspects.empty() || own.front().studentised > suspects.front().studentised)) suspects = std::move(own);
     }
-    if (suspect.studentised < kGrossResidual / 2) return;
-
-    // In logarithms a rounding error near zero looks gross, though it is nothing in the target's own units.
-    const Target& target = rows.encoding.targets[suspect.output];
-    const double miss = decode_target(target, suspect.predicted) - decode_target(target, (*all.data.targets)(suspect.place, suspect.output));
-    if (std::abs(miss) < kLeastMiss * (target.maximum - target.minimum)) return;
-
-    // Both flights see the same other rows.
-    TrainingRows with = rows;
-    with.swap_places(0, suspect.place);
-    TrainingRows without = without_row(with, 0, options);
-    const Pilot shorter{pilot.search, pilot.rows - 1};
-    const double before = suspect.place < pilot.rows ? pool.top_fitness() : pilot.fly(with).top_fitness();
-    const double after = shorter.fly(without).top_fitness() + all.outputs() * std::log(2 * kPi) / 2;
-    // An outlier is any one of the rows, and lies anywhere in the target's range.
-    const double cost = std::log(rows.size() * (target.maximum - target.minimum));
-    if (pilot.search.run.stopped() || !(after - before - cost > square(kGrossResidual) / 4)) return;
-
-    warnings.push_back(
-        fmt::format("{}: \"{}\" is far from what the other rows predict, so this row was set aside. "
-                    "Check it for a typing error.",
-                    rows.table.place(with.rows.front()), target.name));
-    rows = std::move(without);
+    const int confirmed = suspects.empty() ? 0 : confirm(pilot, options, suspects, rows, warnings);
+    most = confirmed == 0 ? 0 : most - confirmed;
   }
 }
 

@@ -1,0 +1,172 @@
+#include <atomic>
+
+#include "evinet/error.hpp"
+#include "fit/samples.hpp"
+#include "model/model_data.hpp"
+
+namespace evinet::testing {
+namespace {
+
+/// Benchmark 3 of Matteucci and Spadoni.
+double noisy_sine(const Inputs& x, Random& random) { return std::sin(2 * kPi * x[0]) + 0.2 * random.normal(); }
+double hills(const Inputs& x, Random& random) { return 5 * std::sin(4 * x[0]) * x[1] + 0.1 * random.normal(); }
+
+TEST(Evolve, FindsTheTwoWeightSineNeuronTenTimesInTen) {
+  for (int seed = 0; seed < 10; ++seed) {
+    FitOptions options = options_for(Method::evolve);
+    options.seed = seed;
+    const Summary summary = fit(sample(300, 1, 100 + seed, noisy_sine), options).summary();
+    EXPECT_EQ(summary.shape, "1 > 1:sin") << seed;
+    EXPECT_EQ(summary.weights, 2);
+    EXPECT_NEAR(summary.noise_sd[0], 0.2, 0.03);
+  }
+}
+
+TEST(Evolve, AsPublishedFitsTheSineWithEachFitness) {
+  const Table table = sample(100, 1, 1, noisy_sine);
+  std::vector<int> sizes;
+  for (const Fitness fitness : {Fitness::evidence, Fitness::bic, Fitness::sse}) {
+    FitOptions options = options_for(Method::evolve, Preset::paper);
+    options.fitness = fitness;
+    options.generations = 3;
+    options.max_weights = 30;
+    const Model model = fit(table, options);
+    EXPECT_LT(metrics_on(model, table).rmse, 0.25);
+    const auto& generations = model.data().record.history.generations;
+    ASSERT_EQ(generations.size(), 4);
+    EXPECT_TRUE(std::ranges::is_sorted(generations, {}, [](const auto& record) { return record.fitness.best; }));
+    sizes.push_back(model.summary().weights);
+  }
+  EXPECT_GT(sizes[2], sizes[1]) << "squared error has no Occam factor";
+}
+
+TEST(Fit, GivesTheSameModelOnAnyNumberOfThreads) {
+  const Truth classes = [](const Inputs& x, Random& random) { return hills(x, random) > 1 ? 1.0 : 0.0; };
+  for (const Table& table : {sample(120, 2, 2, hills), sample(80, 2, 2, classes)}) {
+    for (const Method method : {Method::automatic, Method::evolve, Method::grow}) {
+      FitOptions options = options_for(method, Preset::fast);
+      const auto numbers_on = [&](int threads) {
+        options.threads = threads;
+        const Prediction predicted = fit(table, options).predict(table);
+        return predicted.classes ? predicted.classes->probabilities[0] : predicted.targets[0].upper;
+      };
+      const std::vector<double> alone = numbers_on(1);
+      EXPECT_EQ(numbers_on(2), alone);
+      EXPECT_EQ(numbers_on(5), alone);
+    }
+  }
+}
+
+TEST(Fit, ALinearModelsErrorBarsAreThoseOfLeastSquares) {
+  const Table table = sample(200, 1, 3, [](const Inputs& x, Random& random) { return 7 * x[0] + 0.3 * random.normal(); });
+  FitOptions options = options_for(Method::fixed);
+  options.layers = "none";
+  const TargetPrediction y = fit(table, options).predict(Table({{"x0", std::vector{3.0}}})).targets[0];
+  double mean = 0;
+  double squares = 0;
+  for (const double x : table.numbers(0)) mean += x / 200;
+  for (const double x : table.numbers(0)) squares += square(x - mean);
+  EXPECT_NEAR(y.noise_sd[0], 0.3, 0.04);
+  EXPECT_NEAR(y.model_sd[0] / y.noise_sd[0], std::sqrt(1.0 / 200 + square(3 - mean) / squares), 0.005);
+}
+
+TEST(Fit, EachOfSeveralTargetsGetsItsOwnNoise) {
+  auto columns = sample_columns(200, 2, 4, hills);
+  Random random(5);
+  std::vector<double> z;
+  for (const double x : numbers(columns[0])) z.push_back(100 * x + 30 * random.normal());
+  columns.push_back({"z", z});
+  for (const Method method : {Method::automatic, Method::evolve, Method::grow}) {
+    FitOptions options = options_for(method, Preset::fast);
+    options.target = {"y", "z"};
+    const std::vector<double> noise = fit(Table(columns), options).summary().noise_sd;
+    EXPECT_NEAR(noise.at(0), 0.1, 0.03);
+    EXPECT_NEAR(noise.at(1), 30, 5);
+  }
+}
+
+TEST(Fit, EveryMethodLearnsThreeClassesOnEachHostBackend) {
+  const Truth rings = [](const Inputs& x, Random&) { return std::min(std::floor(std::hypot(x[0], x[1]) / 0.45), 2.0); };
+  const Table test = sample(300, 2, 7, rings);
+  for (const BackendName backend : {BackendName::cpu, BackendName::reference}) {
+    for (const Method method : {Method::automatic, Method::evolve, Method::grow, Method::fixed}) {
+      FitOptions options = options_for(method, Preset::fast);
+      options.task = Task::classification;
+      options.backend = backend;
+      options.generations = 1;
+      if (method == Method::fixed) options.layers = "3:tanh";
+      EXPECT_LT(fit(sample(100, 2, 6, rings), options).evaluate(test).classes->error_rate, 0.15);
+    }
+  }
+}
+
+TEST(Auto, ModelsNoiseThatGrowsAndOnlyThen) {
+  const Truth fan = [](const Inputs& x, Random& random) { return std::sin(5 * x[0]) + 0.03 * std::exp(3 * x[0]) * random.normal(); };
+  const Model model = fit(sample(400, 1, 8, fan), options_for(Method::automatic));
+  const std::vector<double> noise = model.predict(Table({{"x0", std::vector{0.1, 0.9}}})).targets[0].noise_sd;
+  EXPECT_NEAR(noise[0], 0.0405, 0.012);
+  EXPECT_NEAR(noise[1], 0.446, 0.12);
+  const TargetMetrics metrics = metrics_on(model, sample(3000, 1, 9, fan));
+  EXPECT_NEAR(metrics.coverage, 0.95, 0.02);
+  EXPECT_NEAR(model.data().record.leave_one_out->log_likelihood, metrics.log_likelihood, 0.1);
+  EXPECT_FALSE(mentions(fit(sample(400, 1, 8, noisy_sine), options_for(Method::automatic)).summary().notes, "noise"));
+}
+
+TEST(Auto, ModelsHeavyTails) {
+  const Model model = fit(sample(500, 2, 10, [](const Inputs& x, Random& random) {
+                            return plane(x, random) + (random.chance(0.1) ? 0.2 * random.normal() : 0.0);
+                          }),
+                          options_for(Method::automatic, Preset::fast));
+  EXPECT_TRUE(mentions(model.summary().notes, "heavy tails"));
+}
+
+TEST(Auto, TrustsRowsByTheirKnownErrors) {
+  auto columns = sample_columns(100, 1, 11, [](const Inputs& x, Random&) { return 2 * x[0]; });
+  Random random(12);
+  std::vector<double> sigma;
+  for (double& y : numbers(columns[1])) y += sigma.emplace_back(random.chance(0.5) ? 0.01 : 1) * random.normal();
+  columns.push_back({"error", sigma});
+  FitOptions options = options_for(Method::automatic);
+  options.sigma = "error";
+  const TargetPrediction y = fit(Table(columns), options).predict(Table({{"x0", std::vector{0.5}}, {"error", std::vector{0.1}}})).targets[0];
+  EXPECT_NEAR(y.mean[0], 1, 0.006);
+  EXPECT_NEAR(y.noise_sd[0], 0.1, 0.02);
+}
+
+TEST(Fit, ALongTableIsSearchedOnASampleAndFinishedOnAllRows) {
+  const Model model = fit(sample(9000, 2, 13, plane), options_for(Method::automatic, Preset::fast));
+  const TargetPrediction y = model.predict(Table({{"x0", std::vector{0.5}}, {"x1", std::vector{0.5}}}), {.members = 1}).targets[0];
+  EXPECT_NEAR(y.model_sd[0], 0.05 / std::sqrt(9000), 1e-4);
+}
+
+TEST(Fit, StoppedAtAnyPointStillGivesAModel) {
+  const Table table = sample(100, 2, 14, hills);
+  std::atomic<int> all_polls = 0;
+  std::vector<double> fractions;
+  const FitOptions options = options_for(Method::automatic, Preset::fast);
+  (void)fit(table, options, {[&] { return ++all_polls < 0; }, [&](const Progress& now) { fractions.push_back(now.fraction); }});
+  EXPECT_TRUE(std::ranges::is_sorted(fractions));
+  EXPECT_EQ(fractions.back(), 1);
+  for (int tenths = 0; tenths < 10; ++tenths) {
+    std::atomic<int> polls = 0;
+    const Model stopped = fit(table, options, {[&] { return ++polls > all_polls * tenths / 10; }});
+    const Model model = Model::from_json(stopped.to_json());
+    EXPECT_EQ(model.summary().stop_reason, "interrupted");
+    EXPECT_LT(metrics_on(model, table).rmse, tenths < 5 ? 2 : 0.2) << tenths;
+  }
+}
+
+TEST(Fit, SaysWhenTimeRanOut) {
+  FitOptions options = options_for(Method::automatic);
+  options.time_limit = 1e-6;
+  EXPECT_EQ(fit(sample(100, 2, 15, hills), options).summary().stop_reason, "time_limit");
+}
+
+TEST(Fit, RefusesAWeightLimitThatNoModelMeets) {
+  FitOptions options = options_for(Method::evolve);
+  options.max_weights = 2;
+  EXPECT_THROW((void)fit(sample(20, 2, 16, plane), options), InputError);
+}
+
+}  // namespace
+}  // namespace evinet::testing

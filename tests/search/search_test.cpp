@@ -1,0 +1,87 @@
+#include <gtest/gtest.h>
+
+#include "network/topology.hpp"
+#include "search/evolve/inherit.hpp"
+#include "search/grow/periodogram.hpp"
+#include "search/grow/unit_problem.hpp"
+#include "search/pool.hpp"
+#include "search/race.hpp"
+#include "search/starts.hpp"
+#include "support/problems.hpp"
+
+namespace evinet::testing {
+namespace {
+
+class Searching : public ::testing::Test {
+ protected:
+  Topology tanh_layer(int units) const { return perceptron(2, std::array{Layer{units, Activation::tanh}}, 1); }
+
+  Candidate scored(int units, double gamma, const Scoring& scoring, TrainStatus status = TrainStatus::converged) const {
+    return score({{tanh_layer(units)}, {}, {.gamma = gamma, .log_evidence = -50}, status}, search.set, scoring);
+  }
+
+  std::unique_ptr<Backend> backend = make_cpu_backend(1);
+  evinet::Run run{*backend, {}};
+  Search search{run, {perceptron_job(100, 2, 1, 1).data}, {.epochs = 100, .alpha = 0.1, .beta = 100}, {}, 0, 100};
+};
+
+TEST_F(Searching, GuardsCloseTheExploitsOfThePrintedFitness) {
+  EXPECT_GT(scored(1, 1e-9, kAsPrinted).fitness, scored(1, 2, kAsPrinted).fitness + 10);
+  EXPECT_EQ(scored(1, 1e-9, {}).fitness, scored(1, 2, {}).fitness);
+  EXPECT_TRUE(scored(30, 95, kAsPrinted).fit());
+  EXPECT_FALSE(scored(30, 95, {}).fit());
+  EXPECT_NEAR(scored(2, 5, {}).fitness - scored(12, 5, {}).fitness, 4, 1e-9);
+  EXPECT_NEAR(scored(2, 5, {}).fitness - scored(2, 5, {}, TrainStatus::unfinished).fitness, 5, 1e-9);
+  EXPECT_FALSE(scored(2, 5, {}, TrainStatus::diverged).fit());
+}
+
+TEST_F(Searching, TheBestIsTheSmallestNearTheTop) {
+  Pool pool;
+  for (const auto& [units, fitness] : {std::pair{5, 10.0}, {3, 9.2}, {1, 8.5}}) {
+    pool.add(Candidate{{{tanh_layer(units)}}, 0, fitness});
+  }
+  EXPECT_EQ(pool.best(1)->topology().hidden_units(), 3);
+  EXPECT_EQ(pool.best(0)->topology().hidden_units(), 5);
+}
+
+TEST_F(Searching, AChildStartsNearItsParentsFit) {
+  const SharedCandidate parent = train_each(search, {fresh_job(search, tanh_layer(3), 0)}).front();
+  Topology child = tanh_layer(5);
+  child.layers[2].sources |= 1U;
+  const TrainJob job = *inherited_job(search, child, parent->network());
+  const double error = run.evaluate_one({job.data, &job.network, {.gradient = true}}).data_error;
+  EXPECT_LT(error, 2 * parent->trained.evidence.data_error);
+}
+
+TEST_F(Searching, AUnitsGainIsTheRiseInEvidenceFromAddingIt) {
+  // With the other weights linear, the prediction is exact.
+  const Network linear{perceptron(2, {}, 1), {0, 0, 0}, {}, {{0.5, true}}, 30};
+  TrainJob job{search.set.data, linear, 0, 1, {.update_every = 0, .tolerance = 1e-9}, {}, 50};
+  const TrainResult before = run.train({&job, 1}).front();
+  const Evaluation seen = run.evaluate_one({job.data, &before.network, {.outputs = true, .tangents = true}});
+  const UnitProblem problem = unit_problem(job.data, before.network, seen, 0);
+  const UnitJob unit{&problem, Activation::tanh, {0.3, 2, 0.1}, {.output_alpha = 0.5}};
+
+  job.network = {{3, {{2}, {1, Activation::tanh, 1}, {1, Activation::identity, 3}}},
+                 {0.3, 2, 0.1, 0, 0, 0, 0},
+                 {kHeld, kHeld, kHeld, 0, 0, 0, 0},
+                 {{0.5, true}},
+                 30};
+  const double rise = run.train({&job, 1}).front().evidence.log_evidence - before.evidence.log_evidence;
+  ASSERT_GT(rise, 5);
+  EXPECT_NEAR(run.optimise_units({&unit, 1}).front().value, rise, 0.01);
+}
+
+TEST_F(Searching, ThePeriodogramFindsAWaveAndNotNoise) {
+  Random random(3);
+  std::vector<double> residuals = random_matrix(100, 1, random).values;
+  EXPECT_FALSE(strongest_wave(search.set.data, residuals));
+  for (int row = 0; row < 100; ++row) residuals[row] += 2 * std::sin(11 * (*search.set.data.inputs)(row, 1) + 1);
+  const Wave wave = strongest_wave(search.set.data, residuals).value_or(Wave{});
+  EXPECT_EQ(wave.input, 1);
+  EXPECT_NEAR(wave.frequency, 11, 0.3);
+  EXPECT_NEAR(wave.phase, 1, 0.3);
+}
+
+}  // namespace
+}  // namespace evinet::testing
