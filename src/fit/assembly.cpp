@@ -180,7 +180,7 @@ class Assembler {
   void appoint_best() {
     if (all_.rows() > search_.set.rows()) {
       Search whole = search_.on(all_);
-      const Pool finished = trained_on(whole, {&best_, 1}, kStepsOnMoreRows / 2);
+      const Pool finished = trained_on(whole, {&best_, 1}, options_.method == Method::fixed ? search_.training.epochs : kStepsOnMoreRows / 2);
       if (!finished.empty()) {
         best_ = finished.ranked().front();
         // The noise is fitted on the sample, where the units' values fit in memory.

@@ -64,7 +64,7 @@ std::vector<bool> usable_units(const Network& network) {
 void fit_draft_noise(Draft& draft, const TrainingSet& set, const Finishing& finishing) {
   draft.noise.clear();
   for (int k = 0; k < set.outputs(); ++k) {
-    const double level = -std::log(draft.network.beta);
+    const double level = -std::log(draft.network.beta * set.target_precision(k));
     draft.noise.push_back(finishing.trust_beta ? NoiseModel{level, {}, level, level}
                                                : fit_noise(corrected_squares(draft, set, k), finishing.noise,
                                                            draft.seen.units, usable_units(draft.network))
@@ -79,7 +79,7 @@ void reweight(Draft& draft, const TrainingSet& set, int degrees_of_freedom) {
     const std::vector<double> squares = corrected_squares(draft, set, k);
     for (int row = 0; row < weights.rows; ++row) {
       const double variance = noise_variance(draft.noise[k], draft.seen.units, row);
-      const double given = set.data.noise_weights ? (*set.data.noise_weights)(row, k) : 1.0;
+      const double given = set.data.noise_weights ? (*set.data.noise_weights)(row, k) / set.target_precision(k) : 1.0;
       weights(row, k) = given * tail_weight(degrees_of_freedom, squares[row] / variance) / variance;
     }
   }

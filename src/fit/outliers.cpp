@@ -55,31 +55,9 @@ std::vector<Suspect> suspects_of(const Pilot& pilot, const TrainingSet& all, con
   return suspects;
 }
 
-/// `rows` without the first few, with the same features but the targets' centres and scales learned from the rest.
-TrainingRows without_first(TrainingRows rows, int count, const FitOptions& options) {
-  rows.remove_first(count);
-  FitOptions targets_alone{.target = options.target, .task = Task::regression};
-  std::vector<NamedColumn> columns;
-  for (const Target& target : rows.encoding.targets) {
-    const std::span<const double> all = rows.table.numbers(rows.table.column(target.name));
-    std::vector<double> values;
-    values.reserve(rows.size());
-    for (const int row : rows.rows) values.push_back(all[row]);
-    columns.push_back({target.name, std::move(values)});
-  }
-  columns.push_back({"", std::vector<double>(rows.size(), 0.0)});
-  const Encoding fresh = learn_encoding(Table(std::move(columns)), targets_alone);
-  for (int k = 0; k < rows.encoding.targets.size(); ++k) {
-    const bool logarithm = rows.encoding.targets[k].logarithm;
-    rows.encoding.targets[k] = fresh.targets[k];
-    if (logarithm) rows.encoding = with_target_logarithm(rows.encoding, k, rows.table, rows.rows);
-  }
-  return rows;
-}
-
 /// Sets aside the fewest of the suspects that the pilot confirms. One outlier can hide another, so they are also tried
 /// together. Returns how many.
-int confirm(const Pilot& pilot, const FitOptions& options, const std::vector<Suspect>& suspects, TrainingRows& rows,
+int confirm(const Pilot& pilot, const std::vector<Suspect>& suspects, TrainingRows& rows,
             std::vector<std::string>& warnings) {
   // With the suspects first, the flights with and without them see the same other rows.
   TrainingRows with = rows;
@@ -91,7 +69,8 @@ int confirm(const Pilot& pilot, const FitOptions& options, const std::vector<Sus
     // An outlier is any one of the rows, and lies anywhere in the target's range. Fitness leaves out a constant a value.
     const Target& target = rows.encoding.targets[suspects[count - 1].output];
     needed += std::log(rows.size() * (target.maximum - target.minimum)) + kGrossGain - rows.encoding.outputs() * std::log(2 * kPi) / 2;
-    TrainingRows without = without_first(with, count, options);
+    TrainingRows without = with;
+    without.remove_first(count);
     if (!(Pilot{pilot.search, pilot.rows - count}.fly(without).top_fitness() > needed) || pilot.search.run.stopped()) continue;
 
     for (int rank = 0; rank < count; ++rank) {
@@ -107,7 +86,7 @@ int confirm(const Pilot& pilot, const FitOptions& options, const std::vector<Sus
 
 }  // namespace
 
-void set_outliers_aside(const Pilot& pilot, const FitOptions& options, TrainingRows& rows,
+void set_outliers_aside(const Pilot& pilot, TrainingRows& rows,
                         std::vector<std::string>& warnings) {
   for (int most = std::min(kMostOutliers, rows.size() / kRowsPerOutlier); most > 0;) {
     const TrainingSet all = rows.encoded();
@@ -119,7 +98,7 @@ void set_outliers_aside(const Pilot& pilot, const FitOptions& options, TrainingR
       std::vector<Suspect> own = suspects_of(pilot, all, rows.encoding, candidate->network(), most);
       if (!own.empty() && (suspects.empty() || own.front().studentised > suspects.front().studentised)) suspects = std::move(own);
     }
-    const int confirmed = suspects.empty() ? 0 : confirm(pilot, options, suspects, rows, warnings);
+    const int confirmed = suspects.empty() ? 0 : confirm(pilot, suspects, rows, warnings);
     most = confirmed == 0 ? 0 : most - confirmed;
   }
 }

@@ -28,4 +28,20 @@ Pool Pilot::fly(const TrainingRows& training_rows) const {
   return pool;
 }
 
+std::vector<double> Pilot::target_precisions(const TrainingRows& training_rows) const {
+  const std::vector<Target>& targets = training_rows.encoding.targets;
+  if (targets.size() == 1) return {};
+  std::vector<double> precisions;
+  double mean_log = 0;
+  for (const Target& target : targets) {
+    TrainingRows alone = training_rows;
+    alone.encoding.targets = {target};
+    const Pool pool = fly(alone);
+    if (pool.empty()) return {};
+    mean_log += std::log(precisions.emplace_back(pool.ranked().front()->network().beta)) / static_cast<double>(targets.size());
+  }
+  for (double& precision : precisions) precision /= std::exp(mean_log);
+  return precisions;
+}
+
 }  // namespace evinet

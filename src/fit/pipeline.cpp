@@ -35,7 +35,8 @@ void prepare(const Pilot& pilot, const FitOptions& options, TrainingRows& rows, 
   screen_features(pilot, rows, record.notes);
   if (rows.encoding.classifies()) return;
   take_logarithms(pilot, rows, record.notes);
-  set_outliers_aside(pilot, options, rows, record.warnings);
+  set_outliers_aside(pilot, rows, record.warnings);
+  rows.target_precisions = pilot.target_precisions(rows);
 }
 
 }  // namespace
@@ -70,8 +71,7 @@ Model fit_with(const BackendMaker& make_backend, const Table& table, const FitOp
   prepare(pilot, options, rows, record);
 
   const TrainingSet all = rows.encoded();
-  const bool sampled = options.method != Method::fixed && options.preset != Preset::paper;
-  search.set = sampled ? all.first(effort.search_rows) : all;
+  search.set = options.preset == Preset::paper ? all : all.first(options.method == Method::fixed ? effort.committee_rows : effort.search_rows);
   search.max_weights = max_weights_of(options, all.inputs(), all.outputs());
   Pool pool = run_method(search, options, options.method == Method::automatic ? 0.3 : 0.9, record.history);
 

@@ -67,12 +67,13 @@ TrainingSet TrainingRows::encoded(int count) const {
     precisions[row] = 1 / square(precisions[row]);
   }
   if (!precisions.empty()) set.known_precisions = std::make_shared<std::vector<double>>(std::move(precisions));
-  if (set.known_precisions || !copies.empty()) {
+  set.target_precisions = target_precisions;
+  if (set.known_precisions || !copies.empty() || !target_precisions.empty()) {
     const double mean_copies = copies.empty() ? 1.0 : std::accumulate(copies.begin(), copies.end(), 0.0) / size();
     Matrix weights(count, set.outputs());
     for (int k = 0; k < weights.cols; ++k) {
       for (int row = 0; row < count; ++row) {
-        weights(row, k) = set.known_precision(row) * (copies.empty() ? 1 : copies[row]) / mean_copies;
+        weights(row, k) = set.target_precision(k) * set.known_precision(row) * (copies.empty() ? 1 : copies[row]) / mean_copies;
       }
     }
     set.data.noise_weights = std::make_shared<Matrix>(std::move(weights));
@@ -123,9 +124,10 @@ void TrainingRows::swap_places(int first, int second) {
   if (!copies.empty()) std::swap(copies[first], copies[second]);
 }
 
-void TrainingRows::remove(int place) {
-  rows.erase(rows.begin() + place);
-  if (!copies.empty()) copies.erase(copies.begin() + place);
+void TrainingRows::remove_first(int count) {
+  rows.erase(rows.begin(), rows.begin() + count);
+  if (!copies.empty()) copies.erase(copies.begin(), copies.begin() + count);
+  encoding = with_targets_measured_on(std::move(encoding), table, rows);
 }
 
 }  // namespace evinet

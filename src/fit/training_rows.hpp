@@ -16,6 +16,9 @@ struct TrainingRows {
   std::vector<int> rows;
   std::vector<int> copies;  ///< How often each of `rows` occurs in the table. Empty: once each.
 
+  /// Each standardised target's noise precision relative to the others; their product is 1. Empty: all alike.
+  std::vector<double> target_precisions;
+
   [[nodiscard]] int size() const { return static_cast<int>(rows.size()); }
 
   /// The first `count` rows, or all, encoded.
@@ -26,7 +29,8 @@ struct TrainingRows {
   void merge_copies();
   void shuffle(std::uint64_t seed);
   void swap_places(int first, int second);
-  void remove(int place);
+  /// Standardises the targets anew on the rows that are left.
+  void remove_first(int count);
 };
 
 }  // namespace evinet

@@ -36,6 +36,19 @@ bool carry_on(const Search& search, const RaceRules& rules, Runner& runner, Trai
   return now.status == TrainStatus::unfinished && !(before > kUnfit && prospect < rules.bar);
 }
 
+/// Gives the starts that the run stopped in mid-budget their evidence, so that their steps are not lost.
+void score_stopped(const Search& search, std::span<const TrainJob> jobs, std::vector<TrainResult>& results) {
+  std::vector<TrainJob> stopped;
+  std::vector<int> places;
+  for (int i = 0; i < jobs.size(); ++i) {
+    if (results[i].status != TrainStatus::stopped || results[i].progress.steps == jobs[i].progress.steps) continue;
+    stopped.push_back({.data = jobs[i].data, .network = results[i].network, .schedule = jobs[i].schedule, .progress = results[i].progress});
+    places.push_back(i);
+  }
+  std::vector<TrainResult> scored = search.run.train(stopped, true);
+  for (int k = 0; k < places.size(); ++k) results[places[k]] = std::move(scored[k]);
+}
+
 /// Stops the starts outside the better `places` of a heat.
 void keep_leaders(std::span<Runner> heat, int places) {
   for (Runner& runner : heat) {
@@ -82,6 +95,7 @@ std::vector<HeatResult> race(const Search& search, std::vector<Heat> heats, cons
   for (int round = 1; !jobs.empty() && !search.run.stopped(); ++round, budget *= round > 2 ? 2 : 1) {
     for (int i = 0; i < jobs.size(); ++i) jobs[i].budget = std::min(budget, runners[owners[i]].steps_left);
     std::vector<TrainResult> results = search.run.train(jobs);
+    score_stopped(search, jobs, results);
     for (int i = 0; i < jobs.size(); ++i) {
       runners[owners[i]].running = carry_on(search, rules, runners[owners[i]], std::move(results[i]), jobs[i].budget);
     }

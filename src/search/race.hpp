@@ -21,7 +21,7 @@ struct HeatResult {
 };
 
 /// Trains all heats as one batch, in budgets that double until each job's own is spent. Between budgets it wraps
-/// phases and drops hopeless starts. If the run stops, each start counts as it stood after its last whole budget.
+/// phases and drops hopeless starts. If the run stops, each start counts as it stands.
 [[nodiscard]] std::vector<HeatResult> race(const Search& search, std::vector<Heat> heats, const RaceRules& rules = {});
 
 /// The result of each job, trained as a heat of its own; null where it is unfit.

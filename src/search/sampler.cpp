@@ -36,15 +36,15 @@ class Hierarchy {
   explicit Hierarchy(const TrainingSet& set) {
     const int inputs = set.inputs();
     const int units = clamped(kMostSampledWeights / (inputs + 1 + set.outputs()), 2, kSampledUnits);
-    const int ridges = std::max(1, (int)(units * knob("RIDGE", 0.375)));
+    const int ridges = std::max(1, (int)(units * 0.25));
     topology = {4, {{inputs}, {ridges, Activation::tanh, 1}, {units - ridges, (Activation)knob("BUMP", 5), 1}, {set.outputs(), Activation::identity, 7}}};
 
     const double per_input = 1 / std::sqrt(inputs);
     const double in_sd = knob("INSD", 0.5), out_sd = knob("OUTSD", 1.0);
     enum : int { kRidgeIn, kBumpIn, kLinear, kRidgeOut, kBumpOut, kBias, kNoInput, kFirstInput };
     priors_ = {{knob("GIN", 1.5) * per_input, in_sd}, {knob("GBUMP", 1.0) * per_input, in_sd}, {per_input, out_sd},
-               {knob("GOUT", 3) / std::sqrt(ridges), out_sd}, {knob("GOUT", 3) / std::sqrt(units - ridges), out_sd}, {knob("BIAS", 1.5), 0}, {1, 0}};
-    priors_.resize(kFirstInput + inputs, {1, knob("ARDSD", 0.6)});
+               {4 / std::sqrt(ridges), out_sd}, {4 / std::sqrt(units - ridges), out_sd}, {knob("BIAS", 1.5), 0}, {1, 0}};
+    priors_.resize(kFirstInput + inputs, {1, 0.5});
     for_each_weight(topology, [&](const WeightPlace& place) {
       const bool from_input = place.from_layer == 0;
       blocks_.push_back(place.is_bias() ? kBias : from_input ? kRidgeIn + place.to_layer - 1 : kRidgeOut + place.from_layer - 1);

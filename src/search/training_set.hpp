@@ -20,6 +20,10 @@ struct TrainingSet {
   /// For each row, its known relative noise precision. Null if there is none.
   std::shared_ptr<const std::vector<double>> known_precisions;
 
+  /// For each target, its noise precision relative to the others. Empty if all are alike.
+  std::vector<double> target_precisions;
+
+  [[nodiscard]] double target_precision(int k) const { return target_precisions.empty() ? 1.0 : target_precisions[k]; }
   [[nodiscard]] int rows() const { return data.rows; }
   [[nodiscard]] int inputs() const { return data.inputs->cols; }
   [[nodiscard]] int outputs() const { return data.targets->cols; }

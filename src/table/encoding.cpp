@@ -55,7 +55,7 @@ std::vector<double> learnt_values(const SourceColumn& source, const Table& table
   return column_values(table, column, rows, source.kind, source.date_order, Reading::as_learnt);
 }
 
-Moments logarithm_moments(const Encoding& encoding, const SourceColumn& source, const Table& table,
+ColumnMoments logarithm_moments(const Encoding& encoding, const SourceColumn& source, const Table& table,
                           std::span<const int> rows) {
   std::vector<double> values = learnt_values(source, table, require_column(encoding, table, source.name), rows);
   for (double& value : values) value = std::log(value);
@@ -182,7 +182,7 @@ bool can_log_target(const Encoding& encoding, int target) {
 Encoding with_feature_logarithm(Encoding encoding, int feature, const Table& table, std::span<const int> rows) {
   if (!can_log_feature(encoding, feature)) throw std::logic_error("This feature has no logarithm.");
   Feature& changed = encoding.features[feature];
-  const Moments moments = logarithm_moments(encoding, encoding.columns[changed.column], table, rows);
+  const ColumnMoments moments = logarithm_moments(encoding, encoding.columns[changed.column], table, rows);
   changed.logarithm = true;
   changed.imputed = changed.centre = moments.mean;
   changed.scale = moments.scale;
@@ -192,10 +192,23 @@ Encoding with_feature_logarithm(Encoding encoding, int feature, const Table& tab
 Encoding with_target_logarithm(Encoding encoding, int target, const Table& table, std::span<const int> rows) {
   if (!can_log_target(encoding, target)) throw std::logic_error("This target has no logarithm.");
   Target& changed = encoding.targets[target];
-  const Moments moments = logarithm_moments(encoding, target_source(encoding, changed), table, rows);
+  const ColumnMoments moments = logarithm_moments(encoding, target_source(encoding, changed), table, rows);
   changed.logarithm = true;
   changed.centre = moments.mean;
   changed.scale = moments.scale;
+  return encoding;
+}
+
+Encoding with_targets_measured_on(Encoding encoding, const Table& table, std::span<const int> rows) {
+  for (Target& target : encoding.targets) {
+    const SourceColumn& source = target_source(encoding, target);
+    const ColumnMoments plain = moments_of(learnt_values(source, table, require_column(encoding, table, source.name), rows));
+    const ColumnMoments encoded = target.logarithm ? logarithm_moments(encoding, source, table, rows) : plain;
+    target.centre = encoded.mean;
+    target.scale = encoded.scale;
+    target.minimum = plain.minimum;
+    target.maximum = plain.maximum;
+  }
   return encoding;
 }
 

@@ -105,6 +105,8 @@ inline constexpr double kExtrapolationMargin = 0.05;
                                               std::span<const int> rows);
 [[nodiscard]] Encoding with_target_logarithm(Encoding encoding, int target, const Table& table,
                                              std::span<const int> rows);
+/// `encoding` with its numeric targets standardised anew, after some training rows were set aside.
+[[nodiscard]] Encoding with_targets_measured_on(Encoding encoding, const Table& table, std::span<const int> rows);
 /// `encoding` with only the given features, in the given order. An input left with none is marked as screened out.
 [[nodiscard]] Encoding keep_features(Encoding encoding, std::span<const int> features);
 

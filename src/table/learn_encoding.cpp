@@ -163,7 +163,7 @@ class EncodingLearner {
     }
     if (source.kind != ColumnKind::category) {
       const std::vector<double> targets = values(column, source.kind);
-      const Moments moments = moments_of(targets);
+      const ColumnMoments moments = moments_of(targets);
       const auto extreme = [&](double value) { return value == moments.minimum || value == moments.maximum; };
       const bool two_valued = moments.varies && std::ranges::all_of(targets, extreme);
       const bool guess_classes = options_.task == Task::automatic && two_valued && alone && !options_.sigma;
@@ -262,7 +262,7 @@ class EncodingLearner {
   }
 
   void learn_number(int column) {
-    const Moments moments = moments_of(values(column, encoding_.columns[column].kind));
+    const ColumnMoments moments = moments_of(values(column, encoding_.columns[column].kind));
     encoding_.columns[column].missing = row_count() - moments.count;
     if (!moments.varies) return;
     encoding_.features.push_back({.column = column,

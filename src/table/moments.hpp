@@ -8,7 +8,7 @@
 namespace evinet {
 
 /// Of the values that are not NaN.
-struct Moments {
+struct ColumnMoments {
   int count = 0;
   double minimum = 0;
   double maximum = 0;
@@ -18,8 +18,8 @@ struct Moments {
   bool varies = false;
 };
 
-[[nodiscard]] inline Moments moments_of(std::span<const double> values) {
-  Moments moments;
+[[nodiscard]] inline ColumnMoments moments_of(std::span<const double> values) {
+  ColumnMoments moments;
   double origin = 0;  // Sums are taken from the first value, so a large offset costs no digits.
   double sum = 0;
   for (const double value : values) {
