@@ -103,6 +103,12 @@ TEST(SparseGrowth, ClassesAreLearnedOneAgainstAll) {
   }
   EXPECT_GE(right, 0.97 * kRows);
   EXPECT_EQ(live_weight_count(result.candidate.network()), result.units() * 4 + 3);
+
+  const TrainJob again{
+      .data = data, .network = result.candidate.network(), .schedule = {.update_every = 0}, .budget = 50};
+  const Evidence mode = make_reference_backend(1)->train({&again, 1}, {}).front().evidence;
+  const Evidence& found = result.candidate.trained.evidence;
+  EXPECT_NEAR(found.data_error + found.penalty, mode.data_error + mode.penalty, 0.05);
 }
 
 TEST(SparseGrowth, MixedActivationsMergeIntoParallelLayers) {

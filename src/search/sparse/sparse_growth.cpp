@@ -11,6 +11,7 @@ namespace {
 
 constexpr double kNegligibleRound = 1e-6;
 constexpr int kNegligibleRounds = 10;
+constexpr int kSoftmaxSteps = 20;
 
 /// The changes that one round tries on one output's model.
 class SparseRound {
@@ -113,7 +114,8 @@ class SparseGrower {
       units_left -= models_[output].size();
     }
     record(history);
-    pool.add(candidate());
+    const bool softmax = search_.set.data.likelihood == Likelihood::softmax;
+    pool.add(candidate(softmax ? at_softmax_mode(merged().network) : merged()));
   }
 
  private:
@@ -136,29 +138,37 @@ class SparseGrower {
     }
   }
 
-  /// Independent targets' evidences add up. Those of classes against all others do not, so softmax gets its own.
-  [[nodiscard]] Candidate candidate() const {
-    Candidate candidate{{.network = merged_network(models_), .status = TrainStatus::converged}};
-    Evidence& evidence = candidate.trained.evidence;
-    if (search_.set.data.likelihood == Likelihood::softmax) {
-      const Evaluation seen = search_.run.evaluate_one({search_.set.data, &candidate.network(), {.evidence = true}});
-      if (!seen.finite) return candidate;
-      evidence = seen.evidence;
-    } else {
-      for (const SparseModel& model : models_) {
-        const Evidence& own = model.at_mode.evidence;
-        evidence = {evidence.data_error + own.data_error, evidence.penalty + own.penalty, evidence.gamma + own.gamma,
-                    evidence.log_det + own.log_det, evidence.log_evidence + own.log_evidence};
-      }
+  /// The models as one network. Its evidence is that of the separate problems together.
+  [[nodiscard]] TrainResult merged() const {
+    TrainResult result{.network = merged_network(models_), .status = TrainStatus::converged};
+    Evidence& sum = result.evidence;
+    for (const SparseModel& model : models_) {
+      const Evidence& own = model.at_mode.evidence;
+      sum = {sum.data_error + own.data_error, sum.penalty + own.penalty, sum.gamma + own.gamma,
+             sum.log_det + own.log_det, sum.log_evidence + own.log_evidence};
     }
+    return result;
+  }
+
+  /// Logits fitted one against all are not at softmax's posterior mode, which the error bars need.
+  [[nodiscard]] TrainResult at_softmax_mode(Network network) const {
+    const TrainJob job{.data = search_.set.data,
+                       .network = std::move(network),
+                       .schedule = {.update_every = 0, .patience = 2},
+                       .budget = search_.run.stopped() ? 0 : kSoftmaxSteps};
+    return std::move(search_.run.train({&job, 1}, true).front());
+  }
+
+  [[nodiscard]] Candidate candidate(TrainResult trained) const {
+    Candidate candidate{std::move(trained)};
+    if (candidate.trained.status == TrainStatus::diverged) return candidate;
+    const Evidence& evidence = candidate.trained.evidence;
     candidate.log_evidence = evidence.log_evidence + search_.set.evidence_shift(candidate.topology());
     candidate.fitness = candidate.log_evidence - growth_.sparsity * evidence.gamma;
     return candidate;
   }
 
-  void record(History& history) const {
-    if (const Candidate now = candidate(); now.fit()) history.growth.push_back(record_of(now));
-  }
+  void record(History& history) const { history.growth.push_back(record_of(candidate(merged()))); }
 
   const Search& search_;
   const SparseGrowth& growth_;

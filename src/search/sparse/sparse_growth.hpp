@@ -21,6 +21,7 @@ struct SparseGrowth {
 /// objective L is undone. It ends when L has risen by less than 1e-6 in each of ten successive rounds.
 ///
 /// Adds the final network to `pool`, with L as its fitness, and to `history` each size as it stood when it was left.
+/// More than two classes are grown one against all, and their output weights then refitted together under softmax.
 /// If the run stops, the network is the one reached so far.
 void grow_sparse(const Search& search, const SparseGrowth& growth, Pool& pool, History& history);
 

@@ -62,7 +62,7 @@ std::optional<SparseModel> refit(Run& run, const DataView& data, SparseParameter
   const TrainJob job{.data = design_of(data, start.units),
                      .network = linear_network(start),
                      .schedule = {.update_every = 0, .tolerance = 1e-4, .patience = 1},
-                     .progress = {.steps = 1, .damping = 1e-6},
+                     .progress = {.damping = 1e-6},
                      .budget = kModeSteps};
   TrainResult trained = std::move(run.train({&job, 1}, true).front());
   if (trained.status != TrainStatus::converged) return std::nullopt;
