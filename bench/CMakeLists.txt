@@ -13,3 +13,5 @@ endforeach()
 
 target_sources(bench_throughput PRIVATE support/core_peak.cpp)
 target_link_libraries(bench_throughput PRIVATE hwy::hwy)
+
+add_subdirectory(peers)

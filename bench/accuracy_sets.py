@@ -1,6 +1,7 @@
 """The public data sets of the accuracy benchmark, and their splits. The target is each table's last column."""
 
 import os
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -69,7 +70,9 @@ def load(folder: Path, name: str) -> DataSet:
         tests = [np.flatnonzero(folds == fold) for folds in fold_sets for fold in range(FOLDS)]
     elif group == "mixed":
         makers = [StratifiedKFold(FOLDS, shuffle=True, random_state=seed) for seed in range(FOLD_SETS)]
-        tests = [test for maker in makers for _, test in maker.split(inputs, targets)]
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The least populated class")  # It has 9 rows for 10 folds.
+            tests = [test for maker in makers for _, test in maker.split(inputs, targets)]
     else:
         tests = [np.array([], dtype=int)]
     return DataSet(name, KINDS[group], path, table.columns[-1], inputs, targets, tests)

@@ -1,0 +1,10 @@
+add_executable(bench_evinet_trainer evinet_trainer.cpp)
+target_link_libraries(bench_evinet_trainer PRIVATE evinet evinet_internal)
+
+find_package(Ceres QUIET)
+if(Ceres_FOUND)
+  add_executable(bench_ceres_trainer ceres_trainer.cpp)
+  target_link_libraries(bench_ceres_trainer PRIVATE evinet_internal Ceres::ceres)
+else()
+  message(STATUS "Ceres Solver was not found (Debian: libceres-dev), so the speed benchmark will run without it")
+endif()

@@ -1,0 +1,70 @@
+// Trains a problem of speed.py on one of Evinet's back ends.
+#include <map>
+
+#include "backend/select.hpp"
+#include "network/topology.hpp"
+#include "problem.hpp"
+
+namespace evinet::bench {
+namespace {
+
+DataView data_of(const Problem& problem) {
+  const int rows = static_cast<int>(problem.targets.size());
+  auto inputs = std::make_shared<Matrix>(rows, static_cast<int>(problem.inputs.size()));
+  for (int col = 0; col < inputs->cols; ++col) std::ranges::copy(problem.inputs[col], inputs->column(col).begin());
+  auto targets = std::make_shared<Matrix>(rows, 1);
+  targets->values = problem.targets;
+  return {inputs, targets, nullptr, rows};
+}
+
+Network network_of(const Problem& problem, const std::vector<double>& start) {
+  const int inputs = static_cast<int>(problem.inputs.size());
+  const Layer hidden{problem.units, Activation::tanh};
+  Network network{
+      .topology = perceptron(inputs, {&hidden, 1}, 1), .precisions = {{problem.alpha}}, .beta = problem.beta};
+  for_each_weight(network.topology, [&](const WeightPlace& place) {
+    const int in_unit = place.is_bias() ? inputs : place.from_unit;
+    network.weights.push_back(start[place.to_layer == 1 ? place.to_unit * (inputs + 1) + in_unit : place.index]);
+  });
+  return network;
+}
+
+Outcome train(const Problem& problem, Backend& backend) {
+  const DataView data = data_of(problem);
+  std::vector<TrainJob> jobs;
+  jobs.reserve(problem.starts.size());
+  for (const std::vector<double>& start : problem.starts) {
+    jobs.push_back({.data = data,
+                    .network = network_of(problem, start),
+                    .schedule = {.warm_up = problem.warm_up, .update_every = problem.update_every, .tolerance = 0},
+                    .budget = problem.steps});
+  }
+  // The peers' data are in place, and their threads and libraries started, before their clocks start too.
+  TrainJob first = jobs.front();
+  first.budget = 0;
+  std::ignore = backend.train({&first, 1}, {});
+
+  std::vector<TrainResult> results;
+  Outcome outcome{seconds_of([&] { results = backend.train(jobs, {}); })};
+  for (const TrainResult& result : results) {
+    if (result.progress.steps != problem.steps) throw std::runtime_error("a network did not take all its steps.");
+    outcome.errors.push_back(result.evidence.data_error);
+    outcome.log_evidences.push_back(result.evidence.log_evidence);
+  }
+  return outcome;
+}
+
+}  // namespace
+}  // namespace evinet::bench
+
+int main(int count, char** arguments) try {
+  using evinet::BackendName;
+  if (count != 4) throw std::runtime_error("usage: bench_evinet_trainer PROBLEM.json THREADS cpu|cuda|reference");
+  const std::map<std::string, BackendName> names = {
+      {"cpu", BackendName::cpu}, {"cuda", BackendName::cuda}, {"reference", BackendName::reference}};
+  const auto backend = evinet::select_backend(names.at(arguments[3]), {}, std::stoi(arguments[2]), 0);
+  evinet::bench::print(evinet::bench::train(evinet::bench::read_problem(arguments[1]), *backend));
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

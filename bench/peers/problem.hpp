@@ -1,0 +1,43 @@
+#pragma once
+#include <chrono>
+#include <fstream>
+#include <iostream>
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+// The C++ side of problem.py, which describes both structs.
+namespace evinet::bench {
+
+struct Problem {
+  std::vector<std::vector<double>> inputs;  ///< Without the row of ones.
+  std::vector<double> targets;
+  std::vector<std::vector<double>> starts;
+  int units = 0;
+  int steps = 0;
+  int warm_up = 0;
+  int update_every = 0;
+  double alpha = 0;
+  double beta = 0;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Problem, inputs, targets, starts, units, steps, warm_up, update_every, alpha, beta)
+
+struct Outcome {
+  double seconds = 0;
+  std::vector<double> errors;
+  std::vector<double> log_evidences;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, seconds, errors, log_evidences)
+
+inline Problem read_problem(const std::string& path) { return nlohmann::json::parse(std::ifstream(path)); }
+
+inline void print(const Outcome& outcome) { std::cout << nlohmann::json(outcome) << '\n'; }
+
+template <class Work>
+double seconds_of(Work work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+}  // namespace evinet::bench
