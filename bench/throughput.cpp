@@ -46,6 +46,7 @@ struct Measurement {
   double operations = 0;
   double log_evidence = 0;
   double common_log_evidence = 0;
+  int diverged = 0;
 };
 
 DataView make_data(int rows) {
@@ -96,13 +97,14 @@ Measurement measure(Backend& backend, const DataView& data, Optimizer optimizer,
   Measurement total{.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()};
   for (int index = 0; index < count; ++index) {
     const TrainResult& result = results[index];
-    if (result.status == TrainStatus::diverged) throw std::runtime_error(fmt::format("network {} diverged", index));
+    total.diverged += result.status == TrainStatus::diverged ? 1 : 0;
     const double steps = result.progress.steps;
     total.steps += steps / count;
     total.operations += steps * step_operations(optimizer, data.rows, result.network.topology.weight_count());
-    total.log_evidence += result.evidence.log_evidence / count;
+    total.log_evidence += result.evidence.log_evidence;  // Zero if it diverged.
     if (index < kCommonNetworks) total.common_log_evidence += result.evidence.log_evidence / kCommonNetworks;
   }
+  total.log_evidence /= count - total.diverged;
   return total;
 }
 
@@ -156,12 +158,14 @@ void run_case(const Options& options, const std::vector<Contender>& contenders, 
                  fmt::format("{:.3g}", rate / core_rate), fmt::format("{:.1f}", found.steps),
                  fmt::format("{:.1f}", found.log_evidence), fmt::format("{:.1f}", found.common_log_evidence),
                  fmt::format("{:.1f}%", 100 * share));
+      if (found.diverged > 0) fmt::print("  {} of those networks diverged\n", found.diverged);
       std::fflush(stdout);
       results.push_back({{"optimizer", optimizer_name},
                          {"rows", rows},
                          {"population", population},
                          {"backend", name},
                          {"sample", sample},
+                         {"diverged", found.diverged},
                          {"seconds", found.seconds},
                          {"networks_per_second", rate},
                          {"times_one_core", rate / core_rate},

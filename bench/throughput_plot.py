@@ -18,11 +18,14 @@ def main() -> None:
     report = json.loads(arguments.results.read_text())
 
     row_counts = sorted({result["rows"] for result in report["results"]})
+    ticks = sorted({result["population"] for result in report["results"]})
     figure = Figure(figsize=(2.5 + 3.2 * len(row_counts), 7), layout="constrained")
     panels = figure.subplots(len(OPTIMIZERS), len(row_counts), sharex=True, sharey=True, squeeze=False)
     for line, (optimizer, title) in zip(panels, OPTIMIZERS.items(), strict=True):
         for panel, rows in zip(line, row_counts, strict=True):
             panel.set(title=f"{title}, {rows:,} rows", xscale="log", yscale="log")
+            panel.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
+            panel.set_xticks([], minor=True)
             panel.grid(alpha=0.3)
             for backend, (label, colour) in BACKENDS.items():
                 points = [

@@ -79,7 +79,8 @@ if gpus=$(nvidia-smi --query-gpu=compute_cap,name,driver_version,memory.total --
 else
   architectures=90
 fi
-step configure build.log 20 cmake -S . -B "$build" -DEVINET_BENCH=ON -DCMAKE_CUDA_ARCHITECTURES="$architectures" || exit
+step configure build.log 20 cmake -S . -B "$build" -DEVINET_BENCH=ON -DCMAKE_UNITY_BUILD=ON \
+  -DCMAKE_CUDA_ARCHITECTURES="$architectures" || exit
 step build build.log 80 cmake --build "$build" --parallel "$(nproc)" \
   --target evinet_cli test_cuda_loader test_cuda_device bench_throughput || exit
 "$build/evinet" devices | tee -a "$results/summary.txt"

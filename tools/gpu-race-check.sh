@@ -22,7 +22,8 @@ run
 
 $barriers || exit 0
 status=0
-for barrier in $(grep -n '__syncthreads();' cuda/kernels/* | cut -d: -f1,2); do
+mapfile -t places < <(grep -n '__syncthreads();' cuda/kernels/* | cut -d: -f1,2)
+for barrier in "${places[@]}"; do
   report=$(EVINET_REMOVED_BARRIER=$barrier run 2>&1) || true
   if [[ $report == *"ThreadSanitizer: data race"* ]]; then
     echo "without $barrier: a data race is reported"

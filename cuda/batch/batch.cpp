@@ -47,6 +47,14 @@ void append_links(const Network& network, std::vector<Link>& links) {
   });
 }
 
+/// Blocks for each job: enough in all to fill a GPU, as far as there are columns and their scratch stays modest.
+int stripes_for_hessian(std::size_t jobs, int size, Shape largest) {
+  constexpr std::size_t kBlocksWanted = 1024;
+  constexpr std::size_t kScratchForAJob = std::size_t{256} << 20U;
+  const std::size_t affordable = kScratchForAJob / (room_for<HessianSpace>(largest, nullptr).scratch_bytes + 1);
+  return static_cast<int>(std::clamp<std::size_t>(std::min(kBlocksWanted / jobs, affordable), 4, size));
+}
+
 template <class T>
 std::vector<T*> spaced_pointers(T* first, std::size_t stride, std::size_t count) {
   std::vector<T*> pointers(count);
@@ -70,7 +78,6 @@ Batch::Batch(Site site, std::span<const BatchJob> jobs, Uses uses, Arithmetic fi
       size_(padded_size(*jobs.front().network)),
       tiles_(tile_count(*jobs.front().data)),
       outputs_(jobs.front().network->topology.outputs()),
-      hessian_stripes_(std::clamp(static_cast<int>(1024 / count_), 4, size_)),
       starts_(1) {
   for (const BatchJob& job : jobs) {
     const Shape shape = shape_of(job.network->topology);
@@ -80,6 +87,7 @@ Batch::Batch(Site site, std::span<const BatchJob> jobs, Uses uses, Arithmetic fi
     starts_.push_back({starts_.back().weights + shape.weights, links_.size(),
                        starts_.back().groups + job.network->precisions.size()});
   }
+  hessian_stripes_ = stripes_for_hessian(count_, size_, largest_);
   lane_.allocate(count_, [&](Carver& carver) { lay_out(carver, uses); });
   upload_jobs(site.residents, jobs, first_arithmetic);
   if (uses.curvature) {

@@ -115,7 +115,7 @@ class Batch {
   int size_;
   int tiles_;
   int outputs_;
-  int hessian_stripes_;
+  int hessian_stripes_ = 0;
   Shape largest_;
   std::vector<Link> links_;
   std::vector<Starts> starts_;  // And the totals at the end.

@@ -4,7 +4,7 @@ namespace evinet::gpu {
 namespace {
 
 /// The R-operator makes a pass for every weight, so a launch takes few rows.
-constexpr int kHessianTiles = 8;
+int hessian_tiles(int size) { return std::clamp(2048 / size, 1, 8); }
 
 /// The host must not run ahead of the GPU through a long table, or a stop would wait for all that it had queued.
 void heed_stop(const Launch& launch, Run run, const Control& control) {
@@ -34,7 +34,7 @@ void linearise(Batch& batch, const Launch& launch, const Control& control) {
 
 void sum_hessian(Batch& batch, const Launch& launch, const Control& control) {
   sum_gradient<double>(launch);
-  for_each_run(batch.tiles(), kHessianTiles, [&](Run tiles) {
+  for_each_run(batch.tiles(), hessian_tiles(batch.size()), [&](Run tiles) {
     heed_stop(launch, tiles, control);
     add_hessian(launch, tiles, batch.hessian_stripes());
   });

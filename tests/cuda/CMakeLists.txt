@@ -26,7 +26,7 @@ if(NOT TARGET evinet_cuda_sources)
 endif()
 
 file(GLOB contract CONFIGURE_DEPENDS ../backend/contract_*.cpp)
-add_library(evinet_cuda_contract OBJECT ${contract} batches.cpp)
+add_library(evinet_cuda_contract OBJECT ${contract} batches.cpp whole_fit.cpp)
 set_target_properties(evinet_cuda_contract PROPERTIES UNITY_BUILD ON)
 target_link_libraries(evinet_cuda_contract PRIVATE evinet_test_support evinet_cuda_sources)
 

@@ -1,0 +1,49 @@
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+#include "cuda_backend.hpp"
+#include "fit/pipeline.hpp"
+#include "rules/random.hpp"
+
+namespace evinet::testing {
+namespace {
+
+/// A smooth step in one input, with noise of sd 0.1; or, as a class, whether that is positive.
+Table step_table(int rows, std::uint64_t seed, bool classes) {
+  Random random(seed);
+  std::string text = "x,idle,y\n";
+  for (int row = 0; row < rows; ++row) {
+    const double x = random.normal();
+    const double y = std::tanh(2 * x - 0.5) + 0.1 * random.normal();
+    text += std::to_string(x) + "," + std::to_string(random.normal()) + ",";
+    text += classes ? (y > 0 ? "high\n" : "low\n") : std::to_string(y) + "\n";
+  }
+  return parse_table(text);
+}
+
+void expect_as_good_as_the_cpu(FitOptions options, bool classes) {
+  options.target = {"y"};
+  options.preset = Preset::fast;
+  options.threads = 1;
+  options.members = 2;
+  const Table table = step_table(60, 1, classes);
+  const Summary actual = fit_with([](double) { return gpu::make_cuda_backend({}); }, table, options).summary();
+  const Summary expected = fit_with([](double) { return make_cpu_backend(1); }, table, options).summary();
+  EXPECT_EQ(actual.backend, "cuda");
+  EXPECT_EQ(actual.stop_reason, "finished");
+  EXPECT_NEAR(actual.log_evidence, expected.log_evidence, 3);
+  EXPECT_EQ(actual.relevance.at(0).name, "x");
+  if (!classes) {
+    EXPECT_NEAR(actual.noise_sd.at(0), 0.1, 0.03);
+  }
+}
+
+TEST(CudaFit, EvolvesARegression) {
+  expect_as_good_as_the_cpu({.method = Method::evolve, .population = 8, .generations = 2, .max_weights = 16}, false);
+}
+
+TEST(CudaFit, GrowsAClassifier) { expect_as_good_as_the_cpu({.method = Method::grow, .max_weights = 16}, true); }
+
+}  // namespace
+}  // namespace evinet::testing
