@@ -31,6 +31,7 @@ set_target_properties(evinet_cuda_contract PROPERTIES UNITY_BUILD ON)
 target_link_libraries(evinet_cuda_contract PRIVATE evinet_test_support evinet_cuda_sources)
 
 add_library(evinet_cuda_emulation STATIC emulation/fibers.cpp emulation/libraries.cpp emulation/runtime.cpp)
+set_target_properties(evinet_cuda_emulation PROPERTIES UNITY_BUILD OFF)
 target_include_directories(evinet_cuda_emulation PUBLIC emulation)
 target_compile_definitions(evinet_cuda_emulation PUBLIC THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
 target_compile_options(evinet_cuda_emulation PRIVATE -O1 -fno-sanitize=all -fcf-protection=none)
