@@ -9,7 +9,7 @@ shift
 targets=("$@")
 [[ $# -gt 0 ]] || targets=(table model checkpoint)
 build=$(realpath "${EVINET_BUILD:-build}")
-out=build-fuzz
+out="build-fuzz"
 mkdir -p $out
 
 read -ra compiler <<<"$(command -v ccache || true) ${CLANGXX:-$(command -v clang++-14 || echo clang++)}"

@@ -25,7 +25,7 @@ show() {
   "$@"
 }
 
-install_packages
+install_packages tools/packages.txt
 build -DEVINET_TESTS=OFF
 
 example=build/example

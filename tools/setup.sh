@@ -1,10 +1,10 @@
 # shellcheck shell=bash
 # Steps that quickstart.sh and test.sh share. They run in the root of the source tree.
 
-# Installs those packages of tools/packages.txt that are missing.
+# Installs those packages of the given lists that are missing.
 install_packages() {
   local listed package missing=() as_root=()
-  mapfile -t listed < <(grep -Ev '^\s*(#|$)' tools/packages.txt)
+  mapfile -t listed < <(grep -Ehv '^\s*(#|$)' "$@")
   if ! command -v apt-get >/dev/null; then
     echo "This is not Debian or Ubuntu, so nothing is installed. The build needs the likes of: ${listed[*]}" >&2
     return

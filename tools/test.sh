@@ -4,6 +4,6 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/setup.sh
 
-install_packages
+install_packages tools/packages.txt
 build -DEVINET_TESTS=ON
 OMP_WAIT_POLICY=passive ctest --test-dir build --output-on-failure --parallel "$(nproc)" "$@"

@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# Runs clang-tidy on all C++ code: .ci/tidy.sh [folder with compile_commands.json, default build]
+# Configure with the tests, the benchmarks, Python and CUDA. The kernels are checked as the emulation compiles them.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+database=${1:-build}
+# Clang 22 borrows the omp.h of the Clang that builds the fuzz targets: Debian installs only one at a time.
+tidy=(clang-tidy-22 --quiet --config-file=.clang-tidy "--extra-arg=-idirafter$(clang-14 -print-resource-dir)/include")
+
+# The race check compiles the same sources as test_cuda. CMake does not build the fuzz targets or the example.
+{
+  python3 -c 'import json, sys; print(*(entry["file"] for entry in json.load(sys.stdin)), sep="\n")' \
+    <"$database/compile_commands.json" | grep -Ev '\.cu$|/site-packages/|/test_cuda_threads_backend\.dir/'
+} | sort -u | xargs -d '\n' -n 1 -P "$(nproc)" "${tidy[@]}" -p "$database"
+"${tidy[@]}" tests/fuzz/*.cpp examples/consumer/*.cpp -- -std=c++20 -Iinclude -Isrc -Itests
