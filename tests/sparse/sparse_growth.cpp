@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "evinet/fit.hpp"
 #include "network/topology.hpp"
 #include "search/sparse/one_output.hpp"
 #include "support/problems.hpp"
@@ -140,6 +141,19 @@ TEST(SparseGrowth, AStoppedRunReturnsTheNetworkReachedSoFar) {
 TEST(SparseGrowth, ThreadsChangeNoBit) {
   const DataView data = data_from(0.1, two_units);
   EXPECT_EQ(grown(data).candidate.network(), grown(data, kPublished, {.threads = 3}).candidate.network());
+}
+
+TEST(SparseGrowth, IsThePaperPresetOfGrowAndObeysSparsity) {
+  const DataView data = data_from(0.1, two_units);
+  const auto column = [](std::span<const double> values) { return std::vector(values.begin(), values.end()); };
+  const Table table(
+      {{"a", column(data.inputs->column(0))}, {"b", column(data.inputs->column(1))}, {"y", data.targets->values}});
+  FitOptions options{.target = {"y"}, .method = Method::grow, .preset = Preset::paper, .epochs = 20, .threads = 1};
+  const Summary published = fit(table, options).summary();
+  EXPECT_EQ(published.hidden_units, 2);
+  EXPECT_LE(published.effective_weights, 3) << "only output weights have a posterior";
+  options.sparsity = "none";
+  EXPECT_GT(fit(table, options).summary().hidden_units, 4);
 }
 
 }  // namespace
