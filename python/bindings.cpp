@@ -12,6 +12,7 @@
 #include <future>
 
 #include "base/files.hpp"
+#include "batch.hpp"
 #include "evinet/error.hpp"
 #include "evinet/export.hpp"
 #include "evinet/fit.hpp"
@@ -164,6 +165,7 @@ NB_MODULE(_core, module) {
   nb::class_<Table>(module, "Table").def(nb::new_(&make_table));
   bind_prediction(module);
   bind_model(module);
+  bind_batch(module);
 
   module.def("option_table", [] { return option_table(); });
   module.def("usable_cores", [] { return thread_count(std::nullopt); });

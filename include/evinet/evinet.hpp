@@ -1,6 +1,7 @@
 #pragma once
 
 // All of the public API.
+#include "evinet/batch.hpp"
 #include "evinet/cross_validation.hpp"
 #include "evinet/devices.hpp"
 #include "evinet/error.hpp"

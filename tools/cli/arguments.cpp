@@ -102,7 +102,9 @@ class Command {
         flag, value_name, help, [&place](const std::string& given) { place = split_list(given); }, true);
   }
 
-  void json() { app_.add_flag("--json", arguments_.json, "Print one JSON object"); }
+  void flag(const char* name, const char* help, bool& place) { app_.add_flag(name, place, wrapped(help)); }
+
+  void json() { flag("--json", "Print one JSON object", arguments_.json); }
 
   CLI::Option* out(const char* help) { return text("-o,--out", "FILE", help, arguments_.out); }
 
@@ -185,6 +187,15 @@ void add_training_commands(CLI::App& program, Arguments& arguments) {
   }
   cv.fit_options();
   cv.table("The table to split")->required();
+
+  Command batch(program, arguments, "batch", "Run a grid of data sets, options and seeds, and compare the results",
+                "experiment.toml --out results", run_batch);
+  batch.text("EXPERIMENT", "", "A TOML file with seeds, [[data]], [options] and [grid]", arguments.experiment)
+      ->required();
+  batch.text("-o,--out", "DIR", "The folder of results; runs that it holds are not repeated", arguments.folder);
+  batch.flag("--dry-run", "Check the file and list the runs as CSV, but do none", arguments.dry_run);
+  batch.borrowed("threads");
+  batch.fit_option(option_named("device"), "GPU numbers; all usable GPUs unless given");
 }
 
 void add_model_commands(CLI::App& program, Arguments& arguments) {

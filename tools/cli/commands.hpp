@@ -28,6 +28,9 @@ struct Arguments {
   std::vector<std::string> keep;
   std::string format;
   std::string prefix = ExportOptions().prefix;
+  std::string experiment;
+  std::optional<std::string> folder;
+  bool dry_run = false;
 };
 
 /// Throws InputError for bad usage. If it has printed the help or the version, there is no command.
@@ -42,6 +45,7 @@ void check_paths(const Arguments& arguments);
 // Each returns the exit status.
 int run_fit(const Arguments& arguments);
 int run_cv(const Arguments& arguments);
+int run_batch(const Arguments& arguments);
 int run_predict(const Arguments& arguments);
 int run_evaluate(const Arguments& arguments);
 int run_show(const Arguments& arguments);

@@ -1,0 +1,192 @@
+"""Runs an experiment file on a Dask cluster.
+
+The grid, the runs and the summaries are those of `evinet batch`. Tables travel to the workers and results travel back,
+so only this process needs the files.
+"""
+
+import argparse
+import contextlib
+import itertools
+import os
+import re
+import signal
+import sys
+import uuid
+import warnings
+from collections.abc import Iterator
+from typing import Any, TextIO
+
+from . import _core
+
+try:
+    import distributed
+    from tqdm import tqdm
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError("evinet.dask needs Dask. Install it with: pip install 'evinet[dask]'") from error
+
+__all__ = ["local_cluster", "run_batch"]
+
+#: Runs that the scheduler knows of at once, which bounds its memory.
+_WINDOW = 10_000
+_RETRIES = 2
+#: Tells a worker which of the GPUs that it can see is its own.
+_DEVICE_VARIABLE = "EVINET_DEVICE"
+
+
+def _run(parcel: bytes, task: str, threads: int) -> str:
+    device = os.environ.get(_DEVICE_VARIABLE)
+    return _core.run_task(parcel, task, threads, [int(device)] if device else [])
+
+
+def local_cluster(workers: int, gpus: list[int] | None = None) -> Any:
+    """Worker processes on this machine that each do one run at a time: one for each of `gpus`, or else `workers`.
+
+    They listen on the loopback address only, and there is no dashboard.
+    """
+    local = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    specs = {
+        name: {
+            "cls": distributed.Nanny,
+            # One run may need most of the memory, and none of it can be spilled.
+            "options": {**local, "nthreads": 1, "memory_limit": 0, "env": {_DEVICE_VARIABLE: device}},
+        }
+        for name, device in enumerate([str(gpu) for gpu in gpus] if gpus else [""] * workers)
+    }
+    return distributed.SpecCluster(specs, {"cls": distributed.Scheduler, "options": {**local, "port": 0}})
+
+
+def _do_runs(
+    experiment: _core.Experiment, batch: _core.Batch, runs: list[int], client: Any, threads: int, quiet: bool
+) -> None:
+    token = uuid.uuid4().hex
+    with warnings.catch_warnings():
+        # Scattered data would be lost with a worker. As a task, the scheduler can send it again.
+        warnings.filterwarnings("ignore", "Sending large graph")
+        parcels = {
+            data: client.submit(bytes, experiment.parcel(data), key=(f"table-{token}", data))
+            for data in {experiment.data_set(run) for run in runs}
+        }
+
+    def submit(run: int) -> Any:
+        parcel, task = parcels[experiment.data_set(run)], experiment.task(run)
+        return client.submit(_run, parcel, task, threads, key=(f"run-{token}", run), retries=_RETRIES)
+
+    futures = map(submit, runs)
+    ending = distributed.as_completed(itertools.islice(futures, _WINDOW), loop=client.loop)
+    try:
+        for future in tqdm(ending, total=len(runs), unit="run", leave=False, smoothing=0, disable=quiet or None):
+            if future.cancelled():
+                raise OSError("The scheduler has gone, or has cancelled the runs. The same command does those left.")
+            try:
+                result = future.result()
+            except Exception as error:
+                batch.save_failure(future.key[1], f"{type(error).__name__}: {error}")
+            else:
+                batch.save(future.key[1], result)
+            future.release()
+            ending.update(itertools.islice(futures, 1))
+    finally:
+        if client.status == "running":
+            client.cancel(list(parcels.values()))  # And the runs that wait for them.
+
+
+def run_batch(
+    experiment: str | os.PathLike[str], out: str | os.PathLike[str], client: Any, *, threads: int = 1
+) -> _core.BatchSummary:
+    """Does the runs of the file `experiment` that the folder `out` lacks, and writes the summaries there.
+
+    `client` is a `distributed.Client`. Each of its workers' threads does one run at a time, on `threads` CPU threads.
+    Returns an object with the counts `ok`, `failed` and `missing`, the sentences `failures` and `warnings`, and `text`.
+    Raises InputError, before any run, for a mistake in the file.
+    """
+    plan = _core.Experiment(experiment)
+    with contextlib.closing(_core.Batch(plan, out)) as batch:
+        _do_runs(plan, batch, batch.pending(), client, threads, quiet=False)
+        return batch.summarise()
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= _core.max_threads:
+        raise argparse.ArgumentTypeError(f"must be a whole number from 1 to {_core.max_threads}")
+    return int(text)
+
+
+def _parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="evinet-dask",
+        description=__doc__,
+        epilog="Example: evinet-dask experiment.toml --scheduler tcp://head:8786 --out results",
+        allow_abbrev=False,
+    )
+    parser.add_argument("experiment", metavar="EXPERIMENT.toml")
+    parser.add_argument("-o", "--out", metavar="DIR", required=True, help="the folder of results")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="default: a cluster of this machine's GPUs or cores")
+    parser.add_argument("--threads-per-run", metavar="N", type=_count, help="default: 1, or a local GPU's share")
+    parser.add_argument("-q", "--quiet", action="store_true", help="print no progress and no warnings")
+    parser.add_argument("--version", action="version", version=f"evinet-dask {_core.version}")
+    return parser.parse_args()
+
+
+@contextlib.contextmanager
+def _connect(arguments: argparse.Namespace, experiment: _core.Experiment, runs: int) -> Iterator[tuple[Any, int]]:
+    """Yields a client, and the CPU threads of each run."""
+    threads = arguments.threads_per_run or 1
+    if arguments.scheduler:
+        try:
+            client = distributed.Client(arguments.scheduler)
+        except (OSError, ValueError) as error:
+            raise _core.InputError(f"--scheduler {arguments.scheduler}: {error}. Check the address.") from error
+        with client:
+            if not client.nthreads() and not arguments.quiet:
+                _say("evinet-dask: The scheduler has no workers yet. Waiting for them.")
+            yield client, threads
+        return
+    cores, gpus = experiment.resources()
+    if gpus:
+        threads = arguments.threads_per_run or max(1, cores // len(gpus))
+    with local_cluster(min(runs, max(1, cores // threads)), gpus) as cluster, distributed.Client(cluster) as client:
+        yield client, threads
+
+
+def _say(text: str, file: TextIO | None = None) -> None:
+    """Prints a line, with no control character that a table could send to the terminal."""
+    print(re.sub("[\0-\t\v-\x1f\x7f-\x9f]", lambda found: f"\\x{ord(found[0]):02x}", text), file=file or sys.stderr)
+
+
+def _command(arguments: argparse.Namespace) -> int:
+    experiment = _core.Experiment(arguments.experiment)
+    interrupted = False
+    with contextlib.closing(_core.Batch(experiment, arguments.out)) as batch:
+        try:
+            if runs := batch.pending():
+                with _connect(arguments, experiment, len(runs)) as (client, threads):
+                    _do_runs(experiment, batch, runs, client, threads, arguments.quiet)
+        except KeyboardInterrupt:
+            interrupted = True
+        summary = batch.summarise()
+    for warning in [] if arguments.quiet else summary.warnings:
+        _say(f"evinet-dask: warning: {warning}")
+    _say(summary.text.rstrip(), sys.stdout)
+    for failure in summary.failures:
+        _say(f"evinet-dask: {failure}")
+    if interrupted:
+        raise KeyboardInterrupt
+    return 0 if summary.ok == len(experiment) else 1
+
+
+def main() -> int:
+    """The evinet-dask command. Its exit statuses are those of evinet."""
+    arguments = _parse_arguments()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return _command(arguments)
+    except KeyboardInterrupt:
+        _say("evinet-dask: Interrupted. The same command does the runs that are left.")
+        return 130
+    except (_core.InputError, OSError, RuntimeError) as error:
+        _say(f"evinet-dask: {error}")
+        return 2 if isinstance(error, _core.InputError) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
