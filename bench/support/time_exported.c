@@ -10,7 +10,7 @@ enum { kMostRows = 4096, kPasses = 50, kTries = 7 };
 
 static double rows[kMostRows][EVINET_INPUTS];
 
-static double microseconds(size_t count, double *sd) {
+static double microseconds(size_t count, double* sd) {
   double least = 1e9, mean[EVINET_OUTPUTS];
   for (int attempt = 0; attempt < kTries; ++attempt) {
     const clock_t start = clock();

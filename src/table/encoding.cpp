@@ -56,7 +56,7 @@ std::vector<double> learnt_values(const SourceColumn& source, const Table& table
 }
 
 ColumnMoments logarithm_moments(const Encoding& encoding, const SourceColumn& source, const Table& table,
-                          std::span<const int> rows) {
+                                std::span<const int> rows) {
   std::vector<double> values = learnt_values(source, table, require_column(encoding, table, source.name), rows);
   for (double& value : values) value = std::log(value);
   return moments_of(values);
@@ -202,7 +202,8 @@ Encoding with_target_logarithm(Encoding encoding, int target, const Table& table
 Encoding with_targets_measured_on(Encoding encoding, const Table& table, std::span<const int> rows) {
   for (Target& target : encoding.targets) {
     const SourceColumn& source = target_source(encoding, target);
-    const ColumnMoments plain = moments_of(learnt_values(source, table, require_column(encoding, table, source.name), rows));
+    const ColumnMoments plain =
+        moments_of(learnt_values(source, table, require_column(encoding, table, source.name), rows));
     const ColumnMoments encoded = target.logarithm ? logarithm_moments(encoding, source, table, rows) : plain;
     target.centre = encoded.mean;
     target.scale = encoded.scale;

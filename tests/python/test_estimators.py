@@ -9,18 +9,19 @@ import sys
 import threading
 import time
 
-import evinet
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from evinet import EvinetClassifier, EvinetRegressor, EvinetWarning, InputError, _parameters
 from program import PROGRAM, predictions, run
 from program import evinet as command
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
+
+import evinet
+from evinet import EvinetClassifier, EvinetRegressor, EvinetWarning, InputError, _parameters
 
 CHEAP = {"method": "fixed", "layers": "2:tanh", "restarts": 1, "epochs": 30, "members": 1, "n_jobs": 1}
 ENDLESS = {"method": "evolve", "generations": 10**6, "population": 64, "n_jobs": 2}
