@@ -65,7 +65,7 @@ class RowAlong {
   }
 
  private:
-  __device__ int first_output() const { return pass_.first_computed(pass_.last_layer()); }
+  [[nodiscard]] __device__ int first_output() const { return pass_.first_computed(pass_.last_layer()); }
 
   const Job& job_;
   const NetworkPass<double>& pass_;

@@ -18,7 +18,7 @@ struct DeviceMatrix {
 
   /// With null data if there is no matrix.
   template <class T>
-  EVINET_HOST_DEVICE Strided<const T> row(int index) const {
+  [[nodiscard]] EVINET_HOST_DEVICE Strided<const T> row(int index) const {
     const T* first = nullptr;
     if constexpr (std::is_same_v<T, float>) {
       first = floats;

@@ -11,7 +11,7 @@ template <class T>
 struct TileRow {
   T* first;
   __device__ T& operator[](int unit) const { return first[unit * kPitch]; }
-  __device__ TileRow from(int unit) const { return {first + unit * kPitch}; }
+  [[nodiscard]] __device__ TileRow from(int unit) const { return {first + unit * kPitch}; }
 };
 
 template <class T>
@@ -61,18 +61,18 @@ class NetworkPass {
     __syncthreads();
   }
 
-  __device__ const SumSpace& sums() const { return space_.sums; }
-  __device__ const Topology& topology() const { return job_.wiring.topology; }
-  __device__ int units(int layer) const { return topology().layers[layer].units; }
-  __device__ int last_layer() const { return topology().count - 1; }
+  [[nodiscard]] __device__ const SumSpace& sums() const { return space_.sums; }
+  [[nodiscard]] __device__ const Topology& topology() const { return job_.wiring.topology; }
+  [[nodiscard]] __device__ int units(int layer) const { return topology().layers[layer].units; }
+  [[nodiscard]] __device__ int last_layer() const { return topology().count - 1; }
   /// Where `layer` starts in a tile of computed units.
-  __device__ int first_computed(int layer) const { return job_.wiring.first_unit[layer] - units(0); }
-  __device__ TileRow<T> values() const { return own_row(space_.values); }
-  __device__ TileRow<T> deltas() const { return own_row(space_.deltas); }
+  [[nodiscard]] __device__ int first_computed(int layer) const { return job_.wiring.first_unit[layer] - units(0); }
+  [[nodiscard]] __device__ TileRow<T> values() const { return own_row(space_.values); }
+  [[nodiscard]] __device__ TileRow<T> deltas() const { return own_row(space_.deltas); }
 
-  __device__ int tile_count() const { return ceil_div(job_.data.rows, kThreads); }
+  [[nodiscard]] __device__ int tile_count() const { return ceil_div(job_.data.rows, kThreads); }
   /// Whether this thread has a row in `tile`. One that has none works on zeros, and must contribute nothing.
-  __device__ bool has_row(int tile) const { return row_of(tile) < job_.data.rows; }
+  [[nodiscard]] __device__ bool has_row(int tile) const { return row_of(tile) < job_.data.rows; }
 
   /// Adds what the sources of `layer`, from `first_source` on, send it. `in` starts at that layer's first unit.
   __device__ void add_from_sources(int layer, int first_source, TileRow<T> in, TileRow<T> out) const {
@@ -115,7 +115,7 @@ class NetworkPass {
   }
 
   /// After a forward pass, for a thread that has a row.
-  __device__ auto likelihood(int tile) const {
+  [[nodiscard]] __device__ auto likelihood(int tile) const {
     const DeviceData& data = job_.data;
     return row_likelihood<T>(data.likelihood, units(last_layer()), values().from(job_.wiring.first_unit[last_layer()]),
                              data.targets.template row<T>(row_of(tile)),
@@ -161,7 +161,7 @@ class NetworkPass {
   /// which is infinite if a weight is not sane. Every thread of the block must call it, and none may still be in a
   /// pass.
   template <class WeightOf>
-  __device__ double move_to(WeightOf weight_of) const {
+  [[nodiscard]] __device__ double move_to(WeightOf weight_of) const {
     double penalty = 0;
     for (int link = this_thread(); link < job_.link_count; link += kThreads) {
       const double weight = weight_of(link);
@@ -173,7 +173,7 @@ class NetworkPass {
   }
 
   /// This thread's share of E_D.
-  __device__ double own_error() const {
+  [[nodiscard]] __device__ double own_error() const {
     double error = 0;
     for (int tile = 0; tile < tile_count() && has_row(tile); ++tile) {
       forward(tile);
@@ -184,7 +184,7 @@ class NetworkPass {
 
   /// Sets the job's gradient, and returns this thread's share of E_D. Every thread of the block must call it. After
   /// each tile the threads change roles, and each sums its own links over the tile's rows.
-  __device__ double sum_gradient() const {
+  [[nodiscard]] __device__ double sum_gradient() const {
     double error = 0;
     for (int link = this_thread(); link < job_.link_count; link += kThreads) job_.gradient[link] = 0;
     for (int tile = 0; tile < tile_count(); ++tile) {
@@ -220,7 +220,9 @@ class NetworkPass {
 
  private:
   __device__ static int row_of(int tile) { return tile * kThreads + this_thread(); }
-  __device__ const T* matrix(int from, int to) const { return space_.weights + job_.wiring.matrix_start[from][to]; }
+  [[nodiscard]] __device__ const T* matrix(int from, int to) const {
+    return space_.weights + job_.wiring.matrix_start[from][to];
+  }
 
   const Job& job_;
   PassSpace<T> space_;
