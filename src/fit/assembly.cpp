@@ -11,7 +11,6 @@
 #include "fit/wide_networks.hpp"
 #include "network/topology.hpp"
 #include "options/parsers.hpp"
-#include "search/knob.hpp"
 #include "search/race.hpp"
 #include "search/simplify.hpp"
 #include "search/starts.hpp"
@@ -79,8 +78,7 @@ class Assembler {
   }
   /// How many of the pool's networks may serve on the committee.
   [[nodiscard]] int nominations() const {
-    return automatic() && all_.regression() ? std::max(2, (int)(effort_.members * knob("NOMS", 0.25)))
-                                            : effort_.members;
+    return automatic() && all_.regression() ? std::max(2, effort_.members / 4) : effort_.members;
   }
 
   void fall_back_on_constant() {
@@ -138,13 +136,14 @@ class Assembler {
                         : all_.outputs() > 1                         ? 2
                                                                      : 0;
     finishing_.trust_beta = *options_.update_every == 0 && options_.preset != Preset::paper;
-    if (finishing_.trust_beta || options_.preset == Preset::paper) finishing_.rounds = 0;
+    if (finishing_.trust_beta || (options_.preset == Preset::paper && options_.method != Method::grow))
+      finishing_.rounds = 0;
   }
 
   [[nodiscard]] Appointed appoint(const TrainingSet& set, std::span<const Nominee> nominees, int members) const {
     if (!set.regression()) return appoint_classifiers(set, nominees);
     return appoint_regressors(set, model_.encoding, nominees,
-                              {members, finishing_.noise.degrees_of_freedom, automatic()});
+                              {members, finishing_.noise.degrees_of_freedom, searched_freely()});
   }
 
   bool appoint_sampled_committee() {
@@ -180,7 +179,8 @@ class Assembler {
   void appoint_best() {
     if (all_.rows() > search_.set.rows()) {
       Search whole = search_.on(all_);
-      const Pool finished = trained_on(whole, {&best_, 1}, options_.method == Method::fixed ? search_.training.epochs : kStepsOnMoreRows / 2);
+      const Pool finished = trained_on(
+          whole, {&best_, 1}, options_.method == Method::fixed ? search_.training.epochs : kStepsOnMoreRows / 2);
       if (!finished.empty()) {
         best_ = finished.ranked().front();
         // The noise is fitted on the sample, where the units' values fit in memory.

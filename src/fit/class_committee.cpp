@@ -4,14 +4,13 @@
 #include <cmath>
 
 #include "model/predictive.hpp"
-#include "search/knob.hpp"
 
 namespace evinet {
 namespace {
 
 /// Nats of fitness for each factor e in a member's share.
-const double kShareTemperature = knob("TEMP", 10);
-const double kCommitteeModeration = knob("MODER", 0.25);
+constexpr double kShareTemperature = 30;
+constexpr double kCommitteeModeration = 0.1;
 
 int class_of(const Matrix& targets, int row) {
   if (targets.cols == 1) return targets(row, 0) > 0 ? 1 : 0;

@@ -4,14 +4,15 @@
 
 #include <algorithm>
 
-#include "search/knob.hpp"
-
 namespace evinet {
 namespace {
 
 constexpr int kMostLogarithmTrials = 8;
 /// How many times its low values a column's high values must be.
-const double kWideRange = knob("RANGE", 30);
+constexpr double kWideRange = 30;
+/// A logarithm also wins on evidence if the noise merely grows with the target, and then costs accuracy where the
+/// target is large. So it may raise the error in the target's own units by at most this factor.
+constexpr double kLargestErrorRatio = 1.2;
 
 /// The ratio of high to low values, and 0 if the column leans the other way. It ignores the ends, so that one wild
 /// value does not make a column look skewed.
@@ -47,7 +48,7 @@ std::vector<LogarithmTrial> logarithm_trials(const Pilot& pilot, const TrainingR
   // Known errors are in the target's own units.
   for (int index = 0; index < encoding.targets.size() && !encoding.sigma; ++index) {
     const Target& target = encoding.targets[index];
-    if (can_log_target(encoding, index) && knob("LOGT", 1)) {
+    if (can_log_target(encoding, index)) {
       consider(sample.data.targets->column(index), target.centre, target.scale, index, true);
     }
   }
@@ -58,12 +59,26 @@ std::vector<LogarithmTrial> logarithm_trials(const Pilot& pilot, const TrainingR
   return trials;
 }
 
+/// The root mean square leave-one-out error of a flight's fittest network, in a target's own units.
+double own_error(const Pilot& pilot, const TrainingRows& rows, const Pool& flight, int k) {
+  const DataView data = rows.encoded(pilot.rows).data;
+  const Network& network = flight.ranked().front()->network();
+  const Evaluation seen = pilot.search.run.evaluate_one({data, &network, {.outputs = true, .variance = true}});
+  const Target& target = rows.encoding.targets[k];
+  double squares = 0;
+  for (int row = 0; seen.finite && row < data.rows; ++row) {
+    const double miss = decode_target(target, seen.outputs(row, k)) - decode_target(target, (*data.targets)(row, k));
+    squares += square(miss / (1 - std::min(network.beta * seen.variance(row, k), 0.5)));
+  }
+  return std::sqrt(squares / data.rows);
+}
+
 }  // namespace
 
 void take_logarithms(const Pilot& pilot, TrainingRows& rows, std::vector<std::string>& notes) {
   std::vector<LogarithmTrial> trials = logarithm_trials(pilot, rows);
   if (trials.empty()) return;
-  double fitness = pilot.fly(rows).top_fitness();
+  Pool flight = pilot.fly(rows);
   // A power law needs both logarithms, so a target that lost gets a second trial after the inputs.
   if (trials.front().target && !trials.back().target) trials.push_back(trials.front());
   for (const LogarithmTrial& trial : trials) {
@@ -71,13 +86,18 @@ void take_logarithms(const Pilot& pilot, TrainingRows& rows, std::vector<std::st
     TrainingRows logged = rows;
     logged.encoding = (trial.target ? with_target_logarithm : with_feature_logarithm)(rows.encoding, trial.index,
                                                                                       rows.table, rows.rows);
-    const double gain = pilot.fly(logged).top_fitness() - fitness;
-    if (pilot.search.run.stopped()) return;
+    Pool logged_flight = pilot.fly(logged);
+    if (pilot.search.run.stopped() || flight.empty()) return;
+    const double gain = logged_flight.top_fitness() - flight.top_fitness();
     if (!(gain > kPilotMargin)) continue;
+    if (trial.target && own_error(pilot, logged, logged_flight, trial.index) >
+                            kLargestErrorRatio * own_error(pilot, rows, flight, trial.index)) {
+      continue;
+    }
     notes.push_back(fmt::format(
         "Took the logarithm of \"{}\", which gains {:.0f} nats.",
         trial.target ? rows.encoding.targets[trial.index].name : feature_name(rows.encoding, trial.index), gain));
-    fitness += gain;
+    flight = std::move(logged_flight);
     rows = std::move(logged);
   }
 }

@@ -5,18 +5,17 @@
 
 #include "base/parallel.hpp"
 #include "model/predictive.hpp"
-#include "search/knob.hpp"
 #include "search/starts.hpp"
 
 namespace evinet {
 namespace {
 
 constexpr int kLeaveOneOutRows = 4000;
-const int kStepsPerNoiseRound = knob("NSTEPS", 12);
+constexpr int kStepsPerNoiseRound = 12;
 /// Networks whose units are in memory at once.
 constexpr int kFinishingBatch = 8;
 /// The linearisation means little for a row that nearly decides its own prediction.
-const double kLargestLeverage = knob("LEV", 0.95);
+constexpr double kLargestLeverage = 0.95;
 constexpr int kFewestRowsForNoiseKinds = 40;
 constexpr double kNoiseKindMargin = 3;
 
@@ -191,9 +190,7 @@ NoiseKind supported_noise(const Search& search, const Candidate& candidate) {
               .log_evidence;
     }
   });
-  NoiseKind kind = kKinds[std::max_element(evidence.begin(), evidence.end()) - evidence.begin()];
-  kind.degrees_of_freedom = knob("NU", kind.degrees_of_freedom);
-  return kind;
+  return kKinds[std::max_element(evidence.begin(), evidence.end()) - evidence.begin()];
 }
 
 std::vector<Nominee> finish_members(const Search& search, const Encoding& encoding,

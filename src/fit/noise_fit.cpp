@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "model/mixture.hpp"
-#include "search/knob.hpp"
 
 namespace evinet {
 namespace {
@@ -15,7 +14,7 @@ using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
 constexpr int kNoiseFitRows = 3000;
-const int kNoiseIterations = knob("NITER", 12);
+constexpr int kNoiseIterations = 12;
 constexpr int kIterationsPerRidge = 3;
 /// The most that one row may pull on the log variance in one iteration. Gaussian scoring overshoots without a bound.
 constexpr double kLargestPull = 12;

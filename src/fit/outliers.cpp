@@ -37,7 +37,8 @@ std::vector<Suspect> suspects_of(const Pilot& pilot, const TrainingSet& all, con
     for (int row = 0; row < all.rows(); ++row) {
       const double weight = all.data.noise_weights ? (*all.data.noise_weights)(row, k) : 1.0;
       const double leverage = row < sample.rows ? std::min(network.beta * weight * inside.variance(row, k), 0.9) : 0.0;
-      squares.emplace_back(weight * square(everywhere.outputs(row, k) - (*all.data.targets)(row, k)) / (1 - leverage), row);
+      squares.emplace_back(weight * square(everywhere.outputs(row, k) - (*all.data.targets)(row, k)) / (1 - leverage),
+                           row);
     }
     std::partial_sort(squares.begin(), squares.begin() + most, squares.end(), std::greater());
     double others = 1 / kMaxBeta;
@@ -45,9 +46,12 @@ std::vector<Suspect> suspects_of(const Pilot& pilot, const TrainingSet& all, con
 
     const Target& target = encoding.targets[k];
     for (const auto& [own, row] : std::span(squares).first(most)) {
-      const double miss = decode_target(target, everywhere.outputs(row, k)) - decode_target(target, (*all.data.targets)(row, k));
-      if (own < square(kSuspectResidual) * others || std::abs(miss) < kLeastMiss * (target.maximum - target.minimum)) continue;
-      if (std::ranges::count(suspects, row, &Suspect::place) == 0) suspects.push_back({row, k, std::sqrt(own / others)});
+      const double miss =
+          decode_target(target, everywhere.outputs(row, k)) - decode_target(target, (*all.data.targets)(row, k));
+      if (own < square(kSuspectResidual) * others || std::abs(miss) < kLeastMiss * (target.maximum - target.minimum))
+        continue;
+      if (std::ranges::count(suspects, row, &Suspect::place) == 0)
+        suspects.push_back({row, k, std::sqrt(own / others)});
     }
   }
   std::ranges::stable_sort(suspects, std::greater(), &Suspect::studentised);
@@ -62,21 +66,26 @@ int confirm(const Pilot& pilot, const std::vector<Suspect>& suspects, TrainingRo
   // With the suspects first, the flights with and without them see the same other rows.
   TrainingRows with = rows;
   for (int rank = 0; rank < suspects.size(); ++rank) {
-    with.swap_places(rank, static_cast<int>(std::ranges::find(with.rows, rows.rows[suspects[rank].place]) - with.rows.begin()));
+    with.swap_places(
+        rank, static_cast<int>(std::ranges::find(with.rows, rows.rows[suspects[rank].place]) - with.rows.begin()));
   }
   double needed = pilot.fly(with).top_fitness();
   for (int count = 1; count <= suspects.size(); ++count) {
-    // An outlier is any one of the rows, and lies anywhere in the target's range. Fitness leaves out a constant a value.
+    // An outlier is any one of the rows, and lies anywhere in the target's range. Fitness leaves out a constant a
+    // value.
     const Target& target = rows.encoding.targets[suspects[count - 1].output];
-    needed += std::log(rows.size() * (target.maximum - target.minimum)) + kGrossGain - rows.encoding.outputs() * std::log(2 * kPi) / 2;
+    needed += std::log(rows.size() * (target.maximum - target.minimum)) + kGrossGain -
+              rows.encoding.outputs() * std::log(2 * kPi) / 2;
     TrainingRows without = with;
     without.remove_first(count);
-    if (!(Pilot{pilot.search, pilot.rows - count}.fly(without).top_fitness() > needed) || pilot.search.run.stopped()) continue;
+    if (!(Pilot{pilot.search, pilot.rows - count}.fly(without).top_fitness() > needed) || pilot.search.run.stopped())
+      continue;
 
     for (int rank = 0; rank < count; ++rank) {
-      warnings.push_back(fmt::format("{}: \"{}\" is far from what the other rows predict, so this row was set aside. "
-                                     "Check it for a typing error.",
-                                     rows.table.place(with.rows[rank]), rows.encoding.targets[suspects[rank].output].name));
+      warnings.push_back(
+          fmt::format("{}: \"{}\" is far from what the other rows predict, so this row was set aside. "
+                      "Check it for a typing error.",
+                      rows.table.place(with.rows[rank]), rows.encoding.targets[suspects[rank].output].name));
     }
     rows = std::move(without);
     return count;
@@ -86,8 +95,7 @@ int confirm(const Pilot& pilot, const std::vector<Suspect>& suspects, TrainingRo
 
 }  // namespace
 
-void set_outliers_aside(const Pilot& pilot, TrainingRows& rows,
-                        std::vector<std::string>& warnings) {
+void set_outliers_aside(const Pilot& pilot, TrainingRows& rows, std::vector<std::string>& warnings) {
   for (int most = std::min(kMostOutliers, rows.size() / kRowsPerOutlier); most > 0;) {
     const TrainingSet all = rows.encoded();
     const Pool pool = pilot.fly(rows);
@@ -96,7 +104,8 @@ void set_outliers_aside(const Pilot& pilot, TrainingRows& rows,
     for (const SharedCandidate& candidate : pool.ranked()) {
       if (pilot.search.run.stopped()) return;
       std::vector<Suspect> own = suspects_of(pilot, all, rows.encoding, candidate->network(), most);
-      if (!own.empty() && (suspects.empty() || own.front().studentised > suspects.front().studentised)) suspects = std::move(own);
+      if (!own.empty() && (suspects.empty() || own.front().studentised > suspects.front().studentised))
+        suspects = std::move(own);
     }
     const int confirmed = suspects.empty() ? 0 : confirm(pilot, suspects, rows, warnings);
     most = confirmed == 0 ? 0 : most - confirmed;

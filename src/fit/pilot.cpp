@@ -38,7 +38,8 @@ std::vector<double> Pilot::target_precisions(const TrainingRows& training_rows) 
     alone.encoding.targets = {target};
     const Pool pool = fly(alone);
     if (pool.empty()) return {};
-    mean_log += std::log(precisions.emplace_back(pool.ranked().front()->network().beta)) / static_cast<double>(targets.size());
+    mean_log +=
+        std::log(precisions.emplace_back(pool.ranked().front()->network().beta)) / static_cast<double>(targets.size());
   }
   for (double& precision : precisions) precision /= std::exp(mean_log);
   return precisions;

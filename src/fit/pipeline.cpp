@@ -71,7 +71,9 @@ Model fit_with(const BackendMaker& make_backend, const Table& table, const FitOp
   prepare(pilot, options, rows, record);
 
   const TrainingSet all = rows.encoded();
-  search.set = options.preset == Preset::paper ? all : all.first(options.method == Method::fixed ? effort.committee_rows : effort.search_rows);
+  search.set = options.preset == Preset::paper
+                   ? all
+                   : all.first(options.method == Method::fixed ? effort.committee_rows : effort.search_rows);
   search.max_weights = max_weights_of(options, all.inputs(), all.outputs());
   Pool pool = run_method(search, options, options.method == Method::automatic ? 0.3 : 0.9, record.history);
 

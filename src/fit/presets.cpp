@@ -7,7 +7,6 @@
 #include "evinet/error.hpp"
 #include "network/topology.hpp"
 #include "options/parsers.hpp"
-#include "search/knob.hpp"
 
 namespace evinet {
 namespace {
@@ -82,7 +81,7 @@ FitOptions with_preset(FitOptions options) {
   unless_set(options.epochs, conjugate                         ? 200
                              : options.method == Method::fixed ? 500
                                                                : by_preset(options, 70, 140, 280));
-  unless_set(options.update_every, conjugate ? 20 : knob("EVERY", 3));
+  unless_set(options.update_every, conjugate ? 20 : 3);
   unless_set(options.alpha, 0.1);
   unless_set(options.beta, 100);
   unless_set(options.eigenvalue_floor, options.hessian == Hessian::exact ? 1e-6 : 0);
@@ -95,15 +94,15 @@ Effort effort_of(const FitOptions& options) {
   return {.pilot_rows = by_preset(options, 300, 500, 1000),
           .search_rows = by_preset(options, 500, automatic ? 1000 : 2000, 4000),
           .committee_rows = by_preset(options, 4000, 12'000, 30'000),
-          .search_weights =
-              automatic ? by_preset(options, 60, (int)knob("SEARCHW", 100), 200) : by_preset(options, 100, 160, 300),
-          .members = options.members.value_or(by_preset(options, 8, 16, 32)),
-          .growth_lanes = by_preset(options, 2, automatic ? 2 : 4, 8),
-          .wide_networks = automatic ? by_preset(options, (int)knob("WIDE", 8), (int)knob("WIDE", 24), 64) : 0,
-          .wide_size = by_preset(options, knob("WSIZE", 5.0), knob("WSIZE", 8.0), 10.0),
-          .wide_steps = by_preset(options, (int)knob("WSTEPS", 34), (int)knob("WSTEPS", 51), 140),
-          .noise_rounds = automatic ? by_preset(options, (int)knob("ROUNDS", 2), (int)knob("ROUNDS", 3), 4) : 0,
-          .sampling = {automatic ? options.members.value_or(by_preset(options, 32, (int)knob("SAMPLES", 96), 256)) : 0, by_preset(options, 36, (int)knob("TRAJ", 144), 576)}};
+          .search_weights = automatic ? by_preset(options, 60, 100, 200) : by_preset(options, 100, 160, 300),
+          .members = options.members.value_or(by_preset(options, 8, 24, 48)),
+          .growth_lanes = by_preset(options, 2, automatic ? 4 : 8, 16),
+          .wide_networks = automatic ? by_preset(options, 12, 35, 70) : 0,
+          .wide_size = by_preset(options, 6.0, 9.0, 11.0),
+          .wide_steps = by_preset(options, 34, 51, 140),
+          .noise_rounds = automatic ? by_preset(options, 3, 5, 6) : 0,
+          .sampling = {automatic ? options.members.value_or(by_preset(options, 32, 128, 256)) : 0,
+                       by_preset(options, 36, 192, 576)}};
 }
 
 Training training_of(const FitOptions& options) {

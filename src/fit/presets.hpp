@@ -2,8 +2,8 @@
 #include "evinet/options.hpp"
 #include "search/evolve/evolve.hpp"
 #include "search/grow/grow.hpp"
-#include "search/sparse/sparse_growth.hpp"
 #include "search/sampler.hpp"
+#include "search/sparse/sparse_growth.hpp"
 
 // From options to the settings of each part of a fit. Every default is set in presets.cpp.
 namespace evinet {
@@ -14,13 +14,13 @@ struct Effort {
   int search_rows = 0;     ///< The sample on which growth and evolution run.
   int committee_rows = 0;  ///< The sample on which members are trained. The best network ends on all rows.
   int search_weights = 0;  ///< The default of --max-weights, unless the table is too wide for it.
-  int members = 0;  ///< The default of --members, for a committee of trained networks.
+  int members = 0;         ///< The default of --members, for a committee of trained networks.
   int growth_lanes = 0;
   int wide_networks = 0;  ///< Trained for the committee alone.
   double wide_size = 0;   ///< Their most weights, over the square root of the rows.
   int wide_steps = 0;
-  int noise_rounds = 0;     ///< Of fitting the noise and retraining.
-  Sampling sampling;  ///< For classes. No samples: the committee comes from the pool.
+  int noise_rounds = 0;  ///< Of fitting the noise and retraining.
+  Sampling sampling;     ///< For classes. No samples: the committee comes from the pool.
 };
 
 [[nodiscard]] Effort effort_of(const FitOptions& options);

@@ -2,19 +2,22 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
 
 #include "model/predictive.hpp"
-#include "network/topology.hpp"
-#include "search/knob.hpp"
 
 namespace evinet {
 namespace {
 
 constexpr int kFewestRowsToCalibrate = 40;
-/// What one more member may cost the mean leave-one-out log likelihood, below its best. That estimate flatters
-/// networks that follow the noise, and a larger committee is the safer one.
-const double kAffordableLoss = knob("AFFORD", 0.02);
+/// The disagreement of many members repeats part of each one's own uncertainty and misfit, so those count for less.
+/// A lone network that a search picked is less certain than its own posterior says, which ignores all the others.
+constexpr int kManyMembers = 6;
+constexpr double kSharedNoiseFactor = 0.88;
+constexpr double kSharedModelFactor = 0.5;
+constexpr double kLoneModelFactor = 2.5;
+/// The nats of leave-one-out likelihood, over all rows, that further members may cost. That estimate flatters networks
+/// that follow the noise, so within its error the larger committee is the safer one.
+constexpr double kAffordableLoss = 60;
 
 /// The nominees' leave-one-out predictions against the targets, in the targets' units or their logarithms.
 class HeldOut {
@@ -93,23 +96,21 @@ std::vector<const Nominee*> pick_greedily(const HeldOut& held_out, std::span<con
   for (const Nominee& nominee : nominees) left.emplace_back(&nominee, held_out.densities(nominee, committee));
   std::vector<const Nominee*> chosen;
   std::vector<double> sums(held_out.values(), 0.0);
+  const auto sums_with = [&](std::vector<double> densities) {
+    for (int i = 0; i < sums.size(); ++i) densities[i] += sums[i];
+    return densities;
+  };
   for (double peak = kUnfit; chosen.size() < most_members && !left.empty();) {
     std::vector<double> scores;
+    scores.reserve(left.size());
     for (const auto& [nominee, densities] : left) {
-      std::vector<double> with = sums;
-      for (int i = 0; i < with.size(); ++i) with[i] += densities[i];
-      scores.push_back(HeldOut::mean_log(with, static_cast<int>(chosen.size()) + 1));
+      scores.push_back(HeldOut::mean_log(sums_with(densities), static_cast<int>(chosen.size()) + 1));
     }
     const auto best = std::max_element(scores.begin(), scores.end()) - scores.begin();
-    if (scores[best] < peak - kAffordableLoss) break;
+    if (scores[best] < peak - kAffordableLoss / held_out.values()) break;
     peak = std::max(peak, scores[best]);
-    for (int i = 0; i < sums.size(); ++i) sums[i] += left[best].second[i];
+    sums = sums_with(left[best].second);
     chosen.push_back(left[best].first);
-    if (knob("TRACE", 0))
-      std::fprintf(stderr, "  pick %s W=%d g=%.0f fit=%.1f own=%.3f mix=%.3f\n",
-                   describe(chosen.back()->member.network.topology).c_str(),
-                   live_weight_count(chosen.back()->member.network), chosen.back()->member.effective_weights,
-                   chosen.back()->fitness, HeldOut::mean_log(left[best].second, 1), scores[best]);
     left.erase(left.begin() + best);
   }
   return chosen;
@@ -142,9 +143,15 @@ Appointed appoint_regressors(const TrainingSet& set, const Encoding& encoding, s
   const HeldOut held_out(set, encoding, nominees.front().outputs.rows);
   Committee committee{.degrees_of_freedom = tails_for(set, nominees.front(), appointing.degrees_of_freedom)};
   const std::vector<const Nominee*> chosen = pick_greedily(held_out, nominees, committee, appointing.most_members);
-  if (appointing.calibrate && set.rows() >= kFewestRowsToCalibrate) calibrate(held_out, chosen, committee);
-  committee.noise_factor *= knob("NF", 1);
-  committee.model_factor *= knob("MF", 1);
+  if (appointing.calibrate && set.rows() >= kFewestRowsToCalibrate) {
+    if (chosen.size() >= kManyMembers) {
+      committee.noise_factor = kSharedNoiseFactor;
+      committee.model_factor = kSharedModelFactor;
+    } else if (chosen.front()->member.network.topology.count > 2) {
+      committee.model_factor = kLoneModelFactor;
+    }
+    calibrate(held_out, chosen, committee);
+  }
   const LeaveOneOut estimate = held_out.estimate(chosen, committee);
   for (const Nominee* nominee : chosen) committee.members.push_back(nominee->member);
   return {std::move(committee), estimate};

@@ -73,7 +73,8 @@ TrainingSet TrainingRows::encoded(int count) const {
     Matrix weights(count, set.outputs());
     for (int k = 0; k < weights.cols; ++k) {
       for (int row = 0; row < count; ++row) {
-        weights(row, k) = set.target_precision(k) * set.known_precision(row) * (copies.empty() ? 1 : copies[row]) / mean_copies;
+        weights(row, k) =
+            set.target_precision(k) * set.known_precision(row) * (copies.empty() ? 1 : copies[row]) / mean_copies;
       }
     }
     set.data.noise_weights = std::make_shared<Matrix>(std::move(weights));

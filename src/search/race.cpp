@@ -42,7 +42,10 @@ void score_stopped(const Search& search, std::span<const TrainJob> jobs, std::ve
   std::vector<int> places;
   for (int i = 0; i < jobs.size(); ++i) {
     if (results[i].status != TrainStatus::stopped || results[i].progress.steps == jobs[i].progress.steps) continue;
-    stopped.push_back({.data = jobs[i].data, .network = results[i].network, .schedule = jobs[i].schedule, .progress = results[i].progress});
+    stopped.push_back({.data = jobs[i].data,
+                       .network = results[i].network,
+                       .schedule = jobs[i].schedule,
+                       .progress = results[i].progress});
     places.push_back(i);
   }
   std::vector<TrainResult> scored = search.run.train(stopped, true);

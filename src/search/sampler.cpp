@@ -2,24 +2,27 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
 #include <numeric>
 #include <utility>
 
 #include "network/topology.hpp"
 #include "rules/random.hpp"
-#include "search/knob.hpp"
 
 namespace evinet {
 namespace {
 
 constexpr int kChains = 4;
-const int kLeapfrogSteps = knob("LEAP", 30);
+constexpr int kLeapfrogSteps = 30;
 constexpr double kWantedAcceptance = 0.75;
-const int kSampledUnits = knob("UNITS", 32);
+const int kSampledUnits = 48;
 constexpr int kMostSampledWeights = 2400;
 /// Log scales have a large mass, since each moves many weights at once.
-const double kScaleMobility = knob("MOB", 0.15);
+constexpr double kScaleMobility = 0.15;
+
+/// The spread of the priors on log scales, and the typical size of a hidden layer's part in a logit.
+constexpr double kInputLogSd = 0.5;
+constexpr double kOutputLogSd = 1;
+constexpr double kOutputScale = 4;
 
 /// A scale's prior is log-normal.
 struct ScalePrior {
@@ -36,18 +39,28 @@ class Hierarchy {
   explicit Hierarchy(const TrainingSet& set) {
     const int inputs = set.inputs();
     const int units = clamped(kMostSampledWeights / (inputs + 1 + set.outputs()), 2, kSampledUnits);
-    const int ridges = std::max(1, (int)(units * 0.25));
-    topology = {4, {{inputs}, {ridges, Activation::tanh, 1}, {units - ridges, (Activation)knob("BUMP", 5), 1}, {set.outputs(), Activation::identity, 7}}};
+    const int ridges = std::max(1, units / 4);
+    topology = {4,
+                {{inputs},
+                 {ridges, Activation::tanh, 1},
+                 {units - ridges, Activation::cos, 1},
+                 {set.outputs(), Activation::identity, 7}}};
 
     const double per_input = 1 / std::sqrt(inputs);
-    const double in_sd = knob("INSD", 0.5), out_sd = knob("OUTSD", 1.0);
     enum : int { kRidgeIn, kBumpIn, kLinear, kRidgeOut, kBumpOut, kBias, kNoInput, kFirstInput };
-    priors_ = {{knob("GIN", 1.5) * per_input, in_sd}, {knob("GBUMP", 1.0) * per_input, in_sd}, {per_input, out_sd},
-               {4 / std::sqrt(ridges), out_sd}, {4 / std::sqrt(units - ridges), out_sd}, {knob("BIAS", 1.5), 0}, {1, 0}};
-    priors_.resize(kFirstInput + inputs, {1, 0.5});
+    priors_ = {{1.5 * per_input, kInputLogSd},
+               {1.0 * per_input, kInputLogSd},
+               {per_input, kOutputLogSd},
+               {kOutputScale / std::sqrt(ridges), kOutputLogSd},
+               {kOutputScale / std::sqrt(units - ridges), kOutputLogSd},
+               {1.5, 0},
+               {1, 0}};
+    priors_.resize(kFirstInput + inputs, {1, kInputLogSd});
     for_each_weight(topology, [&](const WeightPlace& place) {
       const bool from_input = place.from_layer == 0;
-      blocks_.push_back(place.is_bias() ? kBias : from_input ? kRidgeIn + place.to_layer - 1 : kRidgeOut + place.from_layer - 1);
+      blocks_.push_back(place.is_bias() ? kBias
+                        : from_input    ? kRidgeIn + place.to_layer - 1
+                                        : kRidgeOut + place.from_layer - 1);
       inputs_.push_back(from_input ? kFirstInput + place.from_unit : kNoInput);
     });
   }
@@ -81,7 +94,8 @@ class Hierarchy {
       run += by_variable * position[i];
       if (i + 1 == blocks_.size() || blocks_[i + 1] != blocks_[i]) by_log_scale[blocks_[i]] += std::exchange(run, 0);
     }
-    for (int k = 0; k < priors_.size(); ++k) by_log_scale[k] = by_log_scale[k] * priors_[k].log_sd + position[weights() + k];
+    for (int k = 0; k < priors_.size(); ++k)
+      by_log_scale[k] = by_log_scale[k] * priors_[k].log_sd + position[weights() + k];
   }
 
  private:
@@ -135,7 +149,6 @@ class Chain {
     typical_step_ = std::min(typical_step_ * std::exp(adaptation * (acceptance - kWantedAcceptance)), 0.2);
     place();
   }
-  void trace() const { std::fprintf(stderr, "step %.4f E %.1f scales", typical_step_, moving_.data_error); for (int k = 0; k < 5; ++k) std::fprintf(stderr, " %.2f", moving_.position[hierarchy_->weights() + k]); std::fprintf(stderr, "\n"); }
 
  private:
   struct Point {
@@ -144,7 +157,9 @@ class Chain {
   };
 
   void place() { hierarchy_->place(moving_.position, network.weights, scales_); }
-  [[nodiscard]] double energy() const { return moving_.data_error + half_square(moving_.position) + half_square(momentum_); }
+  [[nodiscard]] double energy() const {
+    return moving_.data_error + half_square(moving_.position) + half_square(momentum_);
+  }
 
   void add(std::vector<double>& sum, double scale, const std::vector<double>& term) const {
     const int weights = hierarchy_->weights();
@@ -171,7 +186,8 @@ std::vector<Network> sample_classifiers(const Search& search, const Sampling& sa
   std::vector<EvaluateJob> jobs;
   for (int number = 0; number < kChains; ++number) {
     const Chain& chain = chains.emplace_back(hierarchy, derive_key(search.seed, Stream::sampling, number));
-    jobs.push_back({.data = search.set.data, .network = &chain.network, .wanted = {.gradient = true}, .allow_float = true});
+    jobs.push_back(
+        {.data = search.set.data, .network = &chain.network, .wanted = {.gradient = true}, .allow_float = true});
   }
   const auto observe = [&] {
     const std::vector<Evaluation> seen = search.run.evaluate(jobs);
@@ -192,7 +208,6 @@ std::vector<Network> sample_classifiers(const Search& search, const Sampling& sa
     const int left = sampling.trajectories - 1 - trajectory;
     for (Chain& chain : chains) {
       chain.land(trajectory < warm_up ? 2 / std::sqrt(trajectory + 4.0) : 0);
-      if (left == 0 && knob("TRACE", 0)) chain.trace();
       if (left % spacing == 0 && left / spacing < sampling.samples / kChains) samples.push_back(chain.network);
     }
   }

@@ -5,7 +5,6 @@
 
 #include "network/edit.hpp"
 #include "network/topology.hpp"
-#include "search/knob.hpp"
 #include "search/race.hpp"
 #include "search/starts.hpp"
 
@@ -13,7 +12,7 @@ namespace evinet {
 namespace {
 
 /// The least gain, in nats, for which something is removed. Choosing among many removals flatters the best of them.
-const double kLeastGain = knob("LEASTGAIN", 1);
+constexpr double kLeastGain = 1;
 constexpr int kSimplifyRounds = 3;
 constexpr int kSimplifySteps = 40;
 

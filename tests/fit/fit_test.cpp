@@ -58,7 +58,8 @@ TEST(Fit, GivesTheSameModelOnAnyNumberOfThreads) {
 }
 
 TEST(Fit, ALinearModelsErrorBarsAreThoseOfLeastSquares) {
-  const Table table = sample(200, 1, 3, [](const Inputs& x, Random& random) { return 7 * x[0] + 0.3 * random.normal(); });
+  const Table table =
+      sample(200, 1, 3, [](const Inputs& x, Random& random) { return 7 * x[0] + 0.3 * random.normal(); });
   FitOptions options = options_for(Method::fixed);
   options.layers = "none";
   const TargetPrediction y = fit(table, options).predict(Table({{"x0", std::vector{3.0}}})).targets[0];
@@ -101,7 +102,9 @@ TEST(Fit, EveryMethodLearnsThreeClassesOnEachHostBackend) {
 }
 
 TEST(Auto, ModelsNoiseThatGrowsAndOnlyThen) {
-  const Truth fan = [](const Inputs& x, Random& random) { return std::sin(5 * x[0]) + 0.03 * std::exp(3 * x[0]) * random.normal(); };
+  const Truth fan = [](const Inputs& x, Random& random) {
+    return std::sin(5 * x[0]) + 0.03 * std::exp(3 * x[0]) * random.normal();
+  };
   const Model model = fit(sample(400, 1, 8, fan), options_for(Method::automatic));
   const std::vector<double> noise = model.predict(Table({{"x0", std::vector{0.1, 0.9}}})).targets[0].noise_sd;
   EXPECT_NEAR(noise[0], 0.0405, 0.012);
@@ -113,9 +116,10 @@ TEST(Auto, ModelsNoiseThatGrowsAndOnlyThen) {
 }
 
 TEST(Auto, ModelsHeavyTails) {
-  const Model model = fit(sample(500, 2, 10, [](const Inputs& x, Random& random) {
-                            return plane(x, random) + (random.chance(0.1) ? 0.2 * random.normal() : 0.0);
-                          }),
+  const Model model = fit(sample(500, 2, 10,
+                                 [](const Inputs& x, Random& random) {
+                                   return plane(x, random) + (random.chance(0.1) ? 0.2 * random.normal() : 0.0);
+                                 }),
                           options_for(Method::automatic, Preset::fast));
   EXPECT_TRUE(mentions(model.summary().notes, "heavy tails"));
 }
@@ -128,14 +132,16 @@ TEST(Auto, TrustsRowsByTheirKnownErrors) {
   columns.push_back({"error", sigma});
   FitOptions options = options_for(Method::automatic);
   options.sigma = "error";
-  const TargetPrediction y = fit(Table(columns), options).predict(Table({{"x0", std::vector{0.5}}, {"error", std::vector{0.1}}})).targets[0];
+  const TargetPrediction y =
+      fit(Table(columns), options).predict(Table({{"x0", std::vector{0.5}}, {"error", std::vector{0.1}}})).targets[0];
   EXPECT_NEAR(y.mean[0], 1, 0.006);
   EXPECT_NEAR(y.noise_sd[0], 0.1, 0.02);
 }
 
 TEST(Fit, ALongTableIsSearchedOnASampleAndFinishedOnAllRows) {
   const Model model = fit(sample(9000, 2, 13, plane), options_for(Method::automatic, Preset::fast));
-  const TargetPrediction y = model.predict(Table({{"x0", std::vector{0.5}}, {"x1", std::vector{0.5}}}), {.members = 1}).targets[0];
+  const TargetPrediction y =
+      model.predict(Table({{"x0", std::vector{0.5}}, {"x1", std::vector{0.5}}}), {.members = 1}).targets[0];
   EXPECT_NEAR(y.model_sd[0], 0.05 / std::sqrt(9000), 1e-4);
 }
 
@@ -144,7 +150,8 @@ TEST(Fit, StoppedAtAnyPointStillGivesAModel) {
   std::atomic<int> all_polls = 0;
   std::vector<double> fractions;
   const FitOptions options = options_for(Method::automatic, Preset::fast);
-  (void)fit(table, options, {[&] { return ++all_polls < 0; }, [&](const Progress& now) { fractions.push_back(now.fraction); }});
+  (void)fit(table, options,
+            {[&] { return ++all_polls < 0; }, [&](const Progress& now) { fractions.push_back(now.fraction); }});
   EXPECT_TRUE(std::ranges::is_sorted(fractions));
   EXPECT_EQ(fractions.back(), 1);
   for (int tenths = 0; tenths < 10; ++tenths) {

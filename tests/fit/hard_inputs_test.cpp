@@ -111,16 +111,17 @@ TEST_P(Hard, IdleInputsLeaveTheBestNetwork) {
 }
 
 TEST_P(Hard, FewInputsThatMatterAreFoundAmongMany) {
-  const Truth truth = [](const Inputs& x, Random& random) { return std::sin(5 * x[17]) + x[40] + 0.1 * random.normal(); };
+  const Truth truth = [](const Inputs& x, Random& random) {
+    return std::sin(5 * x[17]) + x[40] + 0.1 * random.normal();
+  };
   for (const int inputs : {60, 300}) {
     EXPECT_LT(metrics_on(fitted(sample(120, inputs, 6, truth)), sample(300, inputs, 7, truth)).rmse, 0.125) << inputs;
   }
 }
 
 TEST_P(Hard, AFarRowIsMarkedAndItsUncertaintyIsInTwoParts) {
-  const Model model = fitted(sample(80, 1, 8, [](const Inputs& x, Random& random) {
-    return std::sin(6 * x[0]) + 0.05 * random.normal();
-  }));
+  const Model model = fitted(
+      sample(80, 1, 8, [](const Inputs& x, Random& random) { return std::sin(6 * x[0]) + 0.05 * random.normal(); }));
   const Prediction predicted = model.predict(Table({{"x0", std::vector{0.5, 10.0}}}));
   EXPECT_EQ(predicted.extrapolating, (std::vector<std::uint8_t>{0, 1}));
   const TargetPrediction& y = predicted.targets[0];
@@ -139,7 +140,9 @@ TEST_P(Hard, CopiedRowsAreNotFreshEvidence) {
 }
 
 TEST_P(Hard, ARepeatedTruthTableIsExact) {
-  const Table table({{"a", std::vector{0.0, 0.0, 1.0, 1.0}}, {"b", std::vector{0.0, 1.0, 0.0, 1.0}}, {"y", std::vector{0.0, 1.0, 1.0, 0.0}}});
+  const Table table({{"a", std::vector{0.0, 0.0, 1.0, 1.0}},
+                     {"b", std::vector{0.0, 1.0, 0.0, 1.0}},
+                     {"y", std::vector{0.0, 1.0, 1.0, 0.0}}});
   FitOptions options = options_for(GetParam());
   EXPECT_EQ(fit(repeated(table, 10, 4), options).evaluate(table).classes->error_rate, 0);
   options.task = Task::regression;
@@ -147,7 +150,8 @@ TEST_P(Hard, ARepeatedTruthTableIsExact) {
 }
 
 TEST_P(Hard, FourPointsGiveTheirLine) {
-  const Model model = fitted(Table({{"x0", std::vector{1.0, 2.0, 4.0, 7.0}}, {"y", std::vector{3.02, 4.97, 9.01, 15.0}}}));
+  const Model model =
+      fitted(Table({{"x0", std::vector{1.0, 2.0, 4.0, 7.0}}, {"y", std::vector{3.02, 4.97, 9.01, 15.0}}}));
   EXPECT_EQ(model.summary().hidden_units, 0);
   EXPECT_NEAR(model.predict(Table({{"x0", std::vector{5.0}}})).targets[0].mean[0], 11, 0.05);
 }
@@ -166,7 +170,8 @@ TEST_P(Hard, GrossOutliersAreSetAsideByLine) {
 }
 
 TEST_P(Hard, AnInputOverSixDecadesGetsItsLogarithm) {
-  auto columns = sample_columns(150, 1, 13, [](const Inputs& x, Random& random) { return 13.8 * x[0] + 0.1 * random.normal(); });
+  auto columns =
+      sample_columns(150, 1, 13, [](const Inputs& x, Random& random) { return 13.8 * x[0] + 0.1 * random.normal(); });
   for (double& x : numbers(columns[0])) x = std::exp(13.8 * x);
   const Summary summary = fitted(Table(columns)).summary();
   EXPECT_LE(summary.weights, 4);
@@ -186,7 +191,9 @@ TEST_P(Hard, ATargetOverFourDecadesIsCoveredAtItsTop) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Searches, Hard, ::testing::Values(Method::automatic, Method::evolve, Method::grow),
-                         [](const auto& info) { return (std::array{"auto", "evolve", "grow"}.at(info.index)); });
+                         [](const auto& info) {
+                           return (std::array{"auto", "evolve", "grow"}.at(info.index));
+                         });
 
 }  // namespace
 }  // namespace evinet::testing

@@ -25,7 +25,8 @@ inline std::vector<NamedColumn> sample_columns(int rows, int inputs, std::uint64
     values.back().push_back(truth(x, random));
   }
   std::vector<NamedColumn> columns;
-  for (int col = 0; col <= inputs; ++col) columns.push_back({col < inputs ? "x" + std::to_string(col) : "y", values[col]});
+  for (int col = 0; col <= inputs; ++col)
+    columns.push_back({col < inputs ? "x" + std::to_string(col) : "y", values[col]});
   return columns;
 }
 

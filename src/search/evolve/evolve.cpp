@@ -6,7 +6,6 @@
 #include "base/parallel.hpp"
 #include "network/topology.hpp"
 #include "search/evolve/inherit.hpp"
-#include "search/knob.hpp"
 #include "search/race.hpp"
 #include "search/starts.hpp"
 

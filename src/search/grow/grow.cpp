@@ -7,16 +7,15 @@
 #include "search/grow/grown_network.hpp"
 #include "search/grow/periodogram.hpp"
 #include "search/grow/unit_problem.hpp"
-#include "search/knob.hpp"
 #include "search/starts.hpp"
 
 namespace evinet {
 namespace {
 
-const int kProposals = knob("PROPOSALS", 8);
-const int kClimbSteps = knob("CLIMB", 12);
+constexpr int kProposals = 8;
+constexpr int kClimbSteps = 12;
 constexpr int kRefitSteps = 2;
-const int kPolishSteps = knob("POLISH", 30);
+constexpr int kPolishSteps = 30;
 
 /// One network as it grows.
 struct Lane {
