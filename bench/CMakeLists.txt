@@ -11,7 +11,10 @@ foreach(source ${sources})
   target_link_libraries(bench_${name} PRIVATE evinet evinet_internal CLI11::CLI11)
 endforeach()
 
-target_sources(bench_throughput PRIVATE support/core_peak.cpp)
-target_link_libraries(bench_throughput PRIVATE hwy::hwy)
+add_library(bench_core_peak STATIC support/core_peak.cpp)
+target_include_directories(bench_core_peak PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(bench_core_peak PRIVATE evinet_internal hwy::hwy)
+target_link_libraries(bench_throughput PRIVATE bench_core_peak)
+target_link_libraries(bench_backends PRIVATE bench_core_peak)
 
 add_subdirectory(peers)
