@@ -100,7 +100,7 @@ class EvinetEstimator(Parameters, BaseEstimator):  # type: ignore[misc]
         for name in _target_names(y, len(targets)):
             names.append(unused_name(name, names))
 
-        options = fit_options(self, inputs) | {"target": names[len(inputs) :], "task": task}
+        options: dict[str, Any] = fit_options(self, inputs) | {"target": names[len(inputs) :], "task": task}
         declared = [inputs[index] for index in columns.categorical]
         wanted = [name for name in declared if name in options.get("inputs", declared)]
         for name in wanted:

@@ -14,6 +14,8 @@ namespace {
 
 /// Up to this many hidden units are written in place even for a reader.
 constexpr int kMostUnitsInPlace = 3;
+/// A column whose mean lies more standard deviations than this from zero is centred.
+constexpr double kMostSpreadsUncentred = 20;
 
 /// A constant plus multiples of expressions.
 struct LinearForm {
@@ -118,7 +120,7 @@ class FormulaWriter {
     std::string symbol = notation_.name(symbol_name(model_, feature));
     if (feature.logarithm) symbol = applied(notation_.log, symbol);
     double origin = 0;
-    if (std::fabs(feature.centre) > 20 * feature.scale) {
+    if (std::fabs(feature.centre) > kMostSpreadsUncentred * feature.scale) {
       const int place = static_cast<int>(std::floor(std::log10(feature.scale)));
       origin = std::stod(fmt::format("{:.0f}e{}", feature.centre / std::pow(10.0, place), place));
       symbol = activated(Activation::identity, fmt::format("{} {} {}", symbol, origin > 0 ? notation_.minus : "+",
@@ -319,8 +321,11 @@ std::vector<std::string> formula_notes(const FlatModel& model, const Notation& n
       notes.push_back(fmt::format("{} is in {}.", symbol, input_meaning(input)));
     }
     if (feature.kind != FeatureKind::missing && input.column->missing > 0) {
-      stand_ins.push_back(
-          fmt::format("{} = {}", symbol, feature.logarithm ? std::exp(feature.imputed) : feature.imputed));
+      const double value = feature.logarithm ? std::exp(feature.imputed) : feature.imputed;
+      // Rounding must not cost a timestamp its place in the range.
+      const bool rounds = notation.digits > 0 && std::fabs(feature.centre) <= kMostSpreadsUncentred * feature.scale;
+      stand_ins.push_back(rounds ? fmt::format("{} = {:.{}g}", symbol, value, notation.digits)
+                                 : fmt::format("{} = {}", symbol, value));
     }
   }
   if (indicators) notes.emplace_back("A symbol such as column=level or missing(column) is 1 where that holds, else 0.");

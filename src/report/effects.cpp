@@ -107,7 +107,7 @@ class Sweeper {
 /// The rows of the sample, each moved to where it would lie if the other inputs were typical: the curve at its
 /// input plus its residual. With one input that is the row itself.
 Series adjusted_rows(const Encoding& encoding, const Sweep& sweep, int target, const Sample& sample, bool alone) {
-  Series dots{.mark = Mark::dots, .label = alone ? "Rows" : "Rows, adjusted", .colour = kNeutral};
+  Series dots{.mark = Mark::dots, .label = "Rows", .colour = kNeutral};
   const Feature& feature = encoding.features[sweep.feature];
   const std::vector<double>& curve = sweep.prediction.targets[target].mean;
   const std::vector<double> encoded = encode_feature(encoding, sweep.feature, sample.table, all_rows(sample.table));
@@ -136,7 +136,7 @@ Plot target_effect(const Encoding& encoding, const Sweep& sweep, int index, cons
   const double level = PredictOptions{}.level;
   const double width = sweep.feature < 0 ? 0.5 : 0;
   const double reach = Student(0).quantile((1 + level) / 2);
-  Series core{.mark = Mark::core, .label = "the mean itself", .x = sweep.x, .width = width};
+  Series core{.mark = Mark::core, .label = "Doubt in the mean", .x = sweep.x, .width = width};
   for (std::size_t at = 0; at < sweep.x.size(); ++at) {
     const double mean = predicted.mean[at];
     const double sd = predicted.model_sd[at];
@@ -146,7 +146,7 @@ Plot target_effect(const Encoding& encoding, const Sweep& sweep, int index, cons
   }
   Plot plot{sweep.axis, {target.name, target.logarithm ? kind_for_range(target.minimum, target.maximum) : AxisKind{}}};
   plot.series = {
-      {Mark::band, fmt::format("{:g}%: a new row", 100 * level), 0, sweep.x, predicted.lower, predicted.upper, width},
+      {Mark::band, fmt::format("{:g}% of rows", 100 * level), 0, sweep.x, predicted.lower, predicted.upper, width},
       core};
   if (sample != nullptr && sweep.feature >= 0 && sample->table.find(sweep.axis.title)) {
     plot.series.push_back(adjusted_rows(encoding, sweep, index, *sample, alone));

@@ -6,6 +6,7 @@
 #include <kainjow/mustache.hpp>
 #include <stdexcept>
 
+#include "base/text_table.hpp"
 #include "embedded/page.hpp"
 
 namespace evinet {
@@ -57,12 +58,7 @@ std::string shortened(std::string_view text, int length) {
   return std::string(text);
 }
 
-std::string rounded_text(double value) {
-  if (std::isnan(value)) return "–";
-  const double size = std::fabs(value);
-  const std::string digits = size >= 1000 && size < 1e7 ? fmt::format("{:.0f}", size) : fmt::format("{:.4g}", size);
-  return value < 0 ? "−" + digits : digits;
-}
+std::string rounded_text(double value) { return value < 0 ? "−" + rounded(-value) : rounded(value); }
 
 std::string percent_text(double share) { return fmt::format("{:.1f}%", 100 * share); }
 

@@ -46,7 +46,7 @@ struct Page {
 /// At most `length` characters of `text`, the last an ellipsis if it was cut.
 [[nodiscard]] std::string shortened(std::string_view text, int length);
 
-/// A number to about four significant digits, for reading; a dash for NaN.
+/// rounded(value), with a proper minus sign.
 [[nodiscard]] std::string rounded_text(double value);
 [[nodiscard]] std::string percent_text(double share);
 

@@ -65,6 +65,15 @@ std::vector<Fact> headline_facts(const Summary& summary, const Metrics* metrics)
   return facts;
 }
 
+Card table_notes(const Metrics& metrics, const Table& table) {
+  const std::string file = std::filesystem::path(table.source()).filename();
+  std::vector<std::string> notes = metrics.warnings;
+  for (std::string& note : notes) {
+    if (note.starts_with(table.source())) note.replace(0, table.source().size(), file);
+  }
+  return {"Notes on the table", html_list(notes)};
+}
+
 Section setup_section(const Summary& summary) {
   std::vector<std::vector<std::string>> columns;
   for (const Summary::Column& column : summary.columns) {
@@ -99,10 +108,8 @@ std::string report_page(const Model& model, const Metrics* metrics, const Sample
   }
   page.sections.push_back(effects_section(model, summary, sample));
   if (metrics != nullptr) {
-    for (const std::string& warning : metrics->warnings) {
-      if (std::ranges::find(page.warnings, warning) == page.warnings.end()) page.warnings.push_back(warning);
-    }
     std::ranges::move(accuracy_sections(model, *metrics, *sample), std::back_inserter(page.sections));
+    if (!metrics->warnings.empty()) page.sections.back().cards.push_back(table_notes(*metrics, sample->table));
   }
   page.sections.push_back(network_section(model, summary));
   page.sections.push_back(search_section(model, summary));

@@ -13,9 +13,9 @@ namespace {
 constexpr int kMostHistogramBars = 20;
 
 Plot by_generation(const History& history, Spread GenerationRecord::*quantity, Axis axis) {
-  const Mark mark = history.generations.size() > 1 ? Mark::line : Mark::marks;
-  Plot plot{
-      {"Generation", AxisKind::whole}, std::move(axis), {{mark, "Worst", 1}, {mark, "Mean", 2}, {mark, "Best", 0}}};
+  Plot plot{{"Generation", AxisKind::whole},
+            std::move(axis),
+            {{Mark::line, "Worst", 1}, {Mark::line, "Mean", 2}, {Mark::line, "Best", 0}}};
   for (const GenerationRecord& generation : history.generations) {
     const Spread& spread = generation.*quantity;
     auto series = plot.series.begin();
@@ -95,9 +95,10 @@ Card runners_up_card(const Summary& summary) {
   std::vector<std::vector<std::string>> rows;
   rows.reserve(summary.runners_up.size());
   for (const Summary::Candidate& other : summary.runners_up) {
-    rows.push_back({other.shape, std::to_string(other.weights), fmt::format("{:.1f}", other.log_evidence)});
+    rows.push_back({other.shape, std::to_string(other.weights), rounded_text(other.log_evidence)});
   }
-  return {"Runners-up", html_table({"Layers", "Weights", "Log evidence"}, rows, CellKind::numbers)};
+  return {"Runners-up", html_table({"Layers", "Weights", "Log evidence"}, rows, CellKind::numbers),
+          "Each starts with its number of inputs. Brackets list the layers that feed one.", true};
 }
 
 }  // namespace
@@ -107,7 +108,7 @@ Section search_section(const Model& model, const Summary& summary) {
   Section section{"The search", fmt::format("Networks trained: {}, in {} seconds, by the method {} on the {} back end.",
                                             summary.networks_trained, rounded_text(summary.seconds), summary.method,
                                             summary.backend)};
-  if (!history.generations.empty()) section.cards = {fitness_card(history), size_card(history)};
+  if (history.generations.size() > 1) section.cards = {fitness_card(history), size_card(history)};
   if (!history.last_population.empty()) section.cards.push_back(population_card(history.last_population));
   if (!history.growth.empty()) section.cards.push_back(growth_card(history));
   if (!history.ranking.empty()) section.cards.push_back(evidence_card(history, summary));

@@ -1,6 +1,7 @@
 """Runs each kind of export as its user would. Each runner takes columns by name and returns columns by name."""
 
 import ctypes
+import functools
 import json
 import re
 import sys
@@ -11,6 +12,7 @@ import onnxruntime
 import sympy
 from program import evinet, run
 
+OPERATORS = {"Add": np.add, "Mul": np.multiply, "Pow": np.power, "Min": np.minimum, "Max": np.maximum}
 STRICT_C = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wshadow", "-Wvla", "-Werror"]
 
 
@@ -106,6 +108,15 @@ def symbol_values(columns):
     return values
 
 
+def numeric(expression, values):
+    """A parsed expression in double precision, as lambdify would compute it but without generating code."""
+    if not expression.args:
+        return values[expression.name] if expression.is_Symbol else float(expression)
+    arguments = [numeric(argument, values) for argument in expression.args]
+    name = type(expression).__name__
+    return functools.reduce(OPERATORS[name], arguments) if name in OPERATORS else getattr(np, name)(*arguments)
+
+
 def evaluate_formula(text, columns):
     """Every symbol's values, by its name."""
     values = symbol_values(columns)
@@ -114,10 +125,7 @@ def evaluate_formula(text, columns):
             continue
         left, right = (sympy.sympify(side) for side in line.split(" = ", 1))
         assert left.name not in values
-        symbols = list(right.free_symbols)
-        dummies = [sympy.Dummy() for _ in symbols]
-        function = sympy.lambdify(dummies, right.xreplace(dict(zip(symbols, dummies, strict=True))), "numpy")
-        values[left.name] = function(*(values[symbol.name] for symbol in symbols)) * np.ones(row_count(columns))
+        values[left.name] = numeric(right, values) * np.ones(row_count(columns))
     return values
 
 
