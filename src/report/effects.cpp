@@ -40,7 +40,7 @@ class Sweeper {
  public:
   explicit Sweeper(const Model& model)
       : model_(reading_numbers(model)),
-        encoding_(model_.data().encoding),
+        encoding_(model.data().encoding),
         number_feature_(encoding_.columns.size(), -1),
         common_level_(encoding_.columns.size(), 0) {
     std::vector<double> largest_share(encoding_.columns.size(), 0);
