@@ -14,7 +14,9 @@ trap 'rm -rf "$scratch" "$checkout/build-wheel"' EXIT
 unset PYTHONPATH LD_LIBRARY_PATH
 export PIP_DISABLE_PIP_VERSION_CHECK=1
 
-# ccache hits only if the sources and nanobind lie where they did, as seen from the build folder.
+# ccache hits only if the compiler has the same name, and the sources lie where they did as seen from the build folder.
+CXX=$(sed -n 's/^CMAKE_CXX_COMPILER:[A-Z]*=//p' build/CMakeCache.txt)
+export CXX
 build_options=(--no-build-isolation --no-deps --config-settings=build-dir=build-wheel)
 in_venv() { python3 -m pip --python "$scratch/venv/bin/python" --quiet "$@"; }
 

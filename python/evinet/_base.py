@@ -114,6 +114,8 @@ class EvinetEstimator(Parameters, BaseEstimator):  # type: ignore[misc]
         """Comes last in fit, so that the model is kept even if warnings are raised as errors."""
         if self.summary_["stop_reason"] == "interrupted":
             warn(["The search was interrupted. The model is the best that it had found."], stacklevel=3)
+        if dropped := self.summary_["rows_dropped"]:
+            warn([f"Rows left out because y is missing, or is a word such as NA: {dropped}."], stacklevel=3)
         warn(self.summary_["warnings"], stacklevel=3)
 
     def _adopt(self, model: _core.Model, *, named: bool) -> None:

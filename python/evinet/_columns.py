@@ -31,9 +31,14 @@ def cell_text(cell: object) -> str:
     return "" if is_missing(cell) else str(cell)
 
 
-def as_column(values: Any) -> Column:
+def unmasked(values: Any) -> Any:
+    """A masked array with None in its masked places; anything else as it is."""
+    return np.where(values.mask, np.array(None), values.data) if isinstance(values, np.ma.MaskedArray) else values
+
+
+def as_column(values: Any, *, flags_as_numbers: bool = False) -> Column:
     array = np.asarray(values)
-    if array.dtype.kind in "fiu":
+    if array.dtype.kind in ("fiub" if flags_as_numbers else "fiu"):
         return array.astype(np.float64, copy=False)
     if array.dtype.kind == "c":
         raise ValueError("Complex data not supported. Give the real and imaginary parts as two columns.")
@@ -60,7 +65,9 @@ def read_columns(X: Any, *, least_rows: int = 1) -> Columns:
     if series is None:
         # NumPy would spell out the numbers and NaNs of a list that also holds text.
         dtype = object if isinstance(X, list | tuple) else None
-        array = check_array(X, dtype=dtype, ensure_all_finite=False, ensure_min_samples=least_rows, input_name="X")
+        array = check_array(
+            unmasked(X), dtype=dtype, ensure_all_finite=False, ensure_min_samples=least_rows, input_name="X"
+        )
         return Columns([as_column(column) for column in array.T], None, [])
     names = list(getattr(X, "column_names", X.columns) if not hasattr(X, "iloc") else X.columns)
     kinds = [str(getattr(column, "dtype", None) or column.type).lower() for column in series]

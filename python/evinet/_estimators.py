@@ -11,7 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from . import _core
 from ._base import EvinetEstimator, FilePath
-from ._columns import Column, as_column, cell_text, frame_columns, is_missing
+from ._columns import Column, as_column, cell_text, frame_columns, is_missing, unmasked
 from ._parameters import parameter_docs, parameters_of
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -83,9 +83,11 @@ class EvinetRegressor(RegressorMixin, EvinetEstimator):  # type: ignore[misc]
 
     def _read_targets(self, y: Any) -> list[Column]:
         if (series := frame_columns(y)) is not None:
-            return [as_column(column) for column in series]
-        array = check_array(np.asarray(y), dtype=None, ensure_all_finite=False, ensure_2d=False, input_name="y")
-        return [as_column(column) for column in array.reshape(len(array), -1).T]
+            return [as_column(column, flags_as_numbers=True) for column in series]
+        array = check_array(
+            np.asarray(unmasked(y)), dtype=None, ensure_all_finite=False, ensure_2d=False, input_name="y"
+        )
+        return [as_column(column, flags_as_numbers=True) for column in array.reshape(len(array), -1).T]
 
     def _like_y(self, columns: list[Floats]) -> Floats:
         return columns[0].copy() if self._flat and len(columns) == 1 else np.column_stack(columns)
@@ -116,7 +118,8 @@ class EvinetClassifier(ClassifierMixin, EvinetEstimator):  # type: ignore[misc]
             y = column_or_1d(y, warn=True)
         self._fit(X, y, "classification")
         labels = {cell_text(label): label for label in np.asarray(y)}
-        self._set_classes(np.array([labels.get(text, text) for text in self.summary_["classes"]], np.asarray(y).dtype))
+        classes = [labels.get(text, text) for text in self.summary_["classes"]]
+        self._set_classes(np.array(classes, np.asarray(y).dtype if isinstance(classes[0], str) else None))
         self._warn_of_fit()
         return self
 
@@ -142,8 +145,8 @@ class EvinetClassifier(ClassifierMixin, EvinetEstimator):  # type: ignore[misc]
         )
 
     def _read_targets(self, y: Any) -> list[Column]:
-        labels = column_or_1d(np.asarray(y))
-        check_classification_targets(np.array([label for label in labels if not is_missing(label)], labels.dtype))
+        labels = column_or_1d(np.asarray(unmasked(y)))
+        check_classification_targets(np.array([label for label in labels if not is_missing(label)]))
         return [[cell_text(label) for label in labels]]
 
     def _set_classes(self, labels: NDArray[Any]) -> None:

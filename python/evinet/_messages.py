@@ -20,6 +20,7 @@ class EvinetWarning(UserWarning):
 
 def _in_python_terms(message: str) -> str:
     """Names parameters where the message names flags. What it quotes is the user's own text, and is left alone."""
+    message = message.replace(", name such cells with --missing,", ",")  # Only files are read with that flag.
     pattern = r'"[^"]*"|(--[a-z-]+)'
     return re.sub(pattern, lambda match: f"`{_PARAMETERS[match[1]]}`" if match[1] in _PARAMETERS else match[0], message)
 

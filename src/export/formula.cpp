@@ -12,8 +12,8 @@
 namespace evinet {
 namespace {
 
-/// Up to this many hidden units are written in place even for a reader.
-constexpr int kMostUnitsInPlace = 3;
+/// For a reader, each hidden unit of a network with more weights than this gets a line of its own.
+constexpr int kMostLinksInPlace = 10;
 /// A column whose mean lies more standard deviations than this from zero is centred.
 constexpr double kMostSpreadsUncentred = 20;
 
@@ -75,7 +75,7 @@ class FormulaWriter {
     std::string result;
     int count = 0;
     const auto append = [&](double coefficient, const std::string& factor) {
-      if (count > 0) result.append(count % 4 == 0 ? notation_.wrap : " ");
+      if (count > 0) result.append(count % 3 == 0 ? notation_.wrap : " ");
       if (count > 0 || coefficient < 0) result.append(coefficient < 0 ? notation_.minus : "+");
       if (count++ > 0) result += ' ';
       if (factor.empty() || std::fabs(coefficient) != 1) {
@@ -145,9 +145,8 @@ class FormulaWriter {
     std::vector<int> readers(network.slots());
     // SymPy is slow to nest functions, so a unit that feeds a hidden one counts as shared.
     for (const Link& link : network.links) readers[link.from] += link.to < network.first_output() ? 2 : 1;
-    const auto hidden = std::count_if(readers.begin() + network.layers.front().first_slot, readers.end(),
-                                      [](int count) { return count > 0; });
-    const int most_readers = notation_.exact || hidden <= kMostUnitsInPlace ? 1 : 0;
+
+    const int most_readers = notation_.exact || network.links.size() <= kMostLinksInPlace ? 1 : 0;
 
     std::vector<LinearForm> slots = first_slots(network);
     for (const FlatLayer& layer : network.layers) {

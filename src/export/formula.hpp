@@ -16,7 +16,7 @@ struct Notation {
   int digits = 0;
   std::string_view times;
   std::string_view minus;
-  std::string_view wrap;  ///< Goes before every fourth term of a sum, in the place of a space.
+  std::string_view wrap;  ///< Goes after every third term of a sum, in the place of a space.
   std::array<std::string_view, kActivationCount> activations;  ///< That of identity only brackets its argument.
   std::string_view exp;
   std::string_view log;

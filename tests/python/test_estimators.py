@@ -151,8 +151,20 @@ def test_labels_keep_their_type_and_order_through_a_file(labels, tmp_path):
 def test_rows_without_a_label_are_dropped():
     x = np.linspace(0, 1, 40)
     y = pd.Series(np.where(x > 0.5, "high", "low")).mask(np.arange(40) % 10 == 0)
-    model = EvinetClassifier(**CHEAP).fit(x[:, None], y)
+    with pytest.warns(EvinetWarning, match="y is missing.*: 4"):
+        model = EvinetClassifier(**CHEAP).fit(x[:, None], y)
     assert (model.classes_.tolist(), model.summary_["rows_dropped"]) == (["high", "low"], 4)
+    numbered = EvinetClassifier(**CHEAP).fit(x[:, None], [None, *map(int, x[1:] > 0.5)])
+    assert numbered.predict([[0.9]]).tolist() == [1]
+
+
+def test_masked_cells_are_missing_and_flags_can_be_regressed():
+    X, y = wave()
+    masked = EvinetRegressor(**CHEAP).fit(np.ma.masked_greater(X, 0.9), np.ma.masked_less(y, -0.5))
+    marked = EvinetRegressor(**CHEAP).fit(np.where(X > 0.9, np.nan, X), np.where(y < -0.5, np.nan, y))
+    assert masked.summary_["rows_dropped"] > 0
+    np.testing.assert_array_equal(masked.predict(X), marked.predict(X))
+    assert EvinetRegressor(**CHEAP).fit(X, X[:, 1] > 0.5).predict([[0.5, 0.9]]) > 0.8
 
 
 def test_report_and_exports_are_those_of_the_command(data, model, tmp_path):
