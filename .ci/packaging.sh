@@ -23,7 +23,7 @@ in_venv() { python3 -m pip --python "$scratch/venv/bin/python" --quiet "$@"; }
 step() { echo "== $1 (at $SECONDS s)"; }
 
 fit_with_command() {
-  (cd "$scratch" && "$1" fit table.csv --target y --preset fast --out model.json --quiet &&
+  (cd "$scratch" && "$1" fit table.csv --target y --preset fast --out model.json --quiet > /dev/null &&
     "$1" evaluate model.json table.csv --json | python3 -c 'import json, sys; assert json.load(sys.stdin)["r2"] > 0.9')
 }
 

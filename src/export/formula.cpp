@@ -119,6 +119,7 @@ class FormulaWriter {
   [[nodiscard]] LinearForm feature_form(const FlatFeature& feature) const {
     std::string symbol = notation_.name(symbol_name(model_, feature));
     if (feature.logarithm) symbol = applied(notation_.log, symbol);
+    if (feature.kind == FeatureKind::level && !notation_.exact) symbol = activated(Activation::identity, symbol);
     double origin = 0;
     if (std::fabs(feature.centre) > kMostSpreadsUncentred * feature.scale) {
       const int place = static_cast<int>(std::floor(std::log10(feature.scale)));

@@ -12,6 +12,7 @@ namespace evinet {
 namespace {
 
 constexpr int kUnitLabelLength = 16;
+constexpr const char* kMixedHeading = "mixed";
 
 std::string html_number(double value, int digits) {
   std::string text = digits == 0 ? fmt::format("{}", value) : fmt::format("{:.{}g}", value, digits);
@@ -44,11 +45,11 @@ Card formula_card(const FlatModel& model) {
   return {"Formula", {markup + "</div>"}, fmt::format("{}", fmt::join(notes, " ")), true};
 }
 
-/// A layer's units that take part, drawn one above the other.
+/// The units that take part at one depth, drawn one above the other.
 struct UnitColumn {
   std::string heading;
   std::vector<int> slots;
-  std::vector<std::string> labels;  ///< Of inputs and outputs.
+  std::vector<std::string> labels;  ///< The names of inputs and outputs, and the activations of hidden units.
 };
 
 std::vector<UnitColumn> unit_columns(const FlatModel& model, const FlatNetwork& network) {
@@ -60,11 +61,20 @@ std::vector<UnitColumn> unit_columns(const FlatModel& model, const FlatNetwork& 
     columns[0].slots.push_back(kBiasSlot + 1 + index);
     columns[0].labels.push_back(feature_name(*model.encoding, model.features[index].index));
   }
+  std::vector<int> depths(network.slots(), 0);
   for (const FlatLayer& layer : network.layers) {
-    UnitColumn& column = columns.emplace_back();
-    column.heading = layer.activation == Activation::identity ? "linear" : activation_name(layer.activation);
+    const bool last = layer.first_slot == network.first_output();
+    int depth = last ? static_cast<int>(columns.size()) : 1;
+    for (const Link& link : network.links_of(layer)) depth = std::max(depth, depths[link.from] + 1);
+    if (depth >= columns.size()) columns.resize(depth + 1);
+    UnitColumn& column = columns[depth];
+    const std::string name(layer.activation == Activation::identity ? "linear" : activation_name(layer.activation));
     for (int slot = layer.first_slot; slot < layer.end_slot; ++slot) {
-      if (shown[slot] || slot >= network.first_output()) column.slots.push_back(slot);
+      if (!shown[slot] && !last) continue;
+      depths[slot] = depth;
+      column.heading = column.slots.empty() || column.heading == name ? name : kMixedHeading;
+      column.slots.push_back(slot);
+      if (!last) column.labels.push_back(name);
     }
   }
   const Encoding& encoding = *model.encoding;
@@ -136,8 +146,14 @@ Card drawing_card(const FlatModel& model) {
       places[column.slots[rank]] = {index, x, y};
       units +=
           fmt::format(R"(<circle class="unit" cx="{:.0f}" cy="{:.1f}" r="{:.1f}"/>)", x, y, std::min(6.0, spacing / 3));
-      if (column.labels.empty() || spacing < 12) continue;
       const bool output = index + 1 == columns.size();
+      if (spacing < 12 || (index > 0 && !output && column.heading != kMixedHeading)) continue;
+      if (index > 0 && !output) {
+        if (rank > 0 && column.labels[rank] == column.labels[rank - 1]) continue;
+        units += fmt::format(R"(<text class="haloed" x="{:.0f}" y="{:.1f}" text-anchor="middle">{}</text>)", x, y - 10,
+                             column.labels[rank]);
+        continue;
+      }
       units += fmt::format(R"(<text class="strong" x="{:.0f}" y="{:.1f}" text-anchor="{}"><title>{}</title>{}</text>)",
                            output ? x + 11 : x - 11, y + 4, output ? "start" : "end", html_escaped(column.labels[rank]),
                            html_escaped(shortened(column.labels[rank], kUnitLabelLength)));

@@ -15,6 +15,10 @@ constexpr int kMostEffects = 8;
 constexpr int kMostRelevanceBars = 15;
 constexpr int kMostEffectDots = 500;
 constexpr double kLeastRelevance = 0.005;
+/// A class's band spans the central share of a committee's networks, of which so many are asked.
+constexpr double kClassBandShare = 0.5;
+constexpr std::size_t kFewestBandMembers = 10;
+constexpr std::size_t kMostBandMembers = 60;
 
 double raw_value(const Feature& feature, double v) { return feature.logarithm ? std::exp(v) : v; }
 
@@ -27,6 +31,20 @@ Model reading_numbers(const Model& model) {
   return Model(std::move(data));
 }
 
+/// Evenly spaced members of a classifier's committee, each as a model of its own. None if there are too few.
+std::vector<Model> separate_members(const ModelData& model) {
+  const std::vector<Member>& members = model.committee.members;
+  std::vector<Model> models;
+  if (!model.encoding.classifies() || members.size() < kFewestBandMembers) return models;
+  const std::size_t count = std::min(members.size(), kMostBandMembers);
+  for (std::size_t index = 0; index < count; ++index) {
+    const Committee one{.members = {members[index * members.size() / count]},
+                        .model_factor = model.committee.model_factor};
+    models.emplace_back(std::make_shared<ModelData>(ModelData{model.encoding, model.likelihood, one}));
+  }
+  return models;
+}
+
 /// One input swept over its training range, or over its levels, with the others at typical values.
 struct Sweep {
   int column = 0;
@@ -34,12 +52,14 @@ struct Sweep {
   Axis axis;
   std::vector<double> x;
   Prediction prediction;
+  std::vector<ClassPrediction> by_member;
 };
 
 class Sweeper {
  public:
   explicit Sweeper(const Model& model)
       : model_(reading_numbers(model)),
+        members_(separate_members(model_.data())),
         encoding_(model.data().encoding),
         number_feature_(encoding_.columns.size(), -1),
         common_level_(encoding_.columns.size(), 0) {
@@ -74,7 +94,9 @@ class Sweeper {
       }
     }
     if (sweep.x.empty()) return std::nullopt;
-    sweep.prediction = model_.predict(table_for(sweep), {.log_density = false});
+    const Table table = table_for(sweep);
+    sweep.prediction = model_.predict(table, {.log_density = false});
+    for (const Model& member : members_) sweep.by_member.push_back(*member.predict(table).classes);
     return sweep;
   }
 
@@ -99,6 +121,7 @@ class Sweeper {
   }
 
   Model model_;
+  std::vector<Model> members_;
   const Encoding& encoding_;
   std::vector<int> number_feature_;
   std::vector<int> common_level_;
@@ -173,6 +196,20 @@ void share_y_axis(std::vector<Plot>& plots) {
   }
 }
 
+Series class_band(const Sweep& sweep, int label, int colour) {
+  Series band{.mark = Mark::band, .colour = colour, .x = sweep.x, .width = sweep.feature < 0 ? 0.2 : 0};
+  const auto outside = static_cast<std::size_t>(std::lround((1 - kClassBandShare) / 2 * std::ssize(sweep.by_member)));
+  std::vector<double> values;
+  for (std::size_t at = 0; at < sweep.x.size(); ++at) {
+    values.clear();
+    for (const ClassPrediction& member : sweep.by_member) values.push_back(member.probabilities[label][at]);
+    std::ranges::sort(values);
+    band.y.push_back(values[outside]);
+    band.upper.push_back(values[values.size() - 1 - outside]);
+  }
+  return band;
+}
+
 Plot class_effect(const Sweep& sweep) {
   const ClassPrediction& predicted = *sweep.prediction.classes;
   // With more classes than colours, those that come out highest.
@@ -184,6 +221,7 @@ Plot class_effect(const Sweep& sweep) {
   Plot plot{sweep.axis, {"Probability", AxisKind::percent, 0, 1}};
   for (int rank = 0; rank < peaks.size() && rank < kColours; ++rank) {
     const int k = peaks[rank].second;
+    if (!sweep.by_member.empty()) plot.series.insert(plot.series.begin(), class_band(sweep, k, rank));
     plot.series.push_back(
         {sweep.feature < 0 ? Mark::marks : Mark::line, predicted.labels[k], rank, sweep.x, predicted.probabilities[k]});
   }
@@ -229,6 +267,10 @@ Section effects_section(const Model& model, const Summary& summary, const Sample
     section.cards.insert(section.cards.end() - (alone ? 1 : 0), card);
   };
   if (encoding.classifies()) {
+    if (!sweeps.front().by_member.empty()) {
+      section.introduction +=
+          fmt::format(" Bands hold the middle {:g}% of the committee's networks.", 100 * kClassBandShare);
+    }
     for (const Sweep& sweep : sweeps) add(class_effect(sweep), summary.targets.front());
     return section;
   }

@@ -118,8 +118,8 @@ Html draw_plot(const Plot& plot) {
     const double x = frame.width * frame.x.position(tick.value);
     const double half = plot.x.categories.empty() ? kCharacterWidth * static_cast<double>(tick.label.size()) / 2 : 0;
     grid += fmt::format("M{:.1f} {}v4", x, kAreaHeight);
-    svg += fmt::format(R"(<text x="{:.1f}" y="{}">{}</text>)", std::min(x, kPlotWidth - left - half), kAreaHeight + 17,
-                       html_escaped(tick.label));
+    svg += fmt::format(R"(<text x="{:.1f}" y="{}">{}</text>)", std::min(x, kPlotWidth - left - half - 3),
+                       kAreaHeight + 17, html_escaped(tick.label));
   }
   svg += fmt::format(R"svg(<text class="strong" x="{:.1f}" y="{}">{}</text>)svg"
                      R"svg(<text class="strong" transform="translate({:.1f} {}) rotate(-90)">{}</text>)svg"

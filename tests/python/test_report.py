@@ -115,6 +115,17 @@ def test_classes_with_hostile_names_stay_text(open_report):
     assert counts.trace() > 80
 
 
+def test_a_classifier_s_committee_gives_bands_around_its_probability(open_report):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=80)
+    page = open_report({"x": x, "y": np.where(x + rng.logistic(0, 0.5, 80) > 0, "yes", "no")}, "y")
+    fit = card(page, "y against x").locator("svg svg")
+    line, band = points(fit.locator(".line"))[:, 1], points(fit.locator(".band"))[:, 1]
+    lower, upper = band[: len(line)], band[len(line) :][::-1]
+    assert np.mean((upper <= line) & (line <= lower)) > 0.4
+    assert np.ptp(line) / 20 < np.max(lower - upper) < np.ptp(line)
+
+
 @pytest.mark.parametrize("spread", [1, 0])
 def test_a_constant_model_has_a_report(open_report, spread):
     rng = np.random.default_rng(1)
