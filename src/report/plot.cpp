@@ -101,7 +101,7 @@ Html draw_plot(const Plot& plot) {
   const std::vector<Tick> y_ticks = frame.y.ticks(200);
   std::size_t widest = 1;
   for (const Tick& tick : y_ticks) widest = std::max(widest, tick.label.size() - (tick.value < 0 ? 2 : 0));
-  const double left = 24 + kCharacterWidth * static_cast<double>(widest);
+  const double left = 28 + kCharacterWidth * static_cast<double>(widest);
   frame.width = kPlotWidth - left - 14;
 
   std::string svg =
