@@ -75,7 +75,7 @@ class Batch {
 
   /// The runs whose result is missing, damaged or a failure. Combinations take turns, so that a batch that is cut
   /// short can still be compared. Throws InputError if a result comes from a newer version of Evinet.
-  [[nodiscard]] std::vector<int> pending() const;
+  [[nodiscard]] std::vector<int> pending(int threads = 1) const;
 
   /// Does the pending runs on this machine, saving each result as it comes, and returns how many it saved.
   /// A run that `monitor` stops leaves no result.
@@ -87,7 +87,7 @@ class Batch {
   void save_failure(int run, const std::string& cause);
 
   /// Writes runs.csv, summary.csv and report.html from the results that there are.
-  BatchSummary summarise();
+  BatchSummary summarise(int threads = 1);
 
  private:
   [[nodiscard]] const Plan& plan() const { return *experiment_.plan_; }

@@ -9,6 +9,7 @@
 #include "backend/cuda_loader.hpp"
 #include "backend/select.hpp"
 #include "base/json_text.hpp"
+#include "base/parallel.hpp"
 #include "batch/lanes.hpp"
 #include "batch/one_run.hpp"
 #include "batch/result_folder.hpp"
@@ -70,11 +71,13 @@ Batch::Batch(const Experiment& experiment, const std::filesystem::path& out)
 
 Batch::~Batch() = default;
 
-std::vector<int> Batch::pending() const {
-  std::vector<int> runs;
-  for (int run = 0; run < plan().size(); ++run) {
-    if (status_of(load_result(folder_->path(), plan().key(run))) != "ok") runs.push_back(run);
-  }
+std::vector<int> Batch::pending(int threads) const {
+  constexpr int kDone = -1;
+  std::vector<int> runs(plan().size());
+  parallel_for(plan().size(), threads, [&](int run, int) {
+    runs[run] = status_of(load_result(folder_->path(), plan().key(run))) == RunStatus::ok ? kDone : run;
+  });
+  std::erase(runs, kDone);
   std::ranges::stable_sort(runs, {}, [&](int run) {
     const Cell& cell = plan().cells[plan().cell_of(run)];
     return static_cast<double>(run - cell.first) / cell.runs;
@@ -84,8 +87,9 @@ std::vector<int> Batch::pending() const {
 
 int Batch::run(const Resources& resources, const Monitor& monitor) {
   const Resources machine = experiment_.resources(resources);
+  const int threads = thread_count(machine.threads);
   std::vector<LaneJob> jobs;
-  for (const int run : pending()) {
+  for (const int run : pending(threads)) {
     const int cell = plan().cell_of(run);
     jobs.push_back({run, cell, may_use_gpu(plan().cells[cell].options)});
   }
@@ -100,7 +104,7 @@ int Batch::run(const Resources& resources, const Monitor& monitor) {
     // A failure does not show that the runs like it are too small for a GPU.
     return fitted == nullptr || fitted->backend == "cuda";
   };
-  fill_machine(jobs, thread_count(machine.threads), machine.device, work, monitor);
+  fill_machine(jobs, threads, machine.device, work, monitor);
   return saved;
 }
 
@@ -117,6 +121,6 @@ void Batch::save_failure(int run, const std::string& cause) {
   folder_->save(record.key, result_text(record));
 }
 
-BatchSummary Batch::summarise() { return write_summaries(plan(), folder_->path()); }
+BatchSummary Batch::summarise(int threads) { return write_summaries(plan(), folder_->path(), threads); }
 
 }  // namespace evinet

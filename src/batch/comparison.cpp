@@ -16,6 +16,7 @@ namespace {
 /// Of each data set.
 constexpr int kMostPlottedSearches = 12;
 constexpr std::size_t kMostCurvePoints = 400;
+constexpr std::string_view kUnbrokenSign = "\u00A0±\u00A0";
 
 /// The cells of one data set. The page numbers them from 1.
 struct Rivals {
@@ -49,7 +50,7 @@ std::vector<std::string> gaps_to_best(const Rivals& rivals, const std::string& e
   for (const auto& [mean, index] : ranking) {
     std::vector<double> differences = rivals.tallies[index].values.at(error);
     std::ranges::transform(differences, rivals.tallies[best].values.at(error), differences.begin(), std::minus());
-    gaps[index] = index == best ? "lowest" : estimate_text(estimate_of(error, differences));
+    gaps[index] = index == best ? "lowest" : estimate_text(estimate_of(error, differences), kUnbrokenSign);
   }
   return gaps;
 }
@@ -64,7 +65,7 @@ Card scores_card(const Rivals& rivals, const std::vector<Measure>& measures, boo
   for (std::size_t index = 0; index < rivals.cells.size(); ++index) {
     const CellTally& tally = rivals.tallies[index];
     auto& row = rows.emplace_back(std::vector{rivals.title(index), runs_text(tally)});
-    for (const Measure& measure : measures) row.push_back(estimate_text(tally.estimate(measure.name)));
+    for (const Measure& measure : measures) row.push_back(estimate_text(tally.estimate(measure.name), kUnbrokenSign));
     if (with_gaps) row.insert(row.begin() + 3, gaps[index]);
   }
   return {std::move(title), html_table(header, rows, CellKind::numbers), std::move(caption), true};
@@ -73,7 +74,7 @@ Card scores_card(const Rivals& rivals, const std::vector<Measure>& measures, boo
 /// Each combination's mean, with a box of one standard error either side.
 Card means_card(const Rivals& rivals, const Measure& measure) {
   Plot plot{{"Combination"}, {measure.title}};
-  std::vector<double> means;
+  std::vector<double> ends;
   for (std::size_t index = 0; index < rivals.cells.size(); ++index) {
     plot.x.categories.push_back(std::to_string(index + 1));
     const auto [name, mean, error] = rivals.tallies[index].estimate(measure.name);
@@ -82,9 +83,9 @@ Card means_card(const Rivals& rivals, const Measure& measure) {
     const auto x = static_cast<double>(index);
     plot.series.push_back({Mark::core, "", colour, {x}, {mean - error}, {mean + error}, 0.4});
     plot.series.push_back({Mark::marks, "", colour, {x}, {mean}});
-    means.push_back(mean);
+    ends.insert(ends.end(), {mean, std::isnan(error) ? mean : mean - error});
   }
-  if (!means.empty()) plot.y.kind = kind_for_range(std::ranges::min(means), std::ranges::max(means));
+  if (!ends.empty()) plot.y.kind = kind_for_range(std::ranges::min(ends), std::ranges::max(ends));
   return {measure.title, draw_plot(plot), "The mean, and one standard error either side."};
 }
 
@@ -193,14 +194,15 @@ Section searches_section(const Rivals& rivals) {
 
 }  // namespace
 
-std::string estimate_text(const Estimate& estimate) {
+std::string estimate_text(const Estimate& estimate, std::string_view sign) {
   const auto& [name, mean, error] = estimate;
-  if (!(error > 0) || !std::isfinite(error)) return rounded_text(mean);
-  // Two digits of the error, and as many places of the mean.
-  const int places = std::max(0, 1 - static_cast<int>(std::floor(std::log10(error))));
-  constexpr int kMostPlaces = 6;
-  if (places > kMostPlaces || std::fabs(mean) >= 1e7) return fmt::format("{} ± {:.2g}", rounded_text(mean), error);
-  return fmt::format("{}{:.{}f} ± {:.{}f}", mean < 0 ? "−" : "", std::fabs(mean), places, error, places);
+  if (!(error > 0) || !std::isfinite(error + mean)) return rounded_text(mean);
+  // Two digits of the error, but at most four of the mean.
+  const auto place = [](double value) { return static_cast<int>(std::floor(std::log10(value))); };
+  const int places = std::max(0, std::min(1 - place(error), 3 - place(std::max(std::fabs(mean), error))));
+  constexpr int kMostPlaces = 7;
+  if (places > kMostPlaces || std::fabs(mean) >= 1e7) return fmt::format("{}{}{:.2g}", rounded_text(mean), sign, error);
+  return fmt::format("{}{:.{}f}{}{:.{}f}", mean < 0 ? "−" : "", std::fabs(mean), places, sign, error, places);
 }
 
 std::string runs_text(const CellTally& cell) {

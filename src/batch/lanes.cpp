@@ -7,6 +7,7 @@
 #include <future>
 #include <mutex>
 #include <set>
+#include <utility>
 #include <vector>
 
 namespace evinet {

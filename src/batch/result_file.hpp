@@ -1,4 +1,5 @@
 #pragma once
+#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,6 +25,14 @@ struct RunRecord {
   std::string error;                  ///< Why there is no model.
   std::optional<Model> model;
 };
+
+enum class RunStatus { ok, failed, missing };
+inline constexpr std::array<std::string_view, 3> kRunStatusNames = {"ok", "failed", "missing"};
+
+[[nodiscard]] inline RunStatus status_of(const std::optional<RunRecord>& result) {
+  if (!result) return RunStatus::missing;
+  return result->model ? RunStatus::ok : RunStatus::failed;
+}
 
 [[nodiscard]] std::string result_text(const RunRecord& record);
 

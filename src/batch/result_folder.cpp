@@ -39,11 +39,6 @@ std::optional<RunRecord> load_result(const fs::path& out, const std::string& key
   return parse_result(read_file(path, kMaxModelBytes), key, path.string());
 }
 
-std::string status_of(const std::optional<RunRecord>& result) {
-  if (!result) return "missing";
-  return result->model ? "ok" : "failed";
-}
-
 ResultFolder::ResultFolder(fs::path out, const Plan& plan) : path_(std::move(out)) {
   if (path_.empty() || path_ == "-") throw InputError("--out must name a folder for the results.");
   const fs::path results = path_ / kResultsFolder;

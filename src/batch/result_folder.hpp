@@ -19,9 +19,6 @@ inline constexpr std::string_view kPageFile = "report.html";
 /// Nothing if the result is absent or damaged.
 [[nodiscard]] std::optional<RunRecord> load_result(const std::filesystem::path& out, const std::string& key);
 
-/// "ok", "failed" or "missing".
-[[nodiscard]] std::string status_of(const std::optional<RunRecord>& result);
-
 /// The right to write a batch's folder. The system takes it back if the process is killed.
 class ResultFolder {
  public:

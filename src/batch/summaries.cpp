@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/files.hpp"
+#include "base/parallel.hpp"
 #include "base/text_table.hpp"
 #include "batch/comparison.hpp"
 #include "batch/one_run.hpp"
@@ -36,11 +37,11 @@ CsvRow cell_cells(const Plan& plan, const Cell& cell) {
 
 CsvRow run_header(const Plan& plan) { return cell_header(plan) + CsvRow{"seed", "split", "status", "file"}; }
 
-CsvRow run_cells(const Plan& plan, int run, const std::string& key, const std::optional<RunRecord>& result) {
+CsvRow run_cells(const Plan& plan, int run, const std::string& key, RunStatus status) {
   const RunSpec spec = plan.spec(run);
-  return cell_cells(plan, plan.cells[plan.cell_of(run)]) + CsvRow{std::to_string(spec.options.seed),
-                                                                  csv_text(plan.data_of(run).split_name(spec.split)),
-                                                                  status_of(result), result_path(key)};
+  return cell_cells(plan, plan.cells[plan.cell_of(run)]) +
+         CsvRow{std::to_string(spec.options.seed), csv_text(plan.data_of(run).split_name(spec.split)),
+                std::string(kRunStatusNames.at(static_cast<int>(status))), result_path(key)};
 }
 
 std::string scored_on(const DataSet& data) { return data.how || data.test_table ? "test" : "training"; }
@@ -68,29 +69,35 @@ CsvRow result_cells(const DataSet& data, const RunRecord& record, const Summary&
                            record.started, fmt::to_string(fmt::join(warnings_of(record, summary), " ")), record.error});
 }
 
-Tally write_runs(const Plan& plan, const std::filesystem::path& out) {
+void add_run(Tally& tally, const Plan& plan, int run, const RunOutline& outline) {
+  const Cell& cell = plan.cells[plan.cell_of(run)];
+  const std::string& data = plan.data[cell.data].name;
+  tally.cells[plan.cell_of(run)].add(run - cell.first, cell.runs, outline);
+  if (outline.status == RunStatus::failed) tally.failures.add(data + " with " + cell.label, outline.record.error);
+  if (outline.status != RunStatus::ok) return;
+  for (const std::string& warning : warnings_of(outline.record, outline.summary)) tally.warnings.add(data, warning);
+  tally.versions.insert(outline.record.version);
+  tally.hardware.insert(outline.record.hardware);
+}
+
+Tally write_runs(const Plan& plan, const std::filesystem::path& out, int threads) {
+  constexpr int kRunsAtOnce = 256;
   OutputFile file(out / kRunsFile);
   file.write(csv_line(run_header(plan) + result_header()));
-  Tally tally;
-  const RunRecord absent;
-  for (const Cell& cell : plan.cells) {
-    const DataSet& data = plan.data[cell.data];
-    CellTally& sums = tally.cells.emplace_back();
-    for (int place = 0; place < cell.runs; ++place) {
-      const std::string key = plan.key(cell.first + place);
-      const std::optional<RunRecord> result = load_result(out, key);
-      const RunRecord& record = result ? *result : absent;
-      const Summary summary = record.model ? record.model->summary() : Summary();
-      file.write(csv_line(run_cells(plan, cell.first + place, key, result) + result_cells(data, record, summary)));
-      sums.add(place, cell.runs, result, summary);
-      if (record.model) {
-        for (const std::string& warning : warnings_of(record, summary)) tally.warnings.add(data.name, warning);
-        tally.versions.insert(record.version);
-        tally.hardware.insert(record.hardware);
-      } else if (result) {
-        tally.failures.add(data.name + " with " + cell.label, record.error);
-      }
-    }
+  Tally tally{.cells = std::vector<CellTally>(plan.cells.size())};
+  for (int first = 0; first < plan.size(); first += kRunsAtOnce) {
+    const int count = std::min(kRunsAtOnce, plan.size() - first);
+    std::vector<RunOutline> outlines(count);
+    std::vector<std::string> lines(count);
+    parallel_for(count, threads, [&](int index, int) {
+      const int run = first + index;
+      const std::string key = plan.key(run);
+      const RunOutline& outline = outlines[index] = outline_of(load_result(out, key));
+      lines[index] = csv_line(run_cells(plan, run, key, outline.status) +
+                              result_cells(plan.data_of(run), outline.record, outline.summary));
+    });
+    file.write(fmt::to_string(fmt::join(lines, "")));
+    for (int index = 0; index < count; ++index) add_run(tally, plan, first + index, outlines[index]);
   }
   file.commit();
   return tally;
@@ -136,12 +143,12 @@ void list_runs(const Plan& plan, const std::optional<std::filesystem::path>& out
   write(csv_line(run_header(plan)));
   for (int run = 0; run < plan.size(); ++run) {
     const std::string key = plan.key(run);
-    write(csv_line(run_cells(plan, run, key, out ? load_result(*out, key) : std::nullopt)));
+    write(csv_line(run_cells(plan, run, key, out ? status_of(load_result(*out, key)) : RunStatus::missing)));
   }
 }
 
-BatchSummary write_summaries(const Plan& plan, const std::filesystem::path& out) {
-  const Tally tally = write_runs(plan, out);
+BatchSummary write_summaries(const Plan& plan, const std::filesystem::path& out, int threads) {
+  const Tally tally = write_runs(plan, out, threads);
   BatchSummary summary{.failures = tally.failures.sentences("failed"), .warnings = tally.warnings.sentences("warned")};
   for (const CellTally& cell : tally.cells) {
     summary.ok += cell.ok;

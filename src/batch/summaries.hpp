@@ -13,6 +13,6 @@ void list_runs(const Plan& plan, const std::optional<std::filesystem::path>& out
                const std::function<void(std::string_view)>& write);
 
 /// See Batch::summarise.
-[[nodiscard]] BatchSummary write_summaries(const Plan& plan, const std::filesystem::path& out);
+[[nodiscard]] BatchSummary write_summaries(const Plan& plan, const std::filesystem::path& out, int threads);
 
 }  // namespace evinet

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "model/model_data.hpp"
 #include "table/names.hpp"
@@ -40,19 +41,29 @@ std::vector<double> MeanCurve::means() const {
   return result;
 }
 
-void CellTally::add(int place, int runs, const std::optional<RunRecord>& result, const Summary& summary) {
-  if (!result || !result->model) {
-    ++(result ? failed : missing);
+RunOutline outline_of(std::optional<RunRecord> result) {
+  RunOutline run{status_of(result)};
+  if (result) run.record = std::move(*result);
+  if (const std::optional<Model> model = std::exchange(run.record.model, std::nullopt)) {
+    run.summary = model->summary();
+    run.history = model->data().record.history;
+  }
+  return run;
+}
+
+void CellTally::add(int place, int runs, const RunOutline& run) {
+  if (run.status != RunStatus::ok) {
+    ++(run.status == RunStatus::failed ? failed : missing);
     return;
   }
-  if (ok++ == 0) first_key = result->key;
-  classifies = !summary.classes.empty();
-  ++shapes[summary.shape];
-  for (const Score& score : result->scores) {
+  if (ok++ == 0) first_key = run.record.key;
+  classifies = !run.summary.classes.empty();
+  ++shapes[run.summary.shape];
+  for (const Score& score : run.record.scores) {
     if (std::isnan(score.value)) continue;
     values.try_emplace(score.name, runs, std::numeric_limits<double>::quiet_NaN()).first->second[place] = score.value;
   }
-  const History& history = result->model->data().record.history;
+  const History& history = run.history;
   for (std::size_t step = 0; step < history.generations.size(); ++step) {
     add_spread(fitness, step, history.generations[step].fitness);
     add_spread(weights, step, history.generations[step].weights);

@@ -28,7 +28,17 @@ struct MeanCurve {
 /// Best, mean and worst.
 using SpreadCurves = std::array<MeanCurve, 3>;
 
-/// What the summaries need of a cell's results, which are read one at a time.
+/// A run's result without the bulk of its model.
+struct RunOutline {
+  RunStatus status = RunStatus::missing;
+  RunRecord record;
+  Summary summary;
+  History history;
+};
+
+[[nodiscard]] RunOutline outline_of(std::optional<RunRecord> result);
+
+/// What the summaries need of a cell's results, which are added one at a time.
 struct CellTally {
   int ok = 0;
   int failed = 0;
@@ -43,7 +53,7 @@ struct CellTally {
   std::string first_key;              ///< Of the first run that has a model.
 
   /// `place` counts from 0 among the cell's `runs`.
-  void add(int place, int runs, const std::optional<RunRecord>& result, const Summary& summary);
+  void add(int place, int runs, const RunOutline& run);
   [[nodiscard]] Estimate estimate(const std::string& name) const;
   /// The main measure of error: "rmse" or "error_rate".
   [[nodiscard]] std::string error_name() const { return classifies ? "error_rate" : "rmse"; }

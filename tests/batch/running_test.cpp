@@ -44,6 +44,19 @@ TEST(Batch, GivesTheFiguresOfCrossValidationAtAnyThreadCount) {
   }
 }
 
+TEST(Batch, SummarisesMoreRunsThanItReadsAtOnce) {
+  Workbench bench;
+  bench.run("seeds = [0, 1, 2, 3, 4]\n" + kLineData + "folds = 30\n" + kQuickFit + "[grid]\ninputs = ['a', 'a,b']\n",
+            2);
+  const Table runs = bench.csv("runs.csv");
+  ASSERT_EQ(runs.rows(), 300);
+  for (int row = 0; row < 300; ++row) {
+    EXPECT_EQ(runs.text(row, runs.column("split")), std::to_string(row % 30));
+    EXPECT_EQ(runs.text(row, runs.column("weights")), row < 150 ? "2" : "3");
+  }
+  EXPECT_EQ(bench.column("weights_mean", "summary.csv"), (Texts{"2", "3"}));
+}
+
 TEST(Batch, AResultIsAModelFileAndIsScoredOnTheTestTable) {
   Workbench bench;
   bench.write("test.csv", Workbench::line_table(2));
@@ -191,10 +204,11 @@ TEST(Comparison, PairsDifferencesBySplit) {
   const Texts rmse = bench.column("rmse");
   std::vector<double> gaps(3);
   for (int fold = 0; fold < 3; ++fold) gaps[fold] = std::stod(rmse[fold]) - std::stod(rmse[3 + fold]);
-  const std::string cell = "<td>" + estimate_text(estimate_of("", gaps)) + "</td><td>";
+  const std::string cell = "<td>" + estimate_text(estimate_of("", gaps), "\u00A0±\u00A0") + "</td><td>";
   EXPECT_NE(bench.read("out/report.html").find("</td>" + cell), std::string::npos) << cell;
   EXPECT_EQ(estimate_text({"", -0.21449, 0.0134}), "−0.214 ± 0.013");
   EXPECT_EQ(estimate_text({"", 433.62, 25.1}), "434 ± 25");
+  EXPECT_EQ(estimate_text({"", 0.082641, 6e-6}), "0.08264 ± 0.00001");
   EXPECT_EQ(estimate_text({"", 2, 0}), "2");
 }
 

@@ -36,7 +36,7 @@ class Workbench : public Scratch {
   int run(const std::string& toml, int threads = 1) {
     Batch batch(experiment(toml), path("out"));
     const int done = batch.run({threads});
-    summary = batch.summarise();
+    summary = batch.summarise(threads);
     return done;
   }
 

@@ -190,4 +190,4 @@ def test_the_example_experiments_are_valid(tmp_path):
     for name, target in targets.items():
         write_table(papers / "public" / f"{name}.csv", {"x": np.sin(np.arange(40)), target: np.arange(40) % 2})
     listed = {file.stem: len(evinet("batch", file, "--dry-run").splitlines()) - 1 for file in papers.glob("*.toml")}
-    assert listed == {"matteucci-spadoni": 110, "tzikas-likas": 520}
+    assert listed == {"matteucci-spadoni": 110, "tzikas-likas": 520, "fitness": 90, "random-search": 90}

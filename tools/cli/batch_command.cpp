@@ -17,7 +17,7 @@ int run_batch(const Arguments& arguments) {
   Batch batch(experiment, arguments.folder.value_or(""));
   catch_interrupts();
   const int saved = batch.run(resources, ProgressBar(arguments.quiet).monitor());
-  const BatchSummary summary = batch.summarise();
+  const BatchSummary summary = batch.summarise(thread_count(resources.threads));
   warn(summary.warnings, arguments.quiet);
   print(summary.text + "This command did " + std::to_string(saved) + " of them.\n");
   for (const std::string& failure : summary.failures) tell(failure);
