@@ -16,6 +16,7 @@ failed=0
 mkdir -p "$results" "$build" || exit
 rm -f "$results"/{summary.txt,build.log,tests.log,fit.log,sanitizer.log,throughput.{txt,json,png}}
 PATH=$PATH:/usr/local/cuda/bin
+command -v ninja >/dev/null && export CMAKE_GENERATOR=Ninja # It builds the tests while the library is still compiling.
 
 say() { echo "$*" | tee -a "$results/summary.txt"; }
 
@@ -54,13 +55,22 @@ write_table() {
 }
 
 run_sanitizers() {
-  local tool tests='*MixedBatch*/cuda_float:*ConjugateGradientFollows*:*Overflows*:*TooLargeForShared*:*CandidateUnits*'
+  local tool trial
+  local tests='*MixedBatch*/cuda_float:*ConjugateGradientFollows*:*Overflows*:*TooLargeForShared*:*CandidateUnits*'
   if ! command -v compute-sanitizer >/dev/null; then
     say "not run  compute-sanitizer: it is not installed"
     return
   fi
-  for tool in memcheck racecheck synccheck; do
-    step "compute-sanitizer $tool" sanitizer.log 33 compute-sanitizer --tool $tool --kernel-name kns=evinet \
+  # Some virtual machines do not let it attach. It says so at the first allocation.
+  trial=$(timeout --kill-after=5 20 compute-sanitizer "$build/tests/test_cuda_device" --gtest_filter='*Stops*' 2>&1)
+  if [[ $trial == *"Device not supported"* ]]; then
+    say "not run  compute-sanitizer: it does not support this GPU or its virtual machine"
+    return
+  fi
+  # The libraries make driver calls that are meant to fail, and the back end checks every status of its own.
+  for tool in 'memcheck --report-api-errors no' racecheck synccheck; do
+    # shellcheck disable=SC2086 # The tool comes with its options.
+    step "compute-sanitizer ${tool%% *}" sanitizer.log 20 compute-sanitizer --tool $tool --kernel-name kns=evinet \
       --error-exitcode 1 "$build/tests/test_cuda_device" --gtest_filter="$tests" --gtest_brief=1
   done
 }
@@ -97,8 +107,9 @@ else
   write_table "$build/table.csv"
   step "fit of 4096 networks a generation" fit.log 20 "$build/evinet" fit "$build/table.csv" --target y \
     --method evolve --backend cuda --population 4096 --generations 3 --out "$build/model.json"
-  step benchmark throughput.txt 70 "${bench[@]}"
   run_sanitizers
+  # Last, since the reference back end takes minutes over the longest table, and a run cut short keeps its other lines.
+  step benchmark throughput.txt 100 "${bench[@]}"
 fi
 if python3 -c 'import matplotlib' 2>/dev/null; then
   limit=$((limit + 15))

@@ -3,6 +3,10 @@
 namespace evinet::gpu {
 namespace {
 
+/// cuBLAS may sum a whole product in order, and where rows repeat, as categories do, the roundings all lean one way.
+/// Over thousands of rows in float they would outweigh the ridge that float_serves_evidence counts on.
+constexpr int kRowsInAFloatProduct = 256;
+
 /// The R-operator makes a pass for every weight, so a launch takes few rows.
 int hessian_tiles(int size) { return std::clamp(2048 / size, 1, 8); }
 
@@ -25,9 +29,11 @@ void linearise(Batch& batch, const Launch& launch, const Control& control) {
     heed_stop(launch, slabs, control);
     write_jacobian(launch, JacobianOf::residuals, slabs, jacobians);
     const int rows = slabs.count * kThreads;
-    const Matrices<T> jacobian{jacobians, rows, std::int64_t{rows} * size};
-    batch.lane().algebra().multiply(jacobian.transpose(), jacobian, {products, size, batch.area()}, {size, size, rows},
-                                    slabs.first > 0, launch.chosen.count);
+    for_each_run(rows, std::is_same_v<T, float> ? kRowsInAFloatProduct : rows, [&](Run part) {
+      const Matrices<T> jacobian{jacobians + part.first, rows, std::int64_t{rows} * size};
+      batch.lane().algebra().multiply(jacobian.transpose(), jacobian, {products, size, batch.area()},
+                                      {size, size, part.count}, slabs.first > 0 || part.first > 0, launch.chosen.count);
+    });
   });
   keep_curvature<T>(launch, products);
 }

@@ -51,17 +51,21 @@ TEST(CudaBatches, ConjugateGradientFollowsTheReference) {
   std::vector<TrainJob> jobs;
   for (int seed = 0; seed < 6; ++seed) {
     const Problem problem = random_problem(400 + seed);
-    jobs.push_back({.data = problem.data, .network = problem.network, .budget = 4});
+    jobs.push_back({.data = problem.data, .network = problem.network, .budget = 1});
     jobs.back().schedule = {.optimizer = Optimizer::conjugate_gradient, .warm_up = 3};
   }
+  // Now and then float rounding decides a comparison of a line search the other way, which moves its end by a few
+  // percent. Later steps can amplify that without bound, and a GPU rounds otherwise than the emulation.
+  expect_same_training(in_double()->train(jobs, {}), make_reference_backend(1)->train(jobs, {}), 0.05);
+
+  for (TrainJob& job : jobs) job.budget = 4;
   const auto actual = in_double()->train(jobs, {});
   const auto expected = make_reference_backend(1)->train(jobs, {});
-  // Now and then float rounding decides a comparison of a line search the other way, which moves its end by a few
-  // percent.
-  expect_same_training(actual, expected, 0.05);
   int close = 0;
   for (int index = 0; index < jobs.size(); ++index) {
-    close += relative_error(actual[index].network.weights, expected[index].network.weights) < 1e-4 ? 1 : 0;
+    if (relative_error(actual[index].network.weights, expected[index].network.weights) > 1e-4) continue;
+    ++close;
+    expect_same_training({actual[index]}, {expected[index]}, 1e-3);
   }
   EXPECT_GE(close, 4);
 }
@@ -110,6 +114,23 @@ TEST(CudaBatches, LongTablesAreSummedInChunks) {
   for (const Curvature curvature : {Curvature{}, Curvature{.exact = true, .eigenvalue_floor = 1e-6}}) {
     const EvaluateJob wishes{job.data, &job.network, kUncertainty, curvature};
     expect_same_uncertainty(wishes, in_double()->evaluate_one(wishes));
+  }
+}
+
+TEST(CudaBatches, FloatCurvatureSurvivesThousandsOfRepeatedRows) {
+  TrainJob job = perceptron_job(4096, 1, 3, 6);
+  Matrix categories = *job.data.inputs;
+  for (double& value : categories.values) value = std::copysign(1.0, value);
+  job.data.inputs = std::make_shared<Matrix>(categories);
+  job.network.beta = 2;  // Just soft enough for float.
+  job.budget = 0;
+  std::vector<TrainJob> jobs(4, job);
+  for (int index = 0; index < jobs.size(); ++index) jobs[index].seed = index;
+  const auto actual = gpu::make_cuda_backend({.float_algebra = true})->train(jobs, {});
+  const auto expected = make_reference_backend(1)->train(jobs, {});
+  for (int index = 0; index < jobs.size(); ++index) {
+    EXPECT_EQ(actual[index].status, TrainStatus::unfinished);
+    EXPECT_NEAR(actual[index].evidence.log_evidence, expected[index].evidence.log_evidence, 0.25);
   }
 }
 

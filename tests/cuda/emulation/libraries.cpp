@@ -57,13 +57,13 @@ struct Operand {
     if (operation != CUBLAS_OP_N) std::swap(rows, columns);
     return view(first + index * stride, rows, columns, leading);
   }
-  /// Rows of the matrix that the product reads, each as a column, so that the dot products run along memory.
-  [[nodiscard]] typename View<T>::PlainObject by_rows(const View<T>& matrix, bool transposed) const {
-    if ((operation == CUBLAS_OP_N) == transposed) return matrix;
+  [[nodiscard]] typename View<T>::PlainObject operated(const View<T>& matrix) const {
+    if (operation == CUBLAS_OP_N) return matrix;
     return matrix.transpose();
   }
 };
 
+/// Each entry is one running sum, as on a GPU. Eigen's products keep several, and so round less.
 template <class T>
 cublasStatus_t gemm(cublasHandle_t handle, int m, int n, int k, T alpha, Operand<T> a, Operand<T> b, T beta,
                     Operand<T> c, int count) {
@@ -75,12 +75,13 @@ cublasStatus_t gemm(cublasHandle_t handle, int m, int n, int k, T alpha, Operand
     const View<T> right = b.stored(index, k, n);
     View<T> result = c.stored(index, m, n);
     if (!valid(left) || !valid(right) || !valid(result)) return CUBLAS_STATUS_INVALID_VALUE;
-    const auto rows = a.by_rows(left, false);
-    const auto columns = b.by_rows(right, true);
+    const auto columns = a.operated(left);
+    const auto factors = b.operated(right);
+    Eigen::Vector<T, Eigen::Dynamic> sums(m);
     for (int j = 0; j < n; ++j) {
-      for (int i = 0; i < m; ++i) {
-        result(i, j) = alpha * rows.col(i).dot(columns.col(j)) + (beta == 0 ? 0 : beta * result(i, j));
-      }
+      sums.setZero();
+      for (int inner = 0; inner < k; ++inner) sums += factors(inner, j) * columns.col(inner);
+      for (int i = 0; i < m; ++i) result(i, j) = alpha * sums[i] + (beta == 0 ? 0 : beta * result(i, j));
     }
   }
   return CUBLAS_STATUS_SUCCESS;
