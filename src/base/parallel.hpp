@@ -27,4 +27,13 @@ void parallel_for(int count, int threads, Body&& body) {
   if (failure) std::rethrow_exception(failure);
 }
 
+/// Calls `body(index)` for each index below `count`, where one call is too little work to be worth handing out.
+template <class Body>
+void parallel_for_small(int count, int threads, Body&& body) {
+  constexpr int kBlock = 256;
+  parallel_for((count + kBlock - 1) / kBlock, threads, [&](int block, int) {
+    for (int index = block * kBlock; index < std::min(count, (block + 1) * kBlock); ++index) body(index);
+  });
+}
+
 }  // namespace evinet

@@ -15,6 +15,7 @@ struct UnitPlace {
 
 std::vector<UnitPlace> unit_places(const Topology& topology) {
   std::vector<UnitPlace> places;
+  places.reserve(topology.unit_count());
   for (int layer = 0; layer < topology.count; ++layer) {
     for (int unit = 0; unit < topology.layers[layer].units; ++unit) places.push_back({layer, unit});
   }

@@ -63,9 +63,9 @@ EVINET_HOST_DEVICE inline double updated_beta(double gamma, double data_error, d
 
 /// Whether J^T J summed and factorised in float is good enough. `stiffness` is the largest ratio of a diagonal
 /// entry to the ridge that is added to it. Float rounding moves eigenvalues by about 1e-7 of the largest entry,
-/// which must stay well below the ridge. A step only has to lead downhill; the evidence has to be right.
-EVINET_HOST_DEVICE inline bool float_serves_step(double stiffness) { return stiffness < 1e6; }
-EVINET_HOST_DEVICE inline bool float_serves_evidence(double stiffness) { return stiffness < 1e5; }
+/// which must stay below the ridge. A step only has to lead downhill; the evidence has to be right.
+EVINET_HOST_DEVICE inline bool float_serves_step(double stiffness) { return stiffness < 1e7; }
+EVINET_HOST_DEVICE inline bool float_serves_evidence(double stiffness) { return stiffness < 1e6; }
 
 /// Vector exp and tanh swallow NaN and vector cos is wrong for huge arguments, so a weight past this bound counts
 /// as an infinite error: a step to it is rejected, and a start from it has diverged.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/parallel.hpp"
 #include "network/edit.hpp"
 
 namespace evinet {
@@ -99,27 +100,27 @@ std::vector<HeatResult> race(const Search& search, std::vector<Heat> heats, cons
     for (int i = 0; i < jobs.size(); ++i) jobs[i].budget = std::min(budget, runners[owners[i]].steps_left);
     std::vector<TrainResult> results = search.run.train(jobs);
     score_stopped(search, jobs, results);
-    for (int i = 0; i < jobs.size(); ++i) {
-      runners[owners[i]].running = carry_on(search, rules, runners[owners[i]], std::move(results[i]), jobs[i].budget);
-    }
+    parallel_for_small(static_cast<int>(jobs.size()), search.run.threads(), [&](int i) {
+      Runner& runner = runners[owners[i]];
+      runner.running = carry_on(search, rules, runner, std::move(results[i]), jobs[i].budget);
+      jobs[i].network = runner.running ? runner.result.network() : Network{.precisions = {}};
+      jobs[i].progress = runner.result.trained.progress;
+    });
     for (int heat = 0; rules.drop_losers && heat < heats.size(); ++heat) {
       keep_leaders(runners_of(heat), std::max(1, static_cast<int>(heats[heat].size()) >> round));
     }
     int kept = 0;
     for (int i = 0; i < jobs.size(); ++i) {
-      const Runner& runner = runners[owners[i]];
-      if (!runner.running) continue;
-      jobs[i].network = runner.result.network();
-      jobs[i].progress = runner.result.trained.progress;
+      if (!runners[owners[i]].running) continue;
       std::swap(jobs[kept], jobs[i]);
       owners[kept++] = owners[i];
     }
     jobs.resize(kept);
   }
 
-  std::vector<HeatResult> results;
-  results.reserve(heats.size());
-  for (int heat = 0; heat < heats.size(); ++heat) results.push_back(outcome(runners_of(heat)));
+  std::vector<HeatResult> results(heats.size());
+  parallel_for_small(static_cast<int>(heats.size()), search.run.threads(),
+                     [&](int heat) { results[heat] = outcome(runners_of(heat)); });
   return results;
 }
 

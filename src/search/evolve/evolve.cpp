@@ -1,11 +1,11 @@
 #include "search/evolve/evolve.hpp"
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "base/parallel.hpp"
 #include "network/topology.hpp"
 #include "search/evolve/inherit.hpp"
+#include "search/evolve/score_cache.hpp"
 #include "search/race.hpp"
 #include "search/starts.hpp"
 
@@ -15,23 +15,11 @@ namespace {
 constexpr int kPublishedLayerUnits = 12;
 constexpr int kFirstLayerUnits = 6;
 constexpr int kNoveltyAttempts = 8;
-/// Slots that one thread breeds at a time.
-constexpr int kSlotsInBlock = 256;
 
 struct Individual {
   Topology topology;
   double fitness = kUnfit;
   SharedCandidate trained;  ///< Before scoring, a parent's; may be null.
-};
-
-struct TopologyHash {
-  std::size_t operator()(const Topology& topology) const { return topology_hash(topology); }
-};
-
-/// What is remembered of each canonical topology. Weights are kept only while the pool or the population has them.
-struct Scored {
-  double fitness = kUnfit;
-  std::weak_ptr<const Candidate> trained;
 };
 
 GenePool gene_pool(const Search& search, const Evolution& evolution) {
@@ -67,9 +55,7 @@ class Evolver {
  private:
   template <class Body>
   void for_each_slot(int count, Body body) const {
-    parallel_for((count + kSlotsInBlock - 1) / kSlotsInBlock, search_.run.threads(), [&](int block, int) {
-      for (int slot = block * kSlotsInBlock; slot < std::min(count, (block + 1) * kSlotsInBlock); ++slot) body(slot);
-    });
+    parallel_for_small(count, search_.run.threads(), body);
   }
 
   [[nodiscard]] Random stream(int generation, int slot) const {
@@ -86,7 +72,9 @@ class Evolver {
       for (const SharedCandidate& known : pool_.ranked()) {
         const Topology topology = canonical(known->topology());
         if (population.size() >= seeds || topology.count == 2) continue;
-        if (scored_.try_emplace(topology, Scored{known->fitness, known}).second) population.push_back({topology});
+        if (scored_.contains(topology)) continue;
+        scored_.at(scored_.enter(topology).first) = {known->fitness, known};
+        population.push_back({topology});
       }
     }
     for (auto slot = static_cast<int>(population.size()); slot < evolution_.population; ++slot) {
@@ -137,6 +125,7 @@ class Evolver {
 
   [[nodiscard]] Heat starts_of(const Individual& individual) const {
     Heat heat;
+    heat.reserve(2);
     if (!evolution_.as_published && !evolution_.mean_of_restarts && individual.trained) {
       if (auto job = inherited_job(search_, individual.topology, individual.trained->network())) {
         heat.push_back(std::move(*job));
@@ -151,12 +140,11 @@ class Evolver {
   }
 
   void score_all(std::vector<Individual>& individuals) {
-    std::vector<Scored*> entries;
+    std::vector<int> entries;
     std::vector<int> novel;
-    scored_.reserve(scored_.size() + individuals.size());
     for (int slot = 0; slot < individuals.size(); ++slot) {
-      const auto [entry, added] = scored_.try_emplace(individuals[slot].topology);
-      entries.push_back(&entry->second);
+      const auto [entry, added] = scored_.enter(individuals[slot].topology);
+      entries.push_back(entry);
       if (added) novel.push_back(slot);
     }
     std::vector<Heat> heats(novel.size());
@@ -173,13 +161,13 @@ class Evolver {
       if (evolution_.mean_of_restarts) {
         best = std::make_shared<const Candidate>(Candidate{best->trained, best->log_evidence, results[k].mean_fitness});
       }
-      *entries[novel[k]] = {best->fitness, best};
+      scored_.at(entries[novel[k]]) = {best->fitness, best};
       pool_.add(best);
       individuals[novel[k]].trained = std::move(best);
     }
     for (int slot = 0; slot < individuals.size(); ++slot) {
-      individuals[slot].fitness = entries[slot]->fitness;
-      individuals[slot].trained = entries[slot]->trained.lock();
+      individuals[slot].fitness = scored_.at(entries[slot]).fitness;
+      individuals[slot].trained = scored_.at(entries[slot]).trained.lock();
     }
   }
 
@@ -215,7 +203,7 @@ class Evolver {
   Pool& pool_;
   GenePool genes_;
   std::vector<Individual> population_;  // Fittest first.
-  std::unordered_map<Topology, Scored, TopologyHash> scored_;
+  ScoreCache scored_;
 };
 
 }  // namespace

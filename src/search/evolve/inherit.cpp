@@ -1,6 +1,7 @@
 #include "search/evolve/inherit.hpp"
 
 #include <algorithm>
+#include <numbers>
 #include <numeric>
 
 #include "network/edit.hpp"
@@ -55,17 +56,23 @@ std::optional<TrainJob> inherited_job(const Search& search, const Topology& chil
   Random random(derive_key(search.seed, Stream::inheritance, topology_hash(child)));
   const std::vector<int> origins = weight_origins(parent.topology, child, twins);
   network.weights.resize(origins.size());
-  for_each_weight(child, [&](const WeightPlace& place) {
-    double& weight = network.weights[place.index];
-    if (origins[place.index] >= 0) {
-      weight = parent.weights[origins[place.index]];
-      return;
+  for (int layer = 1, index = 0; layer < child.count; ++layer) {
+    const int first_unit = child.first_unit(layer);
+    const int units = child.layers[layer].units;
+    const double spread = 1 / std::sqrt(child.fan_in(layer));
+    const auto set_next = [&](double scale) {
+      network.weights[index] = origins[index] >= 0 ? parent.weights[origins[index]]
+                                                   : scale * std::numbers::sqrt3 * (2 * random.uniform() - 1);
+      ++index;
+    };
+    for (int source = 0; source < layer; ++source) {
+      for (int unit = 0; child.connected(source, layer) && unit < units; ++unit) {
+        const double scale = twins[first_unit + unit] >= 0 ? kNewLinkScale * spread : spread;
+        for (int k = 0; k < child.layers[source].units; ++k) set_next(scale);
+      }
     }
-    const bool old_unit = twins[child.first_unit(place.to_layer) + place.to_unit] >= 0;
-    const double spread =
-        place.is_bias() ? 1.0 : (old_unit ? kNewLinkScale : 1.0) / std::sqrt(child.fan_in(place.to_layer));
-    weight = spread * std::sqrt(3.0) * (2 * random.uniform() - 1);
-  });
+    for (int unit = 0; unit < units; ++unit) set_next(1);
+  }
   if (search.set.regression()) {
     const double squares =
         std::inner_product(network.weights.begin(), network.weights.end(), network.weights.begin(), 0.0);
