@@ -1,6 +1,8 @@
 # Language level, warnings and dependencies that every target shares, as the interface target evinet_internal.
 
-if(NOT CMAKE_BUILD_TYPE)
+if(NOT CMAKE_BUILD_TYPE AND EVINET_SANITIZE)
+  set(CMAKE_BUILD_TYPE Sanitize CACHE STRING "Build type" FORCE)
+elseif(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 set(CMAKE_CXX_STANDARD 20)
@@ -8,8 +10,15 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Compiling each target as one unit parses the libraries' headers once. A folder that is already configured keeps its way.
+if(NOT EXISTS ${CMAKE_BINARY_DIR}/CMakeCache.txt)
+  option(CMAKE_UNITY_BUILD "Compile each target as one unit: faster from cold, slower after an edit" ON)
+endif()
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 # The hot loops are vectorised by hand, so -O2 runs as fast as -O3 and builds sooner. The back ends ask for -O3.
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+# Instrumented code is slow to optimise, so src/CMakeLists.txt optimises only the modules that need it.
+set(CMAKE_CXX_FLAGS_SANITIZE "-g1 -D_GLIBCXX_ASSERTIONS")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 

@@ -19,3 +19,5 @@ foreach(module ${modules})
   get_filename_component(folder ${module} DIRECTORY)
   add_subdirectory(${folder})
 endforeach()
+
+target_compile_options(evinet_backend PRIVATE $<$<CONFIG:Sanitize>:-O1>)
