@@ -79,13 +79,13 @@ class Passes {
   }
 
  private:
-  static constexpr int kFactorRows = 4;
+  static constexpr int kFactorRows = 6;
 
   static void put(const T* row, host::RowRange part, Matrix& into, int col) {
     std::copy_n(row, part.size(), &into(part.begin, col));
   }
 
-  /// Lays M out for combine(): kFactorRows rows at a time, transposed, as far as their last diagonal entry.
+  /// Lays M out for Combination: kFactorRows rows at a time, transposed, as far as their last diagonal entry.
   void transpose_posterior(std::span<const double> posterior) {
     const int size = tile.plan->weights;
     factor_.clear();
@@ -108,23 +108,29 @@ class Passes {
     flat_rows_.resize(size);
     for (int i = 0; i < size; ++i) flat_rows_[tile.plan->flat[i]] = jacobian_.rows[i];
 
-    const Rows<T> tangents{tangents_.reserve((kFactorRows + 1) * kStride<T>)};
-    T* variance = tangents[kFactorRows];
-    std::fill_n(variance, tile.length, T(0));
-    const T* coefficients = factor_.data();
-    for (int first = 0; first < size; first += kFactorRows) {
-      const int end = std::min(first + kFactorRows, size);
-      combine(coefficients, kFactorRows, flat_rows_.data(), end, tangents.first, end - first, tile.length);
-      coefficients += static_cast<std::ptrdiff_t>(kFactorRows) * end;
-      for (int row = 0; row < end - first; ++row) {
-        for (int i = 0; i < tile.length; i += kLanes<T>) {
-          const auto entries = load(tangents[row] + i);
-          store<T>(hn::MulAdd(entries, entries, load(variance + i)), variance + i);
+    const Rows<T> tangents{tangents_.reserve((result.tangents.empty() ? 1 : 1 + size + kFactorRows) * kStride<T>)};
+    T* variance = tangents[0];
+    // A few data rows of J stay in the level 1 cache while all of M passes over them.
+    for (int i = 0; i < tile.length; i += kGrain<T>) {
+      auto low = splat<T>(0);
+      auto high = splat<T>(0);
+      const T* coefficients = factor_.data();
+      for (int first = 0; first < size; first += kFactorRows) {
+        const int end = std::min(first + kFactorRows, size);
+        const Combination<kFactorRows, T> block(coefficients, kFactorRows, flat_rows_.data(), end, i);
+        coefficients += static_cast<std::ptrdiff_t>(kFactorRows) * end;
+        for (int row = 0; row < kFactorRows; ++row) {
+          low = hn::MulAdd(block.low[row], block.low[row], low);
+          high = hn::MulAdd(block.high[row], block.high[row], high);
         }
-        if (!result.tangents.empty()) put(tangents[row], part, result.tangents[c], first + row);
+        if (!result.tangents.empty()) block.store_at(tangents[1 + first] + i);
       }
+      store<T>(low, variance + i);
+      store<T>(high, variance + i + kLanes<T>);
     }
     if (!result.variance.empty()) put(variance, part, result.variance, c);
+    for (int row = 0; !result.tangents.empty() && row < size; ++row)
+      put(tangents[1 + row], part, result.tangents[c], row);
   }
 
   double error_ = 0;

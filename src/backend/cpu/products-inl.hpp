@@ -36,11 +36,12 @@ HWY_INLINE void multiply(const T* a, const T* b, T* out, int length) {
   }
 }
 
+/// For kGrain data rows from i on, as two vectors: output u = the sum over f of coefficients[f * pitch + u] in[f].
 template <int kOutputs, class T>
-HWY_INLINE void combine_block(const T* coefficients, int pitch, const T* const* in, int inputs, T* out, int length) {
-  for (int i = 0; i < length; i += kGrain<T>) {
-    std::array<Vector<T>, kOutputs> low;
-    std::array<Vector<T>, kOutputs> high;
+struct Combination {
+  std::array<Vector<T>, kOutputs> low, high;
+
+  HWY_INLINE Combination(const T* coefficients, int pitch, const T* const* in, int inputs, int i) {
     for (int u = 0; u < kOutputs; ++u) low[u] = high[u] = splat<T>(0);
     for (std::ptrdiff_t f = 0; f < inputs; ++f) {
       const auto first = load(in[f] + i);
@@ -51,11 +52,21 @@ HWY_INLINE void combine_block(const T* coefficients, int pitch, const T* const* 
         high[u] = hn::MulAdd(coefficient, second, high[u]);
       }
     }
+  }
+
+  /// Output u goes to row u from `out` on.
+  HWY_INLINE void store_at(T* out) const {
     for (int u = 0; u < kOutputs; ++u) {
-      store<T>(low[u], out + u * kStride<T> + i);
-      store<T>(high[u], out + u * kStride<T> + i + kLanes<T>);
+      store<T>(low[u], out + u * kStride<T>);
+      store<T>(high[u], out + u * kStride<T> + kLanes<T>);
     }
   }
+};
+
+template <int kOutputs, class T>
+HWY_INLINE void combine_block(const T* coefficients, int pitch, const T* const* in, int inputs, T* out, int length) {
+  for (int i = 0; i < length; i += kGrain<T>)
+    Combination<kOutputs, T>(coefficients, pitch, in, inputs, i).store_at(out + i);
 }
 
 /// Row u of `out` = the sum over f of coefficients[f * pitch + u] in[f].
