@@ -44,8 +44,10 @@ class Grower {
     }
     const int most_units = search_.max_weights / unit_weights();
     for (int round = 0; round < 2 * most_units && !active_.empty() && !search_.run.stopped(); ++round) {
-      search_.run.advance(square(round / (most_units + 1.0)) / (1 + square(round / (most_units + 1.0))), 1e-9);
+      // How many rounds there will be is not known; this nears 1 as they go on.
+      search_.run.advance(1 - 1 / (1 + square(round / (most_units + 1.0))), 0);
       add_units(round);
+      refit();
       polish();
       std::erase_if(active_, [&](const Lane* lane) { return finished(*lane); });
     }
@@ -143,26 +145,42 @@ class Grower {
     active_ = std::move(grown);
   }
 
-  /// Refits the output weights, and then trains all weights.
-  void polish() {
+  /// Finds the output weights, with the hidden units as they are.
+  void refit() {
+    std::vector<EvaluateJob> looks;
+    looks.reserve(active_.size());
+    for (const Lane* lane : active_) looks.push_back({search_.set.data, &lane->network, {.units = true}});
+    const std::vector<Evaluation> seen = search_.run.evaluate(looks);
+
     std::vector<TrainJob> jobs;
-    jobs.reserve(active_.size());
-    for (const Lane* lane : active_) {
-      // The problem is convex, so it needs no damping.
-      jobs.push_back({.data = search_.set.data,
-                      .network = with_hidden_held(lane->network),
+    std::vector<std::pair<Lane*, std::vector<int>>> owners;
+    for (int index = 0; index < active_.size(); ++index) {
+      if (!seen[index].finite) continue;
+      OutputLayer layer = output_layer(search_.set.data, active_[index]->network, seen[index].units);
+      // The problem is convex, so it needs no damping. It is not a new network, so it does not start at step 0.
+      jobs.push_back({.data = layer.data,
+                      .network = layer.linear,
                       .schedule = {.update_every = 0},
                       .progress = {.steps = 1, .damping = 1e-6},
                       .budget = kRefitSteps});
+      owners.emplace_back(active_[index], std::move(layer.origins));
+    }
+    const std::vector<TrainResult> results = search_.run.train(jobs);
+    for (int index = 0; index < owners.size(); ++index) {
+      const auto& [lane, origins] = owners[index];
+      for (int i = 0; i < origins.size(); ++i) lane->network.weights[origins[i]] = results[index].network.weights[i];
+    }
+  }
+
+  /// Trains all weights.
+  void polish() {
+    std::vector<TrainJob> jobs;
+    for (const Lane* lane : active_) {
+      TrainJob& job = jobs.emplace_back(warm_job(search_, lane->network));
+      job.budget = std::min(job.budget, kPolishSteps);
+      if (!search_.set.regression()) job.schedule.patience = 2;
     }
     std::vector<TrainResult> results = search_.run.train(jobs);
-    for (int index = 0; index < active_.size(); ++index) {
-      active_[index]->network.weights = std::move(results[index].network.weights);
-      jobs[index] = warm_job(search_, active_[index]->network);
-      jobs[index].budget = std::min(jobs[index].budget, kPolishSteps);
-      if (!search_.set.regression()) jobs[index].schedule.patience = 2;
-    }
-    results = search_.run.train(jobs);
     for (int index = 0; index < active_.size(); ++index) take(*active_[index], std::move(results[index]));
   }
 

@@ -76,10 +76,21 @@ Network with_unit(const Search& search, const Network& network, Activation activ
   return grown;
 }
 
-Network with_hidden_held(Network network) {
-  network.groups.resize(network.weights.size(), 0);
-  std::fill_n(network.groups.begin(), network.topology.first_weight(network.topology.count - 1), kHeld);
-  return network;
+OutputLayer output_layer(const DataView& data, const Network& network, const Matrix& units) {
+  const Topology& whole = network.topology;
+  Matrix hidden(units.rows, whole.hidden_units());
+  std::copy_n(units.column(whole.inputs()).data(), hidden.values.size(), hidden.values.begin());
+  OutputLayer layer{data, {perceptron(hidden.cols, {}, whole.outputs()), {}, {}, network.precisions, network.beta}};
+  layer.data.inputs = std::make_shared<Matrix>(std::move(hidden));
+
+  std::vector<int> unit_origins(layer.linear.topology.unit_count());
+  std::iota(unit_origins.begin(), unit_origins.end(), whole.inputs());
+  layer.origins = weight_origins(whole, layer.linear.topology, unit_origins);
+  for (const int origin : layer.origins) {
+    layer.linear.weights.push_back(network.weights[origin]);
+    layer.linear.groups.push_back(network.group(origin));
+  }
+  return layer;
 }
 
 Network without_idle_units(Network network, const Matrix& units) {

@@ -18,8 +18,15 @@ namespace evinet {
 [[nodiscard]] Network with_unit(const Search& search, const Network& network, Activation activation,
                                 std::span<const double> theta, double input_scale);
 
-/// `network` with its hidden weights held, so that training refits the output weights alone.
-[[nodiscard]] Network with_hidden_held(Network network);
+/// A grown network's output layer, as a linear model of the hidden units' values.
+struct OutputLayer {
+  DataView data;
+  Network linear;
+  std::vector<int> origins;  ///< Each weight's index in the whole network.
+};
+
+/// `units` is Evaluation::units of `network` on `data`.
+[[nodiscard]] OutputLayer output_layer(const DataView& data, const Network& network, const Matrix& units);
 
 /// `network` without the units that move its outputs by less than the noise. `units` is Evaluation::units.
 [[nodiscard]] Network without_idle_units(Network network, const Matrix& units);
