@@ -7,6 +7,7 @@ so only this process needs the files.
 import argparse
 import contextlib
 import itertools
+import logging
 import os
 import re
 import signal
@@ -44,15 +45,20 @@ def local_cluster(workers: int, gpus: list[int] | None = None) -> Any:
     They listen on the loopback address only, and there is no dashboard.
     """
     local = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    worker = {
+        **local,
+        "nthreads": 1,
+        "memory_limit": 0,  # One run may need most of the memory, and none of it can be spilled.
+        "silence_logs": logging.ERROR,
+        # A terminal sends Ctrl-C to the workers too, but closing them is the driver's job.
+        "preload": ["import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"],
+    }
     specs = {
-        name: {
-            "cls": distributed.Nanny,
-            # One run may need most of the memory, and none of it can be spilled.
-            "options": {**local, "nthreads": 1, "memory_limit": 0, "env": {_DEVICE_VARIABLE: device}},
-        }
+        name: {"cls": distributed.Nanny, "options": {**worker, "env": {_DEVICE_VARIABLE: device}}}
         for name, device in enumerate([str(gpu) for gpu in gpus] if gpus else [""] * workers)
     }
-    return distributed.SpecCluster(specs, {"cls": distributed.Scheduler, "options": {**local, "port": 0}})
+    scheduler = {"cls": distributed.Scheduler, "options": {**local, "port": 0}}
+    return distributed.SpecCluster(specs, scheduler, silence_logs=logging.ERROR)
 
 
 def _do_runs(
@@ -67,11 +73,11 @@ def _do_runs(
             for data in {experiment.data_set(run) for run in runs}
         }
 
-    def submit(run: int) -> Any:
+    def submit(place: int, run: int) -> Any:
         parcel, task = parcels[experiment.data_set(run)], experiment.task(run)
-        return client.submit(_run, parcel, task, threads, key=(f"run-{token}", run), retries=_RETRIES)
+        return client.submit(_run, parcel, task, threads, key=(f"run-{token}", run), priority=-place, retries=_RETRIES)
 
-    futures = map(submit, runs)
+    futures = itertools.starmap(submit, enumerate(runs))
     ending = distributed.as_completed(itertools.islice(futures, _WINDOW), loop=client.loop)
     try:
         for future in tqdm(ending, total=len(runs), unit="run", leave=False, smoothing=0, disable=quiet or None):
@@ -160,7 +166,10 @@ def _command(arguments: argparse.Namespace) -> int:
         try:
             if runs := batch.pending():
                 with _connect(arguments, experiment, len(runs)) as (client, threads):
-                    _do_runs(experiment, batch, runs, client, threads, arguments.quiet)
+                    try:
+                        _do_runs(experiment, batch, runs, client, threads, arguments.quiet)
+                    finally:
+                        logging.disable()  # Dask reports each connection that closes under a cancelled run.
         except KeyboardInterrupt:
             interrupted = True
         summary = batch.summarise()
