@@ -147,6 +147,7 @@ class Assembler {
   }
 
   bool appoint_sampled_committee() {
+    if (options_.max_weights) return false;  // The sampled network would pass the limit.
     if (all_.regression() || effort_.sampling.samples < kFewestSamples || all_.rows() > kMostRowsToSample) return false;
     search_.run.begin("sampling", 0.97);
     std::vector<Network> samples = sample_classifiers(search_, effort_.sampling);

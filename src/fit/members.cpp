@@ -167,7 +167,12 @@ Nominee nominate(Draft& draft, const TrainingSet& set, const Encoding& encoding,
 }
 
 Draft draft_of(const Search& search, const Candidate& candidate) {
-  return {&candidate, candidate.network(), search.set.view_for(candidate.topology())};
+  Draft draft{&candidate, candidate.network(), search.set.view_for(candidate.topology())};
+  // Centring puts a constant at zero, where its prior collapses. The mean is uncertain all the same.
+  if (search.set.regression() && is_constant(draft.network)) {
+    for (Precision& precision : draft.network.precisions) precision = {kMinAlpha, true};
+  }
+  return draft;
 }
 
 }  // namespace

@@ -169,6 +169,19 @@ TEST(Fit, SaysWhenTimeRanOut) {
   EXPECT_EQ(fit(sample(100, 2, 15, hills), options).summary().stop_reason, "time_limit");
 }
 
+TEST(Fit, NoNetworkPassesTheWeightLimit) {
+  const Table table = sample(80, 2, 17, hills);
+  for (const Method method : {Method::automatic, Method::evolve, Method::grow}) {
+    for (const int limit : {4, 12}) {
+      FitOptions options = options_for(method, Preset::fast);
+      options.max_weights = limit;
+      const Model model = fit(table, options);
+      EXPECT_LE(model.summary().weights, limit);
+      for (const Member& member : model.data().committee.members) EXPECT_LE(member.network.weights.size(), limit);
+    }
+  }
+}
+
 TEST(Fit, RefusesAWeightLimitThatNoModelMeets) {
   FitOptions options = options_for(Method::evolve);
   options.max_weights = 2;

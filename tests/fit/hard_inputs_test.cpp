@@ -28,6 +28,7 @@ TEST_P(Hard, AnUnrelatedTargetGivesAConstantThatSavesAndPredicts) {
   const TargetPrediction predicted = model.predict(table).targets[0];
   EXPECT_EQ(predicted.mean.front(), predicted.mean.back());
   EXPECT_NEAR(predicted.sd[0], 1, 0.25);
+  EXPECT_NEAR(predicted.model_sd[0], predicted.noise_sd[0] / std::sqrt(50), 0.005);
 }
 
 TEST_P(Hard, PureNoiseIsNotFitted) {

@@ -42,7 +42,7 @@ class Grower {
       take(lanes_[number], constant);
       active_.push_back(&lanes_[number]);
     }
-    const int most_units = search_.max_weights / unit_weights();
+    const int most_units = (search_.max_weights - search_.set.outputs()) / unit_weights();
     for (int round = 0; round < 2 * most_units && !active_.empty() && !search_.run.stopped(); ++round) {
       // How many rounds there will be is not known; this nears 1 as they go on.
       search_.run.advance(1 - 1 / (1 + square(round / (most_units + 1.0))), 0);
