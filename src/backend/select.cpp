@@ -16,7 +16,8 @@ constexpr double kWorkThatRepaysAGpu = 1e12;
 
 std::unique_ptr<Backend> start_cuda(std::vector<int> devices) {
   if (devices.empty()) devices = {0};
-  const CudaPlugin& plugin = load_cuda_plugin(default_cuda_search());
+  const CudaSearch search = default_cuda_search();
+  const CudaPlugin& plugin = load_cuda_plugin(search);
   check_devices(devices, plugin.gpus());
   return plugin.make_backend(devices);
 }

@@ -199,7 +199,7 @@ DataSet unpack_data_set(std::string_view bytes) {
   }
   if (how.folds || !data.listed.empty()) data.how = how;
   data.content = content_of(data);
-  if (data.content != parcel.json.at("content")) {
+  if (data.content != parcel.json.at("content").get<std::string>()) {
     throw InputError(fmt::format("{} changed while the batch was starting. Run it again.", data.table.source()));
   }
   return data;
