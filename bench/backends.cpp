@@ -31,15 +31,15 @@ double best_seconds(int repeats, Work work) {
   return best;
 }
 
-DataView noisy_waves() {
+DataView noisy_waves(int rows) {
   Random random(1);
-  Matrix x(kRows, kInputs);
-  Matrix t(kRows, 1);
+  Matrix x(rows, kInputs);
+  Matrix t(rows, 1);
   for (double& value : x.values) value = random.normal();
-  for (int row = 0; row < kRows; ++row) {
+  for (int row = 0; row < rows; ++row) {
     t(row, 0) = std::sin(x(row, 0) + x(row, 1)) + 0.5 * x(row, 2) * x(row, 3) + 0.1 * random.normal();
   }
-  return {std::make_shared<Matrix>(x), std::make_shared<Matrix>(t), nullptr, kRows};
+  return {std::make_shared<Matrix>(x), std::make_shared<Matrix>(t), nullptr, rows};
 }
 
 Topology tanh_layer(int units) { return perceptron(kInputs, std::array{Layer{units, Activation::tanh}}, 1); }
@@ -100,11 +100,11 @@ void share_of_peak(const DataView& data, int units, double peak) {
     if (!layer.factored) continue;
     done += cpu::pair_count(layer.units) * cpu::pair_count(layer.fan()) - cpu::pair_count(layer.units * layer.fan());
   }
-  fmt::print("{:<12}", plan.weights);
+  fmt::print("{:<5} {:<6}", plan.weights, data.rows);
   for (const bool single : {true, false}) {
-    const double seconds = pass_seconds(*backend, jobs, {.curvature = true}, single, 200) -
-                           pass_seconds(*backend, jobs, {.gradient = true}, single, 200);
-    const double share = 2 * kRows / seconds / (single ? peak : peak / 2);
+    const double seconds = pass_seconds(*backend, jobs, {.curvature = true}, single, 40) -
+                           pass_seconds(*backend, jobs, {.gradient = true}, single, 40);
+    const double share = 2 * data.rows / seconds / (single ? peak : peak / 2);
     fmt::print(" {:>9.0f} {:>9.0f}% {:>7.0f}%", 1e6 * seconds, 100 * triangle * share, 100 * done * share);
   }
   fmt::print("\n");
@@ -116,7 +116,7 @@ void share_of_peak(const DataView& data, int units, double peak) {
 int main() {
   using namespace evinet;
   using namespace evinet::bench;
-  const DataView data = noisy_waves();
+  const DataView data = noisy_waves(kRows);
   const double peak = core_peak_flops();
   fmt::print("{}, {:.0f} GFLOP/s a core in float. {} rows; Levenberg-Marquardt for {} steps.\n\n", cpu_simd_target(),
              peak / 1e9, kRows, kSteps);
@@ -127,7 +127,9 @@ int main() {
   compare("mixed", jobs_for(data, mixed_population(16)));
 
   fmt::print("\nJ^T J, with forming J and copying out the result, as a share of peak\n");
-  fmt::print("{:<12} {:>9} {:>10} {:>8} {:>9} {:>10} {:>8}\n", "weights", "float us", "triangle", "done", "double us",
-             "triangle", "done");
-  for (const int units : {5, 10, 20}) share_of_peak(data, units, peak);
+  fmt::print("{:<12} {:>9} {:>10} {:>8} {:>9} {:>10} {:>8}\n", "W     rows", "float us", "triangle", "done",
+             "double us", "triangle", "done");
+  for (const int units : {5, 10, 20}) {
+    for (const int rows : {kRows, 10 * kRows}) share_of_peak(noisy_waves(rows), units, peak);
+  }
 }

@@ -20,12 +20,15 @@ class InstantBackend final : public Backend {
       TrainResult& result = results.emplace_back(TrainResult{job.network, {}, {.gamma = 10}, TrainStatus::converged});
       const int weights = job.network.topology.weight_count();
       result.network.weights.resize(weights, 0.1);
-      result.evidence.log_evidence = -std::abs(weights - 60) + 20 * Random(topology_hash(job.network.topology)).uniform();
+      result.evidence.log_evidence =
+          -std::abs(weights - 60) + 20 * Random(topology_hash(job.network.topology)).uniform();
     }
     return results;
   }
   std::vector<Evaluation> evaluate(std::span<const EvaluateJob> /*jobs*/) override { return {}; }
-  std::vector<UnitResult> optimise_units(std::span<const UnitJob> /*jobs*/, const Control& /*control*/) override { return {}; }
+  std::vector<UnitResult> optimise_units(std::span<const UnitJob> /*jobs*/, const Control& /*control*/) override {
+    return {};
+  }
 };
 
 void time_generations(int threads) {
@@ -38,7 +41,8 @@ void time_generations(int threads) {
   evolve({run, set, training_of(options), scoring_of(options), 0, 200}, evolution_of(options), pool, history);
   const auto generations = static_cast<double>(history.generations.size());
   fmt::print("{} threads: {:.1f} ms a generation, for {:.0f} trainings\n", threads,
-             1e3 * (run.seconds() - run.backend_seconds()) / generations, static_cast<double>(run.networks_trained()) / generations);
+             1e3 * (run.seconds() - run.backend_seconds()) / generations,
+             static_cast<double>(run.networks_trained()) / generations);
 }
 
 }  // namespace
