@@ -56,7 +56,8 @@ bool LineReader::decode_more() {
   text_.resize(kept + out_left);
   char* out = text_.data() + kept;
   // At the end, a null input asks for the letter that some encodings hold back in case an accent follows.
-  const bool failed = iconv(converter_, in_left > 0 ? &in : nullptr, &in_left, &out, &out_left) == std::size_t(-1);
+  const bool failed =
+      iconv(converter_, in_left > 0 ? &in : nullptr, &in_left, &out, &out_left) == static_cast<std::size_t>(-1);
   bad_byte_ = failed && (errno == EILSEQ || (errno == EINVAL && got == 0));
   undecoded_.erase(0, undecoded_.size() - in_left);
   text_.resize(text_.size() - out_left);

@@ -7,7 +7,7 @@
 
 #include "network/topology.hpp"
 
-namespace evinet {
+namespace evinet::operators_test {
 namespace {
 
 using enum Activation;
@@ -76,4 +76,4 @@ TEST(Operators, MutationsDoWhatTheirNamesSay) {
 }
 
 }  // namespace
-}  // namespace evinet
+}  // namespace evinet::operators_test

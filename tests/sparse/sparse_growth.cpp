@@ -41,7 +41,7 @@ struct Grown {
   [[nodiscard]] int units() const { return candidate.topology().hidden_units(); }
 };
 
-Grown grown(const DataView& data, const SparseGrowth& growth = kPublished, Run::Limits limits = {}) {
+Grown grown(const DataView& data, const SparseGrowth& growth = kPublished, const Run::Limits& limits = {}) {
   const auto backend = make_cpu_backend(limits.threads);
   Run run(*backend, limits);
   Pool pool;

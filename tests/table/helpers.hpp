@@ -12,7 +12,7 @@ namespace evinet::testing {
 
 /// Whether `action` throws an InputError whose message holds each of `parts`.
 template <class Action>
-::testing::AssertionResult refuses(Action action, std::initializer_list<const char*> parts) {
+::testing::AssertionResult refuses(const Action& action, std::initializer_list<const char*> parts) {
   try {
     std::ignore = action();
   } catch (const InputError& error) {

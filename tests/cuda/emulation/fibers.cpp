@@ -43,7 +43,7 @@ const char* const kRemovedBarrier = std::getenv("EVINET_REMOVED_BARRIER");
 bool is_removed(std::string_view file, int line) {
   const std::string_view place = kRemovedBarrier;
   const std::size_t colon = place.rfind(':');
-  return line == std::atoi(kRemovedBarrier + colon + 1) && file.ends_with(place.substr(0, colon));
+  return line == std::strtol(kRemovedBarrier + colon + 1, nullptr, 10) && file.ends_with(place.substr(0, colon));
 }
 
 struct Context {
