@@ -3,9 +3,7 @@
 # a self-contained wheel, pip from the repository's last commit, and cmake --install with a C++ program of one's own.
 #
 # It needs a finished build in build/, and a Python with .ci/requirements.txt. To compile next to nothing again, make
-# that build with ccache and CCACHE_BASEDIR=$PWD, and pass its options in CMAKE_ARGS:
-#
-#   CMAKE_ARGS="-DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_UNITY_BUILD=ON" .ci/packaging.sh
+# that build with ccache and CCACHE_BASEDIR=$PWD, and pass its options in CMAKE_ARGS, as .ci/run does.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 checkout=$PWD
@@ -60,11 +58,11 @@ rm -rf build-wheel
 fit_with_command "$scratch/venv/bin/evinet"
 fit_with_python
 
-step "pip install git+file://"
+step "pip install git+file://, without CUDA"
 in_venv uninstall --yes evinet
 mkdir "$scratch/tmp"
 TMPDIR=$scratch/tmp CCACHE_BASEDIR=$scratch python3 -m pip --quiet install "${build_options[@]}" \
-  --target "$scratch/from-git" "git+file://$checkout"
+  --config-settings=cmake.define.EVINET_CUDA=OFF --target "$scratch/from-git" "git+file://$checkout"
 PYTHONPATH=$scratch/from-git fit_with_command "$scratch/from-git/bin/evinet"
 mv "$scratch"/from-git/evinet* "$(dirname "$package")"
 fit_with_python

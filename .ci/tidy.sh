@@ -10,6 +10,6 @@ tidy=(clang-tidy-22 --quiet --config-file=.clang-tidy "--extra-arg=-idirafter$(c
 # The race check compiles the same sources as test_cuda. CMake does not build the fuzz targets or the example.
 {
   python3 -c 'import json, sys; print(*(entry["file"] for entry in json.load(sys.stdin)), sep="\n")' \
-    <"$database/compile_commands.json" | grep -Ev '\.cu$|/site-packages/|/test_cuda_threads_backend\.dir/'
+    <"$database/compile_commands.json" | grep -Ev '\.cu$|/nanobind-static\.dir/|/site-packages/|/test_cuda_threads_backend\.dir/'
 } | sort -u | xargs -d '\n' -n 1 -P "$(nproc)" "${tidy[@]}" -p "$database"
 "${tidy[@]}" tests/fuzz/*.cpp examples/consumer/*.cpp -- -std=c++20 -Iinclude -Isrc -Itests
