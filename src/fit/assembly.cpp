@@ -21,6 +21,7 @@ namespace {
 /// The most weights of a wide network, unless --max-weights is lower.
 constexpr int kMostWideWeights = 600;
 constexpr int kStepsOnMoreRows = 34;
+constexpr int kPopulationOnMoreRows = 8;
 /// A few samples are worse than as many trained networks. With many rows the posterior is near enough to Gaussian, and
 /// too narrow for short chains.
 constexpr int kFewestSamples = 16;
@@ -102,6 +103,15 @@ class Assembler {
     Pool moved = trained_on(further, moving, kStepsOnMoreRows);
     if (moved.empty()) return;
     pool_ = std::move(moved);
+    // Many more rows support a larger network than the sample did, so evolution goes on a little.
+    if (automatic() && larger.rows() >= 2 * search_.set.rows() && best->topology().count > 2) {
+      Evolution evolution = evolution_of(options_);
+      evolution.population = std::min(evolution.population, kPopulationOnMoreRows);
+      evolution.restarts = 1;
+      further.training.epochs = std::min(further.training.epochs, 2 * kStepsOnMoreRows);
+      History unrecorded;
+      evolve(further, evolution, pool_, unrecorded);
+    }
     search_.set = larger;
   }
 
