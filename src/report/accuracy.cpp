@@ -89,7 +89,7 @@ Card confusion_card(const ClassMetrics& metrics) {
   return {"Confusion table", {markup + "</tbody></table></div>"}, caption, shown > 6};
 }
 
-Card reliability_card(const Sample& sample) {
+Card reliability_card(const PlottedRows& sample) {
   const ClassPrediction& predicted = *sample.prediction.classes;
   const bool binary = predicted.labels.size() == 2;
   struct Bin {
@@ -124,7 +124,7 @@ Card reliability_card(const Sample& sample) {
   return {"Reliability", draw_plot(plot), "Probabilities that mean what they say lie on the dashed line."};
 }
 
-std::string scope_sentences(const Metrics& metrics, const Sample& sample) {
+std::string scope_sentences(const Metrics& metrics, const PlottedRows& sample) {
   std::string text = fmt::format("On {} of the table", counted(metrics.rows, "row"));
   if (sample.table.rows() < metrics.rows) text += fmt::format("; the plots show {} of them", sample.table.rows());
   if (metrics.rows_extrapolating > 0)
@@ -134,7 +134,7 @@ std::string scope_sentences(const Metrics& metrics, const Sample& sample) {
 
 }  // namespace
 
-std::vector<Section> accuracy_sections(const Model& model, const Metrics& metrics, const Sample& sample) {
+std::vector<Section> accuracy_sections(const Model& model, const Metrics& metrics, const PlottedRows& sample) {
   const std::string scope = scope_sentences(metrics, sample);
   if (metrics.classes) {
     return {{"How well it predicts",

@@ -129,7 +129,7 @@ class Sweeper {
 
 /// The rows of the sample, each moved to where it would lie if the other inputs were typical: the curve at its
 /// input plus its residual. With one input that is the row itself.
-Series adjusted_rows(const Encoding& encoding, const Sweep& sweep, int target, const Sample& sample, bool alone) {
+Series adjusted_rows(const Encoding& encoding, const Sweep& sweep, int target, const PlottedRows& sample, bool alone) {
   Series dots{.mark = Mark::dots, .label = "Rows", .colour = kNeutral};
   const Feature& feature = encoding.features[sweep.feature];
   const std::vector<double>& curve = sweep.prediction.targets[target].mean;
@@ -153,7 +153,7 @@ Series adjusted_rows(const Encoding& encoding, const Sweep& sweep, int target, c
   return dots;
 }
 
-Plot target_effect(const Encoding& encoding, const Sweep& sweep, int index, const Sample* sample, bool alone) {
+Plot target_effect(const Encoding& encoding, const Sweep& sweep, int index, const PlottedRows* sample, bool alone) {
   const Target& target = encoding.targets[index];
   const TargetPrediction& predicted = sweep.prediction.targets[index];
   const double level = PredictOptions{}.level;
@@ -239,7 +239,7 @@ Card relevance_card(std::vector<Score> relevance) {
 
 }  // namespace
 
-Section effects_section(const Model& model, const Summary& summary, const Sample* sample) {
+Section effects_section(const Model& model, const Summary& summary, const PlottedRows* sample) {
   const Encoding& encoding = model.data().encoding;
   const bool alone = summary.relevance.size() == 1;
   const Sweeper sweeper(model);

@@ -18,12 +18,12 @@ constexpr int kMostPlottedRows = 2000;
 constexpr int kMostListedColumns = 500;
 
 /// The rows come in a random order, so that any first few are a fair sample too.
-Sample draw_sample(const Model& model, const Table& table) {
+PlottedRows draw_sample(const Model& model, const Table& table) {
   const Encoding& encoding = model.data().encoding;
   std::vector<int> rows = rows_with_target(encoding, table);
   Random(0).shuffle(rows);
   rows.resize(std::min<std::size_t>(rows.size(), kMostPlottedRows));
-  Sample sample{table.select_rows(rows)};
+  PlottedRows sample{table.select_rows(rows)};
   sample.prediction = model.predict(sample.table);
   const Matrix encoded = encode_targets(encoding, table, rows);
   for (int column = 0; column < encoded.cols; ++column) {
@@ -94,7 +94,7 @@ Section setup_section(const Summary& summary) {
   return section;
 }
 
-std::string report_page(const Model& model, const Metrics* metrics, const Sample* sample) {
+std::string report_page(const Model& model, const Metrics* metrics, const PlottedRows* sample) {
   const Summary summary = model.summary();
   Page page{.title = fmt::format("A model of {}", fmt::join(summary.targets, ", ")),
             .lead = lead_sentences(summary),
@@ -123,7 +123,7 @@ std::string report(const Model& model) { return report_page(model, nullptr, null
 
 std::string report(const Model& model, const Table& table) {
   const Metrics metrics = model.evaluate(table);
-  const Sample sample = draw_sample(model, table);
+  const PlottedRows sample = draw_sample(model, table);
   return report_page(model, &metrics, &sample);
 }
 

@@ -13,7 +13,7 @@ namespace evinet {
 constexpr int kMostPlottedTargets = 6;
 
 /// Rows of the user's table that have a target, few enough to plot, with their predictions.
-struct Sample {
+struct PlottedRows {
   Table table;
   Prediction prediction;
   /// By column, as from encode_targets: for classes encoded, for numbers in their own units.
@@ -21,10 +21,11 @@ struct Sample {
 };
 
 /// Input relevance, and how each relevant input moves the prediction. `sample` may be null.
-[[nodiscard]] Section effects_section(const Model& model, const Summary& summary, const Sample* sample);
+[[nodiscard]] Section effects_section(const Model& model, const Summary& summary, const PlottedRows* sample);
 
 /// How well the model predicts a table. `metrics` covers all its rows.
-[[nodiscard]] std::vector<Section> accuracy_sections(const Model& model, const Metrics& metrics, const Sample& sample);
+[[nodiscard]] std::vector<Section> accuracy_sections(const Model& model, const Metrics& metrics,
+                                                     const PlottedRows& sample);
 
 /// The best network's drawing and formula.
 [[nodiscard]] Section network_section(const Model& model, const Summary& summary);
