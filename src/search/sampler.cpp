@@ -14,7 +14,7 @@ namespace {
 constexpr int kChains = 4;
 constexpr int kLeapfrogSteps = 30;
 constexpr double kWantedAcceptance = 0.75;
-const int kSampledUnits = 48;
+constexpr int kSampledUnits = 48;
 constexpr int kMostSampledWeights = 2400;
 /// Log scales have a large mass, since each moves many weights at once.
 constexpr double kScaleMobility = 0.15;
@@ -38,7 +38,8 @@ class Hierarchy {
 
   explicit Hierarchy(const TrainingSet& set) {
     const int inputs = set.inputs();
-    const int units = clamped(kMostSampledWeights / (inputs + 1 + set.outputs()), 2, kSampledUnits);
+    const int room = std::min(kMostSampledWeights, kMaxNetworkWeights - (inputs + 1) * set.outputs());
+    const int units = clamped(room / (inputs + 1 + set.outputs()), 2, kSampledUnits);
     const int ridges = std::max(1, units / 4);
     topology = {4,
                 {{inputs},
@@ -181,6 +182,7 @@ class Chain {
 
 std::vector<Network> sample_classifiers(const Search& search, const Sampling& sampling) {
   const Hierarchy hierarchy(search.set);
+  if (!is_valid(hierarchy.topology)) return {};
   std::vector<Chain> chains;
   chains.reserve(kChains);
   std::vector<EvaluateJob> jobs;
@@ -206,9 +208,10 @@ std::vector<Network> sample_classifiers(const Search& search, const Sampling& sa
       observe();
     }
     const int left = sampling.trajectories - 1 - trajectory;
+    const bool kept = trajectory >= warm_up && left % spacing == 0 && left / spacing < sampling.samples / kChains;
     for (Chain& chain : chains) {
       chain.land(trajectory < warm_up ? 2 / std::sqrt(trajectory + 4.0) : 0);
-      if (left % spacing == 0 && left / spacing < sampling.samples / kChains) samples.push_back(chain.network);
+      if (kept) samples.push_back(chain.network);
     }
   }
   return samples;

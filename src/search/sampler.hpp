@@ -15,7 +15,7 @@ struct Sampling {
 ///
 /// The network has a tanh layer, a cosine layer and a linear shortcut side by side. The scale of each one's weights
 /// and of each input is sampled too, so the data choose between ridges, bumps and a plane, and among the inputs.
-/// Returns fewer samples, or none, if the run stops.
+/// Returns fewer samples, or none, if the run stops, the chains are too short or the network would be too large.
 [[nodiscard]] std::vector<Network> sample_classifiers(const Search& search, const Sampling& sampling);
 
 }  // namespace evinet

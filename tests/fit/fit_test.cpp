@@ -2,7 +2,10 @@
 
 #include "evinet/error.hpp"
 #include "fit/samples.hpp"
+#include "fit/training_rows.hpp"
 #include "model/model_data.hpp"
+#include "network/topology.hpp"
+#include "search/sampler.hpp"
 
 namespace evinet::testing {
 namespace {
@@ -187,6 +190,27 @@ TEST(Fit, RefusesAWeightLimitThatNoModelMeets) {
   options.max_weights = 2;
   EXPECT_THROW((void)fit(sample(20, 2, 16, plane), options), InputError);
 }
+
+/// Samples for a table of noise with this many inputs and classes.
+std::vector<Network> samples_for(int inputs, int classes, const Sampling& sampling) {
+  int row = 0;
+  const Table table = sample(2 * classes, inputs, 18, [&](const Inputs&, Random&) { return row++ % classes; });
+  std::vector<std::string> warnings;
+  TrainingRows rows{table, learn_encoding(table, {.target = {"y"}, .task = Task::classification}, &warnings)};
+  rows.rows = rows_with_target(rows.encoding, table);
+  const auto backend = make_cpu_backend(1);
+  Run run(*backend, {});
+  return sample_classifiers({run, rows.encoded()}, sampling);
+}
+
+TEST(Sampler, KeepsToTheWeightsThatAModelFileMayHold) {
+  const std::vector<Network> samples = samples_for(60, 40, {4, 1});
+  ASSERT_EQ(samples.size(), 4);
+  EXPECT_TRUE(is_valid(samples.front().topology));
+  EXPECT_TRUE(samples_for(99, 40, {4, 1}).empty());
+}
+
+TEST(Sampler, KeepsNothingFromTheWarmUp) { EXPECT_EQ(samples_for(1, 2, {1000, 9}).size(), 4 * 6); }
 
 }  // namespace
 }  // namespace evinet::testing
