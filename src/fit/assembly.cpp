@@ -158,6 +158,9 @@ class Assembler {
 
   bool appoint_sampled_committee() {
     if (options_.max_weights) return false;  // The sampled network would pass the limit.
+    const std::vector<Activation> allowed = parse_activations(options_.activations);
+    if (!std::ranges::all_of(kSampledActivations, [&](Activation own) { return std::ranges::count(allowed, own) > 0; }))
+      return false;
     if (all_.regression() || effort_.sampling.samples < kFewestSamples || all_.rows() > kMostRowsToSample) return false;
     search_.run.begin("sampling", 0.97);
     std::vector<Network> samples = sample_classifiers(search_, effort_.sampling);

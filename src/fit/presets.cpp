@@ -71,7 +71,7 @@ FitOptions with_preset(FitOptions options) {
   unless_set(options.restart_score, RestartScore::best);
   if (options.activations.empty()) {
     options.activations = options.method == Method::grow
-                              ? std::vector<std::string>{"tanh", "gaussian"}
+                              ? std::vector<std::string>{"tanh", "gaussian", "sin"}
                               : std::vector<std::string>{"tanh", "gaussian", "softplus", "sin", "logistic", "cos"};
   }
 
@@ -144,7 +144,9 @@ Evolution evolution_of(const FitOptions& options) {
 Growth growth_of(const FitOptions& options, int rows) {
   Growth growth{.lanes = effort_of(options).growth_lanes, .activations = parse_activations(options.activations)};
   const auto allows = [&](Activation activation) { return std::ranges::count(growth.activations, activation) > 0; };
-  growth.waves = options.method == Method::grow || allows(Activation::sin);
+  growth.waves = allows(Activation::sin);
+  // A sine drawn at random seldom helps, so where there is a choice, sines start only from the periodogram.
+  if (options.method == Method::grow && growth.activations.size() > 2) std::erase(growth.activations, Activation::sin);
   // Beside evolution, which tries them all, growth keeps to the first two.
   if (options.method != Method::grow && growth.activations.size() > 2) growth.activations.resize(2);
   if (options.sparsity) growth.sparsity = parse_sparsity(*options.sparsity, rows);

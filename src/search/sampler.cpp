@@ -43,8 +43,8 @@ class Hierarchy {
     const int ridges = std::max(1, units / 4);
     topology = {4,
                 {{inputs},
-                 {ridges, Activation::tanh, 1},
-                 {units - ridges, Activation::cos, 1},
+                 {ridges, kSampledActivations[0], 1},
+                 {units - ridges, kSampledActivations[1], 1},
                  {set.outputs(), Activation::identity, 7}}};
 
     const double per_input = 1 / std::sqrt(inputs);

@@ -1,9 +1,13 @@
 #pragma once
+#include <array>
 #include <vector>
 
 #include "search/search.hpp"
 
 namespace evinet {
+
+/// Those of the sampled network's two hidden layers.
+constexpr std::array kSampledActivations = {Activation::tanh, Activation::cos};
 
 struct Sampling {
   int samples = 0;

@@ -212,5 +212,24 @@ TEST(Sampler, KeepsToTheWeightsThatAModelFileMayHold) {
 
 TEST(Sampler, KeepsNothingFromTheWarmUp) { EXPECT_EQ(samples_for(1, 2, {1000, 9}).size(), 4 * 6); }
 
+TEST(Fit, NoNetworkHasAnActivationThatWasLeftOut) {
+  const Truth waves = [](const Inputs& x, Random& random) { return std::sin(30 * x[0]) + 0.1 * random.normal(); };
+  const Truth classes = [](const Inputs& x, Random&) { return x[0] > 0.5 ? 1.0 : 0.0; };
+  for (const Table& table : {sample(80, 1, 19, waves), sample(40, 1, 19, classes)}) {
+    for (const Method method : {Method::automatic, Method::grow}) {
+      FitOptions options = options_for(method, Preset::fast);
+      options.activations = {"tanh"};
+      const Model model = fit(table, options);
+      for (const Committee* committee : {&model.data().best, &model.data().committee}) {
+        for (const Member& member : committee->members) {
+          const std::string shape = describe(member.network.topology);
+          EXPECT_FALSE(mentions({shape}, "sin") || mentions({shape}, "cos")) << shape;
+        }
+      }
+    }
+  }
+  EXPECT_TRUE(mentions({fit(sample(80, 1, 19, waves), options_for(Method::grow)).summary().shape}, "sin"));
+}
+
 }  // namespace
 }  // namespace evinet::testing
