@@ -6,6 +6,7 @@
 #include "evinet/option_table.hpp"
 #include "fit/assembly.hpp"
 #include "fit/checkpoint.hpp"
+#include "fit/idle_options.hpp"
 #include "fit/logarithms.hpp"
 #include "fit/methods.hpp"
 #include "fit/outliers.hpp"
@@ -48,6 +49,7 @@ Model fit_with(const BackendMaker& make_backend, const Table& table, const FitOp
   FitRecord& record = model->record;
 
   TrainingRows rows{table, learn_encoding(table, options, &record.warnings)};
+  warn_of_idle_options(given, rows.encoding.classifies(), record.warnings);
   rows.rows = rows_with_target(rows.encoding, table);
   record.rows = rows.size();
   record.rows_dropped = table.rows() - rows.size();
@@ -58,6 +60,7 @@ Model fit_with(const BackendMaker& make_backend, const Table& table, const FitOp
   if (!given.population && options.preset != Preset::paper) {
     options.population = std::max(*options.population, backend->preferred_batch());
   }
+  check_options(options);  // Those that were given may clash with the preset's.
   Run::Limits limits{monitor.stop, {}, options.time_limit, thread_count(options.threads)};
   if (monitor.progress)
     limits.progress = [&](const std::string& stage, double done) { monitor.progress({stage, done}); };

@@ -231,5 +231,17 @@ TEST(Fit, NoNetworkHasAnActivationThatWasLeftOut) {
   EXPECT_TRUE(mentions({fit(sample(80, 1, 19, waves), options_for(Method::grow)).summary().shape}, "sin"));
 }
 
+TEST(Fit, SaysWhichOptionsItCannotHonour) {
+  const Table table = sample(30, 2, 20, plane);
+  FitOptions options = options_for(Method::grow, Preset::fast);
+  EXPECT_TRUE(fit(table, options).summary().warnings.empty());
+  options.generations = 1;
+  EXPECT_TRUE(mentions(fit(table, options).summary().warnings, "--generations has no effect with --method grow"));
+  options.method = Method::evolve;
+  EXPECT_TRUE(fit(table, options).summary().warnings.empty());
+  options.elite = 500;
+  EXPECT_THROW((void)fit(table, options), InputError) << "the preset's population is smaller";
+}
+
 }  // namespace
 }  // namespace evinet::testing
