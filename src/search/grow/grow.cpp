@@ -16,6 +16,8 @@ constexpr int kProposals = 8;
 constexpr int kClimbSteps = 12;
 constexpr int kRefitSteps = 2;
 constexpr int kPolishSteps = 30;
+/// Values of tangents held at once, unless one lane alone has more. They grow with the square of the outputs.
+constexpr double kMostTangentValues = 3e7;
 
 /// One network as it grows.
 struct Lane {
@@ -89,7 +91,7 @@ class Grower {
     Random random(derive_key(search_.seed, Stream::proposal, lane.number, round));
     for (int k = 0; k < kProposals && !growth_.activations.empty(); ++k) {
       const int kinds = static_cast<int>(growth_.activations.size());
-      UnitJob job{.problem = &problems[(k / kinds + round) % problems.size()],
+      UnitJob job{.problem = &problems[(k / kinds) % problems.size()],
                   .activation = growth_.activations[(k + round * kProposals) % kinds],
                   .budget = kClimbSteps};
       const double alpha = std::min(start_alpha, grown_input_alpha(lane.network, job.activation, start_alpha));
@@ -100,7 +102,7 @@ class Grower {
       jobs.push_back(std::move(job));
     }
     if (!growth_.waves || !regression || lane.number != 0) return;
-    const UnitProblem& problem = problems[round % problems.size()];
+    const UnitProblem& problem = problems.front();
     if (const auto wave = strongest_wave(problem.data, problem.residual)) {
       std::vector<double> theta(inputs + 1, 0.0);
       theta[wave->input] = wave->frequency;
@@ -110,23 +112,43 @@ class Grower {
     }
   }
 
+  struct Survey {
+    std::vector<Evaluation> seen;                    ///< For each active lane.
+    std::vector<std::vector<UnitProblem>> problems;  ///< For each lane, one for each output whose turn it is.
+  };
+
+  [[nodiscard]] Survey survey(int round) const {
+    const TrainingSet& set = search_.set;
+    const int kinds = static_cast<int>(growth_.activations.size());
+    const int turns = kinds == 0 ? 1 : std::min(set.outputs(), (kProposals + kinds - 1) / kinds);
+    Survey result;
+    while (result.seen.size() < active_.size()) {
+      std::vector<EvaluateJob> looks;
+      double values = 0;
+      for (const Lane* lane : std::span(active_).subspan(result.seen.size())) {
+        values += set.values() * lane->network.topology.weight_count();
+        if (!looks.empty() && values > kMostTangentValues) break;
+        looks.push_back({set.data, &lane->network, {.outputs = true, .units = true, .tangents = true}});
+      }
+      for (Evaluation& seen : search_.run.evaluate(looks)) {
+        const Network& network = active_[result.seen.size()]->network;
+        std::vector<UnitProblem>& problems = result.problems.emplace_back();
+        for (int turn = 0; seen.finite && turn < turns; ++turn) {
+          problems.push_back(unit_problem(set.data, network, seen, (round + turn) % set.outputs()));
+        }
+        seen.tangents.clear();
+        result.seen.push_back(std::move(seen));
+      }
+    }
+    return result;
+  }
+
   /// Prunes each active lane's network, and inserts the best of its proposals.
   void add_units(int round) {
-    std::vector<EvaluateJob> looks;
-    looks.reserve(active_.size());
-    for (const Lane* lane : active_) {
-      looks.push_back({search_.set.data, &lane->network, {.outputs = true, .units = true, .tangents = true}});
-    }
-    std::vector<Evaluation> seen = search_.run.evaluate(looks);
-
-    std::vector<std::vector<UnitProblem>> problems(active_.size());
+    const auto [seen, problems] = survey(round);
     std::vector<UnitJob> jobs;
     std::vector<int> starts = {0};
     for (int index = 0; index < active_.size(); ++index) {
-      for (int output = 0; seen[index].finite && output < search_.set.outputs(); ++output) {
-        problems[index].push_back(unit_problem(search_.set.data, active_[index]->network, seen[index], output));
-      }
-      seen[index].tangents.clear();
       if (seen[index].finite) propose(*active_[index], round, problems[index], jobs);
       starts.push_back(static_cast<int>(jobs.size()));
     }
