@@ -32,13 +32,14 @@ std::vector<SharedCandidate> leaders(const Pool& pool, int count) {
 }
 
 /// The candidates, trained on from where they are on the search's rows. Empty if the run stops first.
-Pool trained_on(const Search& search, std::span<const SharedCandidate> candidates, int steps) {
+Pool trained_on(const Search& search, std::span<const SharedCandidate> candidates, int steps,
+                const RaceRules& rules = {}) {
   std::vector<TrainJob> jobs;
   for (const SharedCandidate& candidate : candidates)
     jobs.emplace_back(warm_job(search, candidate->network())).budget = steps;
   for (TrainJob& job : jobs) job.progress.steps = 1;  // Not a new network.
   Pool pool;
-  for (const SharedCandidate& candidate : train_each(search, std::move(jobs))) pool.add(candidate);
+  for (const SharedCandidate& candidate : train_each(search, std::move(jobs), rules)) pool.add(candidate);
   return pool;
 }
 
@@ -89,7 +90,10 @@ class Assembler {
     const TrainJob job = constant_job(plain);
     pool_.add(score(search_.run.train({&job, 1}, true).front(), plain.set, plain.scoring));
     if (pool_.empty()) throw std::runtime_error("not even a constant could be fitted to this table.");
-    model_.record.warnings.emplace_back("No network was trained to a usable result, so the model is a constant.");
+    model_.record.warnings.emplace_back(
+        search_.run.ran_out_of_time()
+            ? "Time ran out before any network was trained, so the model is a constant. Raise --time-limit."
+            : "No network was trained to a usable result, so the model is a constant.");
   }
 
   /// Moves the pool's leaders to a larger sample, if there is one.
@@ -194,11 +198,15 @@ class Assembler {
     if (all_.rows() > search_.set.rows()) {
       Search whole = search_.on(all_);
       const Pool finished = trained_on(
-          whole, {&best_, 1}, options_.method == Method::fixed ? search_.training.epochs : kStepsOnMoreRows / 2);
-      if (!finished.empty()) {
+          whole, {&best_, 1}, options_.method == Method::fixed ? search_.training.epochs : kStepsOnMoreRows / 2,
+          {.score_stopped = false});
+      if (finished.empty()) {
+        model_.record.notes.push_back(
+            fmt::format("The best network was trained on only {} of the rows.", search_.set.rows()));
+      } else {
         best_ = finished.ranked().front();
-        // The noise is fitted on the sample, where the units' values fit in memory.
-        if (!finishing_.noise.varies && finishing_.rounds == 0) search_.set = all_;
+        // The noise is fitted on the sample, where the units' values fit in memory. A stopped run has no time for more.
+        if (!finishing_.noise.varies && finishing_.rounds == 0 && !search_.run.stopped()) search_.set = all_;
       }
     }
     std::vector<Nominee> nominee = finish_members(search_, model_.encoding, {&best_, 1}, finishing_);

@@ -99,7 +99,7 @@ std::vector<HeatResult> race(const Search& search, std::vector<Heat> heats, cons
   for (int round = 1; !jobs.empty() && !search.run.stopped(); ++round, budget *= round > 2 ? 2 : 1) {
     for (int i = 0; i < jobs.size(); ++i) jobs[i].budget = std::min(budget, runners[owners[i]].steps_left);
     std::vector<TrainResult> results = search.run.train(jobs);
-    score_stopped(search, jobs, results);
+    if (rules.score_stopped) score_stopped(search, jobs, results);
     parallel_for_small(static_cast<int>(jobs.size()), search.run.threads(), [&](int i) {
       Runner& runner = runners[owners[i]];
       runner.running = carry_on(search, rules, runner, std::move(results[i]), jobs[i].budget);
@@ -124,11 +124,11 @@ std::vector<HeatResult> race(const Search& search, std::vector<Heat> heats, cons
   return results;
 }
 
-std::vector<SharedCandidate> train_each(const Search& search, std::vector<TrainJob> jobs) {
+std::vector<SharedCandidate> train_each(const Search& search, std::vector<TrainJob> jobs, const RaceRules& rules) {
   std::vector<Heat> heats(jobs.size());
   for (int i = 0; i < jobs.size(); ++i) heats[i].push_back(std::move(jobs[i]));
   std::vector<SharedCandidate> candidates;
-  for (HeatResult& result : race(search, std::move(heats))) candidates.push_back(std::move(result.best));
+  for (HeatResult& result : race(search, std::move(heats), rules)) candidates.push_back(std::move(result.best));
   return candidates;
 }
 

@@ -13,6 +13,9 @@ struct RaceRules {
   bool drop_losers = true;
   /// A start that has little prospect of this fitness is not trained further.
   double bar = kUnfit;
+  /// Whether a start that the run stops in mid-budget gets its evidence, by one more pass that cannot be stopped.
+  /// Otherwise it counts as it stood before that budget.
+  bool score_stopped = true;
 };
 
 struct HeatResult {
@@ -25,6 +28,7 @@ struct HeatResult {
 [[nodiscard]] std::vector<HeatResult> race(const Search& search, std::vector<Heat> heats, const RaceRules& rules = {});
 
 /// The result of each job, trained as a heat of its own; null where it is unfit.
-[[nodiscard]] std::vector<SharedCandidate> train_each(const Search& search, std::vector<TrainJob> jobs);
+[[nodiscard]] std::vector<SharedCandidate> train_each(const Search& search, std::vector<TrainJob> jobs,
+                                                      const RaceRules& rules = {});
 
 }  // namespace evinet

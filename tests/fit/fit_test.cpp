@@ -243,5 +243,23 @@ TEST(Fit, SaysWhichOptionsItCannotHonour) {
   EXPECT_THROW((void)fit(table, options), InputError) << "the preset's population is smaller";
 }
 
+TEST(Fit, StopsInTheMiddleOfAPassOverALongTable) {
+  const Table table = sample(20'000, 2, 21, hills);
+  FitOptions options = options_for(Method::fixed, Preset::fast);
+  options.layers = "2:tanh";
+  options.restarts = 1;
+  options.epochs = 2;
+  std::atomic<bool> finishing = false;
+  std::atomic<int> polls = 0;
+  // Between steps alone, the last stage would poll too seldom for this to stop it in its first budget.
+  const Summary summary = fit(table, options,
+                              {[&] { return finishing && ++polls > 5; },
+                               [&](const Progress& now) { finishing = now.stage == "finishing"; }})
+                              .summary();
+  EXPECT_EQ(summary.stop_reason, "interrupted");
+  EXPECT_EQ(summary.hidden_units, 2);
+  EXPECT_TRUE(mentions(summary.notes, "only 4000 of the rows"));
+}
+
 }  // namespace
 }  // namespace evinet::testing

@@ -30,6 +30,7 @@ void Engine::sum(Pass pass, Arithmetic arithmetic, std::span<const double> weigh
   }
   const int team = static_cast<int>(team_.size());
   for (int first = 0; first < chunk_count(); first += team) {
+    if (first > 0 && control_ != nullptr && control_->stopped()) throw Stopped();
     const int count = std::min(team, chunk_count() - first);
     parallel_for(count, team, [&](int k, int) { team_[k]->sum(pass, arithmetic, weights, chunk(first + k)); });
     for (int k = 0; k < count; ++k) team_[k]->add_sums(sums);

@@ -1,4 +1,5 @@
 #pragma once
+#include <exception>
 #include <memory>
 #include <optional>
 #include <span>
@@ -14,6 +15,11 @@ class Engine {
  public:
   /// All three must outlive the engine. The network's weights and precisions may change meanwhile.
   Engine(std::span<const std::unique_ptr<Kernels>> team, const DataView& data, const Network& network);
+
+  /// Thrown by sum() between chunks, since one pass over a long table can take minutes.
+  struct Stopped : std::exception {};
+  /// Lets `control`, which must outlive the passes, stop them.
+  void obey(const Control& control) { control_ = &control; }
 
   /// A pass at `weights`, with derivatives by held weights zeroed. The error is infinite if a weight is not sane.
   void sum(Pass pass, Arithmetic arithmetic, std::span<const double> weights, Sums& sums);
@@ -34,6 +40,7 @@ class Engine {
   std::span<const std::unique_ptr<Kernels>> team_;
   const DataView& data_;
   const Network& network_;
+  const Control* control_ = nullptr;
   std::vector<double> ridge_;
   Inverse inverse_;
 };

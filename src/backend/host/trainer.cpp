@@ -24,10 +24,22 @@ class Trainer {
   }
 
   TrainResult run(const Control& control) {
+    engine_.obey(control);
+    try {
+      return take_steps(control);
+    } catch (const Engine::Stopped&) {
+      return stopped();
+    }
+  }
+
+ private:
+  TrainResult stopped() { return {std::move(network_), progress_, {}, TrainStatus::stopped}; }
+
+  TrainResult take_steps(const Control& control) {
     const Schedule& schedule = job_.schedule;
     const bool updates = updates_precisions(network_, schedule, job_.data.likelihood);
     for (const int end = progress_.steps + job_.budget; progress_.steps < end; ++progress_.steps) {
-      if (control.stopped()) return {std::move(network_), progress_, {}, TrainStatus::stopped};
+      if (control.stopped()) return stopped();
       if (updates && update_due(schedule, progress_)) {
         const auto laplace = laplace_here();
         if (!laplace || settled(schedule, progress_, laplace->evidence.log_evidence)) {
@@ -47,7 +59,6 @@ class Trainer {
     return finish(laplace_here(), TrainStatus::unfinished);
   }
 
- private:
   TrainResult finish(const std::optional<Laplace>& laplace, TrainStatus status) {
     if (!laplace) return {std::move(network_), progress_, {}, TrainStatus::diverged};
     return {std::move(network_), progress_, laplace->evidence, status};
