@@ -33,7 +33,7 @@ double estimated_work(const FitOptions& options, const TrainingRows& rows) {
 /// Decides, by pilot networks, how the table is best put to the search.
 void prepare(const Pilot& pilot, const FitOptions& options, TrainingRows& rows, FitRecord& record) {
   if (options.method == Method::fixed || options.preset == Preset::paper) return;
-  screen_features(pilot, rows, record.notes);
+  screen_features(pilot, rows, record.notes, record.warnings);
   if (rows.encoding.classifies()) return;
   take_logarithms(pilot, rows, record.notes);
   set_outliers_aside(pilot, rows, record.warnings);

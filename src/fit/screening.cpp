@@ -17,6 +17,8 @@ namespace {
 /// With fewer features the search itself removes the idle ones at little cost.
 constexpr int kFewestToScreen = 12;
 constexpr int kScreeningPatience = 3;
+/// The largest linear model in all the features that is tried on a table too wide to search.
+constexpr int kMostWholeWeights = 1024;
 
 /// The variance of the residuals that a feature explains alone: by a line, or by a step in each of a few bins.
 double lone_effect(std::span<const double> x, const Matrix& residuals) {
@@ -121,7 +123,8 @@ Choice best_prefix(const Pilot& pilot, const TrainingRows& rows, const std::vect
 
 }  // namespace
 
-void screen_features(const Pilot& pilot, TrainingRows& rows, std::vector<std::string>& notes) {
+void screen_features(const Pilot& pilot, TrainingRows& rows, std::vector<std::string>& notes,
+                     std::vector<std::string>& warnings) {
   const int all = static_cast<int>(rows.encoding.features.size());
   const bool too_wide = all > kMostSearchFeatures;
   if (!too_wide && (all < kFewestToScreen || rows.encoding.classifies())) return;
@@ -130,9 +133,18 @@ void screen_features(const Pilot& pilot, TrainingRows& rows, std::vector<std::st
   std::vector<int> ranking = ranked_one_by_one(rows.encoded(4 * pilot.rows));
   Choice choice = best_prefix(pilot, rows, ranking);
   if (too_wide) {
-    // If the run was stopped before any flight, the ranking alone decides.
-    ranking.resize(kMostSearchFeatures);
-    if (choice.features.empty()) choice.features = ranking;
+    // Many small effects, such as a category's levels, show only together. If the run was stopped before any flight,
+    // the ranking alone decides.
+    if (choice.features.empty() || ((all + 1) * sample.outputs() <= kMostWholeWeights &&
+                                    pilot.fly(rows).top_fitness() > choice.fitness + kPilotMargin)) {
+      ranking.resize(kMostSearchFeatures);
+      warnings.push_back(
+          fmt::format("A search takes at most {} of the {} input features, and those left out may matter. Compare with "
+                      "--method fixed, which takes them all.",
+                      kMostSearchFeatures, all));
+      rows = with_features(std::move(rows), std::move(ranking));
+      return;
+    }
   } else {
     const Choice other = best_prefix(pilot, rows, ranked_together(pilot, sample));
     if (other.fitness > choice.fitness) choice = other;

@@ -11,6 +11,7 @@ constexpr int kMostSearchFeatures = 100;
 
 /// Drops features before the search, if the pilot does clearly better with at most half of them. Choosing k of d
 /// features is charged ln C(d, k); uncharged, the best few of many would fit pure noise.
-void screen_features(const Pilot& pilot, TrainingRows& rows, std::vector<std::string>& notes);
+void screen_features(const Pilot& pilot, TrainingRows& rows, std::vector<std::string>& notes,
+                     std::vector<std::string>& warnings);
 
 }  // namespace evinet

@@ -261,5 +261,20 @@ TEST(Fit, StopsInTheMiddleOfAPassOverALongTable) {
   EXPECT_TRUE(mentions(summary.notes, "only 4000 of the rows"));
 }
 
+TEST(Fit, KeepsManySmallEffectsOfATableTooWideToSearch) {
+  Random random(22);
+  std::vector<std::string> levels;
+  std::vector<double> y;
+  for (int row = 0; row < 600; ++row) {
+    levels.push_back("level " + std::to_string(row % 120));
+    y.push_back(row % 120 % 13 + 0.1 * random.normal());
+  }
+  FitOptions options = options_for(Method::grow, Preset::fast);
+  options.max_weights = 101;
+  const Summary summary = fit(Table({{"group", levels}, {"y", y}}), options).summary();
+  EXPECT_LT(summary.noise_sd.at(0), 1) << "the target's own spread is 3.7";
+  EXPECT_TRUE(mentions(summary.warnings, "at most 100 of the 120"));
+}
+
 }  // namespace
 }  // namespace evinet::testing
