@@ -24,6 +24,7 @@ void warn_of_idle_options(const FitOptions& given, bool classifies, std::vector<
   }
   if (given.method == Method::grow && !published) idle({"restarts"}, method);
   if (given.method == Method::fixed) idle({"activations"}, method + "; name them in --layers");
+  if (published && given.method != Method::evolve) idle({"fitness"}, method + " as published");
   if (classifies) idle({"beta"}, "on classes");
   if (classifies && !published) idle({"alpha"}, "on classes, whose prior is fixed");
 }

@@ -50,6 +50,8 @@ Model fit_with(const BackendMaker& make_backend, const Table& table, const FitOp
 
   TrainingRows rows{table, learn_encoding(table, options, &record.warnings)};
   warn_of_idle_options(given, rows.encoding.classifies(), record.warnings);
+  if (rows.encoding.features.empty())
+    record.warnings.emplace_back("No column is left to predict from, so the model is a constant.");
   rows.rows = rows_with_target(rows.encoding, table);
   record.rows = rows.size();
   record.rows_dropped = table.rows() - rows.size();

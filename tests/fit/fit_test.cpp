@@ -276,5 +276,11 @@ TEST(Fit, KeepsManySmallEffectsOfATableTooWideToSearch) {
   EXPECT_TRUE(mentions(summary.warnings, "at most 100 of the 120"));
 }
 
+TEST(Fit, SaysWhenNoInputIsLeft) {
+  FitOptions options = options_for(Method::automatic, Preset::fast);
+  options.ignore = {"x0", "x1"};
+  EXPECT_TRUE(mentions(fit(sample(20, 2, 23, plane), options).summary().warnings, "No column is left"));
+}
+
 }  // namespace
 }  // namespace evinet::testing
