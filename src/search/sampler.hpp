@@ -7,7 +7,7 @@
 namespace evinet {
 
 /// Those of the sampled network's two hidden layers.
-constexpr std::array kSampledActivations = {Activation::tanh, Activation::cos};
+constexpr std::array<Activation, 2> kSampledActivations = {Activation::tanh, Activation::cos};
 
 struct Sampling {
   int samples = 0;
