@@ -77,6 +77,7 @@ class BucketEvaluation {
 
   [[nodiscard]] std::vector<BatchJob> batch_jobs() const {
     std::vector<BatchJob> jobs;
+    jobs.reserve(jobs_.size());
     for (const EvaluateJob* job : jobs_) jobs.push_back({job->network, &job->data, {.curvature = job->curvature}});
     return jobs;
   }

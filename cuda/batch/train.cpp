@@ -31,7 +31,7 @@ class Rounds {
       while (!control_.stopped() && round()) {
         if (float_algebra_) with(Need::anything, [&](const Launch& launch) { review_curvature(launch, true); });
       }
-    } catch (const Stopped&) {  // Jobs that are not done are reported as stopped.
+    } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): jobs that are not done are reported as stopped.
     }
   }
 

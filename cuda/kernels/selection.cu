@@ -49,7 +49,7 @@ struct TemporaryMemory {
   std::size_t left;
 
   char* allocate(std::ptrdiff_t bytes) {
-    const std::size_t taken = round_up<std::size_t>(bytes, 256);
+    const auto taken = round_up<std::size_t>(bytes, 256);
     if (taken > left) fail("thrust::copy_if", "it needs more temporary memory than was set aside");
     left -= taken;
     next += taken;
