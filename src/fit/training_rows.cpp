@@ -95,6 +95,10 @@ void TrainingRows::merge_copies() {
   for (int feature = 0; feature < encoding.features.size(); ++feature) {
     mix_in(encode_feature(encoding, feature, table, rows));
   }
+  std::vector<std::uint64_t> settings(size());
+  for (int place = 0; place < size(); ++place) settings[place] = hashes[place].first;
+  std::ranges::sort(settings);
+  settings.erase(std::ranges::unique(settings).begin(), settings.end());
   const Matrix targets = encode_targets(encoding, table, rows);
   for (int k = 0; k < targets.cols; ++k) mix_in(targets.column(k));
   std::sort(hashes.begin(), hashes.end());
@@ -106,6 +110,8 @@ void TrainingRows::merge_copies() {
     distinct += counts[hashes[first].second]++ == 0 ? 1 : 0;
   }
   if (distinct == size() || (3 * distinct <= size() && has_few_values(targets))) return;
+  // Where the same inputs often give different targets, those that agree do so by chance, as rounded values will.
+  if (4 * static_cast<std::int64_t>(distinct) >= 5 * std::ssize(settings)) return;
   for (int place = 0; place < counts.size(); ++place) {
     if (counts[place] == 0) continue;
     rows[copies.size()] = rows[place];

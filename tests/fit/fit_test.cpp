@@ -282,5 +282,16 @@ TEST(Fit, SaysWhenNoInputIsLeft) {
   EXPECT_TRUE(mentions(fit(sample(20, 2, 23, plane), options).summary().warnings, "No column is left"));
 }
 
+TEST(Fit, RoundedReplicatesAreNotCopies) {
+  Random random(24);
+  std::vector<double> dose;
+  std::vector<double> y;
+  for (int row = 0; row < 900; ++row) y.push_back(std::round(2 * dose.emplace_back(row % 3) + 5 * random.normal()));
+  const Summary summary =
+      fit(Table({{"dose", dose}, {"y", y}}), options_for(Method::automatic, Preset::fast)).summary();
+  EXPECT_NEAR(summary.noise_sd.at(0), 5, 0.4);
+  EXPECT_EQ(summary.weights, 2);
+}
+
 }  // namespace
 }  // namespace evinet::testing
