@@ -30,6 +30,22 @@ double estimated_work(const FitOptions& options, const TrainingRows& rows) {
   return networks * *options.epochs * sample * outputs * square(weights);
 }
 
+/// How many rows the search sees. A rare class enlarges the sample, so that enough of its rows are there.
+int search_rows(const FitOptions& options, const TrainingSet& all) {
+  constexpr double kRowsOfRarestClass = 40;
+  constexpr double kMostRowsForRareClass = 30'000;
+  if (options.preset == Preset::paper) return all.rows();
+  const Effort effort = effort_of(options);
+  const int usual = options.method == Method::fixed ? effort.committee_rows : effort.search_rows;
+  if (all.regression()) return usual;
+  double rarest = all.rows();
+  for (int k = 0; k < all.outputs(); ++k) {
+    const auto members = static_cast<double>(std::ranges::count(all.data.targets->column(k), 1.0));
+    rarest = std::min({rarest, members, all.rows() - members});
+  }
+  return std::max(usual, static_cast<int>(std::min(kMostRowsForRareClass, kRowsOfRarestClass * all.rows() / rarest)));
+}
+
 /// Decides, by pilot networks, how the table is best put to the search.
 void prepare(const Pilot& pilot, const FitOptions& options, TrainingRows& rows, FitRecord& record) {
   if (options.method == Method::fixed || options.preset == Preset::paper) return;
@@ -76,9 +92,7 @@ Model fit_with(const BackendMaker& make_backend, const Table& table, const FitOp
   prepare(pilot, options, rows, record);
 
   const TrainingSet all = rows.encoded();
-  search.set = options.preset == Preset::paper
-                   ? all
-                   : all.first(options.method == Method::fixed ? effort.committee_rows : effort.search_rows);
+  search.set = all.first(search_rows(options, all));
   search.max_weights = max_weights_of(options, all.inputs(), all.outputs());
   Pool pool = run_method(search, options, options.method == Method::automatic ? 0.3 : 0.9, record.history);
 

@@ -185,6 +185,13 @@ TEST(Fit, NoNetworkPassesTheWeightLimit) {
   }
 }
 
+TEST(Fit, ARareClassInALongTableIsFound) {
+  const Truth rare = [](const Inputs& x, Random&) { return std::hypot(x[0] - 0.5, x[1] - 0.5) < 0.05 ? 1.0 : 0.0; };
+  const Model model = fit(sample(5000, 2, 18, rare), options_for(Method::grow, Preset::fast));
+  const Prediction predicted = model.predict(Table({{"x0", std::vector{0.5, 0.7}}, {"x1", std::vector{0.5, 0.5}}}));
+  EXPECT_EQ(predicted.classes.value_or(ClassPrediction{}).predicted, (std::vector{1, 0}));
+}
+
 TEST(Fit, RefusesAWeightLimitThatNoModelMeets) {
   FitOptions options = options_for(Method::evolve);
   options.max_weights = 2;
