@@ -14,7 +14,7 @@ namespace {
 /// `text` as JSON, if it is within the limits of a model file and matches its checksum.
 std::optional<nlohmann::json> sealed_json(std::string_view text) {
   try {
-    const auto resealed = nlohmann::json::parse(with_checksum(text));
+    auto resealed = nlohmann::json::parse(with_checksum(text));
     if (resealed == nlohmann::json::parse(text)) return resealed;
     return std::nullopt;
   } catch (const InputError&) {

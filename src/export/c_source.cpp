@@ -97,6 +97,7 @@ std::string network_tables(const FlatModel& model) {
 
 std::string regression_tables(const FlatModel& model) {
   std::vector<std::string> logarithmic;
+  logarithmic.reserve(model.encoding->targets.size());
   for (const Target& target : model.encoding->targets) logarithmic.emplace_back(target.logarithm ? "1" : "0");
   std::vector<std::string> outputs;
   std::vector<double> noise;
