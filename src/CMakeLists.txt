@@ -20,10 +20,9 @@ foreach(module ${modules})
   add_subdirectory(${folder})
 endforeach()
 
-# Under sanitizers the back ends must be optimised to run in good time. To compile in good time too, they go without
-# the checks on pointers that AddressSanitizer mostly repeats, and without two of the instruction sets.
+# Under sanitizers the back ends must be optimised to run in good time. To compile in good time too, they keep their
+# vectors in registers and go without two of the instruction sets.
 if(CMAKE_BUILD_TYPE STREQUAL Sanitize)
-  target_compile_options(evinet_backend PRIVATE
-    -O1 -fno-sanitize=null,alignment,pointer-overflow,object-size,vptr -fno-sanitize-address-use-after-scope)
+  target_compile_options(evinet_backend PRIVATE -O1 -fno-sanitize-address-use-after-scope)
   target_compile_definitions(evinet_backend PRIVATE EIGEN_NO_DEBUG "HWY_BROKEN_TARGETS=(HWY_SSE4|HWY_AVX3)")
 endif()
