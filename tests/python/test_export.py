@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pytest
 import sympy
+from export_runners import STRICT_C, evaluate_formula, evaluate_latex, is_text, run_c, run_onnx, run_python
 from program import BUILD, HOSTILE, PROGRAM, evinet, predictions, run, write_table
-from runners import STRICT_C, evaluate_formula, evaluate_latex, is_text, run_c, run_onnx, run_python
 
 ROWS = 40
 RUNNERS = [run_c, run_python, run_onnx]
