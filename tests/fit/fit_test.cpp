@@ -291,9 +291,12 @@ TEST(Fit, SaysWhenNoInputIsLeft) {
 
 TEST(Fit, RoundedReplicatesAreNotCopies) {
   Random random(24);
-  std::vector<double> dose;
-  std::vector<double> y;
-  for (int row = 0; row < 900; ++row) y.push_back(std::round(2 * dose.emplace_back(row % 3) + 5 * random.normal()));
+  std::vector<double> dose(900);
+  std::vector<double> y(900);
+  for (int row = 0; row < 900; ++row) {
+    dose[row] = row % 3;
+    y[row] = std::round(2 * dose[row] + 5 * random.normal());
+  }
   const Summary summary =
       fit(Table({{"dose", dose}, {"y", y}}), options_for(Method::automatic, Preset::fast)).summary();
   EXPECT_NEAR(summary.noise_sd.at(0), 5, 0.4);
