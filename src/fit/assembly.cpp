@@ -32,12 +32,11 @@ std::vector<SharedCandidate> leaders(const Pool& pool, int count) {
 }
 
 /// The candidates, trained on from where they are on the search's rows. Empty if the run stops first.
-Pool trained_on(const Search& search, std::span<const SharedCandidate> candidates, int steps,
-                const RaceRules& rules = {}) {
+Pool trained_on(const Search& search, std::span<const SharedCandidate> candidates, int steps, RaceRules rules = {}) {
   std::vector<TrainJob> jobs;
   for (const SharedCandidate& candidate : candidates)
     jobs.emplace_back(warm_job(search, candidate->network())).budget = steps;
-  for (TrainJob& job : jobs) job.progress.steps = 1;  // Not a new network.
+  rules.retraining = true;
   Pool pool;
   for (const SharedCandidate& candidate : train_each(search, std::move(jobs), rules)) pool.add(candidate);
   return pool;
@@ -88,7 +87,7 @@ class Assembler {
     plain.training.schedule = {};
     plain.scoring = {};
     const TrainJob job = constant_job(plain);
-    pool_.add(score(search_.run.train({&job, 1}, true).front(), plain.set, plain.scoring));
+    pool_.add(score(search_.run.train({&job, 1}, {.essential = true}).front(), plain.set, plain.scoring));
     if (pool_.empty()) throw std::runtime_error("not even a constant could be fitted to this table.");
     model_.record.warnings.emplace_back(
         search_.run.ran_out_of_time()

@@ -94,10 +94,9 @@ void retrain(const Search& search, std::span<Draft> drafts) {
     job.data = draft.data;
     job.schedule.update_beta = false;
     job.schedule.update_every *= 2;
-    job.progress.steps = 1;  // Not a new network.
     job.budget = kStepsPerNoiseRound;
   }
-  std::vector<TrainResult> results = search.run.train(jobs);
+  std::vector<TrainResult> results = search.run.train(jobs, {.retraining = true});
   for (int index = 0; index < drafts.size(); ++index) {
     if (results[index].status != TrainStatus::diverged) drafts[index].network = std::move(results[index].network);
   }

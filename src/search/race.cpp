@@ -49,7 +49,7 @@ void score_stopped(const Search& search, std::span<const TrainJob> jobs, std::ve
                        .progress = results[i].progress});
     places.push_back(i);
   }
-  std::vector<TrainResult> scored = search.run.train(stopped, true);
+  std::vector<TrainResult> scored = search.run.train(stopped, {.essential = true, .retraining = true});
   for (int k = 0; k < places.size(); ++k) results[places[k]] = std::move(scored[k]);
 }
 
@@ -98,7 +98,7 @@ std::vector<HeatResult> race(const Search& search, std::vector<Heat> heats, cons
   int budget = search.training.schedule.warm_up + std::max(kStepsToSettle, search.training.schedule.update_every + 1);
   for (int round = 1; !jobs.empty() && !search.run.stopped(); ++round, budget *= round > 2 ? 2 : 1) {
     for (int i = 0; i < jobs.size(); ++i) jobs[i].budget = std::min(budget, runners[owners[i]].steps_left);
-    std::vector<TrainResult> results = search.run.train(jobs);
+    std::vector<TrainResult> results = search.run.train(jobs, {.retraining = rules.retraining || round > 1});
     if (rules.score_stopped) score_stopped(search, jobs, results);
     parallel_for_small(static_cast<int>(jobs.size()), search.run.threads(), [&](int i) {
       Runner& runner = runners[owners[i]];

@@ -16,6 +16,7 @@ struct RaceRules {
   /// Whether a start that the run stops in mid-budget gets its evidence, by one more pass that cannot be stopped.
   /// Otherwise it counts as it stood before that budget.
   bool score_stopped = true;
+  bool retraining = false;  ///< As in BatchRules.
 };
 
 struct HeatResult {

@@ -45,14 +45,14 @@ auto Run::timed(Call call) {
   return result;
 }
 
-std::vector<TrainResult> Run::train(std::span<const TrainJob> jobs, bool essential) {
+std::vector<TrainResult> Run::train(std::span<const TrainJob> jobs, BatchRules rules) {
   if (jobs.empty()) return {};
   // How many batches a part will need is not known, so each takes progress a share of the way that is left.
   const double start = part_done_;
   const double step = 0.25 * (part_end_ - start) / static_cast<double>(jobs.size());
   std::mutex mutex;
   Control control;
-  if (!essential) control.stop = [this] { return stopped(); };
+  if (!rules.essential) control.stop = [this] { return stopped(); };
   if (limits_.progress) {
     control.finished = [&](int count) {
       const std::lock_guard lock(mutex);
@@ -60,8 +60,8 @@ std::vector<TrainResult> Run::train(std::span<const TrainJob> jobs, bool essenti
     };
   }
   auto results = timed([&] { return backend_.train(jobs, control); });
-  for (int i = 0; i < jobs.size(); ++i) {
-    networks_trained_ += jobs[i].progress.steps == 0 && results[i].status != TrainStatus::stopped ? 1 : 0;
+  if (!rules.retraining) {
+    networks_trained_ += std::ssize(results) - std::ranges::count(results, TrainStatus::stopped, &TrainResult::status);
   }
   return results;
 }

@@ -10,6 +10,14 @@
 
 namespace evinet {
 
+/// How a run treats one batch of training.
+struct BatchRules {
+  /// Whether the jobs run their course even if the stage stops.
+  bool essential = false;
+  /// Whether the jobs go on with networks that were trained before, and so do not add to Run::networks_trained().
+  bool retraining = false;
+};
+
 /// One fit's access to its back end, with its clock, its progress and its reasons to stop.
 class Run {
  public:
@@ -32,8 +40,7 @@ class Run {
   [[nodiscard]] bool stopped() const;
   [[nodiscard]] bool ran_out_of_time() const { return ran_out_of_time_; }
 
-  /// Jobs end early if the stage stops, unless they are `essential`.
-  [[nodiscard]] std::vector<TrainResult> train(std::span<const TrainJob> jobs, bool essential = false);
+  [[nodiscard]] std::vector<TrainResult> train(std::span<const TrainJob> jobs, BatchRules rules = {});
   [[nodiscard]] std::vector<Evaluation> evaluate(std::span<const EvaluateJob> jobs);
   [[nodiscard]] Evaluation evaluate_one(const EvaluateJob& job) { return std::move(evaluate({&job, 1}).front()); }
   [[nodiscard]] std::vector<UnitResult> optimise_units(std::span<const UnitJob> jobs);

@@ -44,6 +44,14 @@ TEST_F(Searching, TheBestIsTheSmallestNearTheTop) {
   EXPECT_EQ(pool.best(0)->topology().hidden_units(), 5);
 }
 
+TEST_F(Searching, AStartIsCountedOnceHoweverOftenItIsTrained) {
+  const SharedCandidate trained = train_each(search, {fresh_job(search, tanh_layer(3), 0)}).front();
+  ASSERT_GT(trained->trained.progress.steps, 17) << "it should need more than one budget";
+  EXPECT_EQ(run.networks_trained(), 1);
+  EXPECT_TRUE(train_each(search, {warm_job(search, trained->network())}, {.retraining = true}).front());
+  EXPECT_EQ(run.networks_trained(), 1);
+}
+
 TEST_F(Searching, AChildStartsNearItsParentsFit) {
   const SharedCandidate parent = train_each(search, {fresh_job(search, tanh_layer(3), 0)}).front();
   Topology child = tanh_layer(5);

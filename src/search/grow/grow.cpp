@@ -179,15 +179,15 @@ class Grower {
     for (int index = 0; index < active_.size(); ++index) {
       if (!seen[index].finite) continue;
       OutputLayer layer = output_layer(search_.set.data, active_[index]->network, seen[index].units);
-      // The problem is convex, so it needs no damping. It is not a new network, so it does not start at step 0.
+      // The problem is convex, so it needs no damping.
       jobs.push_back({.data = layer.data,
                       .network = layer.linear,
                       .schedule = {.update_every = 0},
-                      .progress = {.steps = 1, .damping = 1e-6},
+                      .progress = {.damping = 1e-6},
                       .budget = kRefitSteps});
       owners.emplace_back(active_[index], std::move(layer.origins));
     }
-    const std::vector<TrainResult> results = search_.run.train(jobs);
+    const std::vector<TrainResult> results = search_.run.train(jobs, {.retraining = true});
     for (int index = 0; index < owners.size(); ++index) {
       const auto& [lane, origins] = owners[index];
       for (int i = 0; i < origins.size(); ++i) lane->network.weights[origins[i]] = results[index].network.weights[i];

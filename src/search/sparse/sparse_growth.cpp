@@ -156,7 +156,7 @@ class SparseGrower {
                        .network = std::move(network),
                        .schedule = {.update_every = 0, .patience = 2},
                        .budget = search_.run.stopped() ? 0 : kSoftmaxSteps};
-    return std::move(search_.run.train({&job, 1}, true).front());
+    return std::move(search_.run.train({&job, 1}, {.essential = true}).front());
   }
 
   [[nodiscard]] Candidate candidate(TrainResult trained) const {

@@ -64,7 +64,7 @@ std::optional<SparseModel> refit(Run& run, const DataView& data, SparseParameter
                      .schedule = {.update_every = 0, .tolerance = 1e-4, .patience = 1},
                      .progress = {.damping = 1e-6},
                      .budget = kModeSteps};
-  TrainResult trained = std::move(run.train({&job, 1}, true).front());
+  TrainResult trained = std::move(run.train({&job, 1}, {.essential = true}).front());
   if (trained.status != TrainStatus::converged) return std::nullopt;
 
   // Training may work in float. Changes of 1e-6 in L need the mode in double, which one more step gives.
