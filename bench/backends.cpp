@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "backend/backend.hpp"
-#include "backend/cpu/plan.hpp"
+#include "backend/cpu/curvature_plan.hpp"
 #include "network/topology.hpp"
 #include "rules/random.hpp"
 #include "search/evolve/operators.hpp"
@@ -94,12 +94,8 @@ void share_of_peak(const DataView& data, int units, double peak) {
   const auto backend = make_cpu_backend(1);
   const std::vector<TrainJob> jobs = jobs_for(data, {tanh_layer(units)});
   const cpu::Plan plan(tanh_layer(units));
-  const double triangle = cpu::pair_count(plan.weights);
-  double done = triangle;
-  for (const cpu::LayerPlan& layer : plan.layers) {
-    if (!layer.factored) continue;
-    done += cpu::pair_count(layer.units) * cpu::pair_count(layer.fan()) - cpu::pair_count(layer.units * layer.fan());
-  }
+  const double triangle = plan.weights * (plan.weights + 1.0) / 2;
+  const double done = cpu::CurvaturePlan(plan).multiplications(plan);
   fmt::print("{:<5} {:<6}", plan.weights, data.rows);
   for (const bool single : {true, false}) {
     const double seconds = pass_seconds(*backend, jobs, {.curvature = true}, single, 40) -

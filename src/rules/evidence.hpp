@@ -67,6 +67,11 @@ EVINET_HOST_DEVICE inline double updated_beta(double gamma, double data_error, d
 EVINET_HOST_DEVICE inline bool float_serves_step(double stiffness) { return stiffness < 1e7; }
 EVINET_HOST_DEVICE inline bool float_serves_evidence(double stiffness) { return stiffness < 1e6; }
 
+/// That ratio allows for any curvature, but the data often hold every direction far more firmly than the ridge does.
+/// Once A has been inverted, the largest A_ii (A^-1)_ii says how firmly. The factor allows for a weak direction that
+/// is spread over several weights.
+EVINET_HOST_DEVICE inline double stiffness_from_inflation(double inflation) { return 10 * inflation; }
+
 /// Vector exp and tanh swallow NaN and vector cos is wrong for huge arguments, so a weight past this bound counts
 /// as an infinite error: a step to it is rejected, and a start from it has diverged.
 EVINET_HOST_DEVICE inline bool sane_weight(double weight) { return std::fabs(weight) <= 1e4; }

@@ -9,15 +9,18 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
+#include <numeric>
 
-#include "backend/cpu/vector-inl.hpp"
+#include "backend/cpu/products-inl.hpp"
 #include "backend/host/kernels.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace evinet::cpu::HWY_NAMESPACE {
 
 /// Left-looking, four columns at a time, on columns stored whole and padded with an identity block. Factorising a
-/// row r placed under the matrix turns it into r L^-T, which gives both the forward solve and the inverse.
+/// row r placed under the matrix turns it into r L^-T, which gives both the forward solve and the inverse. Entries
+/// above the diagonal hold anything: vectors compute on them, but they reach no entry below.
 template <class T>
 class Cholesky {
  public:
@@ -29,14 +32,21 @@ class Cholesky {
 
     T* x = second_.reserve(pitch_);
     std::fill_n(x, pitch_, T(0));
-    for (int j = size - 1; j >= 0; --j) {
-      auto sum = splat<T>(0);
-      // The nearest entries were only just stored, so they are read one by one.
-      const int near_end = std::min(round_up(j + 4, kLanes<T>), size);
-      for (int i = near_end; i < size; i += kLanes<T>) sum = hn::MulAdd(load(column(j) + i), load(x + i), sum);
-      T rest = column(j)[padded_] - total<T>(sum);
-      for (int i = near_end - 1; i > j; --i) rest -= column(j)[i] * x[i];
-      x[j] = rest * reciprocals_[j];
+    for (int j = padded_ - kPanel; j >= 0; j -= kPanel) {
+      const int below = j + kPanel;
+      std::array<T, kPanel> known{};
+      if (below < padded_) {
+        const T* solved = x + below;
+        const std::array<const T*, kPanel> columns{column(j) + below, column(j + 1) + below, column(j + 2) + below,
+                                                   column(j + 3) + below};
+        dot_block<1, kPanel, T>(&solved, columns.data(), padded_ - below, known.data(), 0);
+      }
+      for (int c = kPanel - 1; c >= 0; --c) {
+        T rest = column(j + c)[padded_] - known[c];
+        for (int r = kPanel - 1; r > c; --r) rest -= column(j + c)[j + r] * known[r];
+        known[c] = rest * reciprocals_[j + c];
+      }
+      std::copy_n(known.begin(), kPanel, x + j);
     }
     std::copy_n(x, size, vector.begin());
     return true;
@@ -48,9 +58,10 @@ class Cholesky {
 
     // X = L^-T is upper triangular, so its rows from i on start at column i.
     T* x = second_.reserve((padded_ + 1) * pitch_);
-    std::fill_n(x, (padded_ + 1) * pitch_, T(0));
     T* squares = x + padded_ * pitch_;
+    std::fill_n(squares, pitch_, T(0));
     for (int j = 0; j < padded_; j += kPanel) {
+      std::fill_n(x + j * pitch_, kPanel * pitch_, T(0));
       for (int c = j; c < j + kPanel; ++c) x[c * pitch_ + c] = 1;
       subtract_earlier(x, j, 0, j, true);
       divide_by_corner(x, j, 0, j + kPanel);
@@ -64,8 +75,11 @@ class Cholesky {
     const int size = lower.rows;
     inverse.diagonal.assign(squares, squares + size);
     inverse.log_det = 0;
-    for (int j = 0; j < padded_; j += 2) {
-      inverse.log_det -= 2 * std::log(static_cast<double>(reciprocals_[j]) * reciprocals_[j + 1]);
+    constexpr int kFactors = 8;  // Pivots whose product cannot leave the range of a double.
+    for (int j = 0; j < size; j += kFactors) {
+      const auto first = reciprocals_.begin() + j;
+      inverse.log_det -=
+          2 * std::log(std::accumulate(first, first + std::min(kFactors, size - j), 1.0, std::multiplies<>()));
     }
     inverse.factor.clear();
     for (int j = 0; with_factor && j < size; ++j) {
@@ -76,66 +90,88 @@ class Cholesky {
 
  private:
   static constexpr int kPanel = 4;
+  /// The most vectors of a column that hold rows past the matrix.
+  static constexpr int kPastVectors = 2 + (kPanel - 1) / kLanes<T>;
 
   [[nodiscard]] T* column(int j) const { return factor_.data() + j * pitch_; }
   static int vector_start(int row) { return row / kLanes<T> * kLanes<T>; }
 
-  void copy_in(const Matrix& lower, std::span<const double> ridge) {
-    const int size = lower.rows;
-    padded_ = round_up(size, kPanel);
-    pitch_ = round_up(padded_ + 1, kLanes<T>);
-    if (pitch_ * sizeof(T) % 512 == 0) pitch_ += kLanes<T>;  // Keeps columns out of each other's cache sets.
-    std::fill_n(factor_.reserve(padded_ * pitch_), padded_ * pitch_, T(0));
-    reciprocals_.resize(padded_);
-    for (int j = 0; j < size; ++j) {
-      const double* source = lower.column(j).data();
-      std::copy(source + j, source + size, column(j) + j);
-      column(j)[j] = static_cast<T>(source[j] + ridge[j]);
+  HWY_INLINE static void convert(const double* from, T* to) {
+    if constexpr (sizeof(T) == 4) {
+      const hn::Rebind<T, Tag<double>> narrow;
+      hn::StoreU(hn::DemoteTo(narrow, load(from)), narrow, to);
+    } else {
+      store<T>(load(from), to);
     }
-    for (int j = size; j < padded_; ++j) column(j)[j] = 1;
   }
 
-  bool factorise(int rows) {
+  HWY_NOINLINE void copy_in(const Matrix& lower, std::span<const double> ridge) {
+    const int size = lower.rows;
+    padded_ = round_up(size, kPanel);
+    // Room for one more row, and for a vector that starts at the last panel.
+    const int rows = round_up(padded_ + std::max(1, kLanes<T> - kPanel), kLanes<T>);
+    pitch_ = rows * sizeof(T) % 512 == 0 ? rows + kLanes<T> : rows;  // Keeps columns out of each other's cache sets.
+    factor_.reserve(padded_ * pitch_);
+    reciprocals_.resize(padded_);
+    constexpr int kStep = kLanes<double>;
+    for (int j = 0; j < padded_; ++j) {
+      T* target = column(j);
+      for (int v = 0; v < kPastVectors; ++v) store<T>(splat<T>(0), target + std::max(rows - (v + 1) * kLanes<T>, 0));
+      if (j >= size) {
+        target[j] = 1;
+        continue;
+      }
+      const double* source = &lower.values[static_cast<std::size_t>(j) * size];
+      int end = size;
+      for (; end > j && end >= kStep; end -= kStep) convert(source + end - kStep, target + end - kStep);
+      for (; end > j; --end) target[end - 1] = static_cast<T>(source[end - 1]);
+      target[j] = static_cast<T>(source[j] + ridge[j]);
+    }
+  }
+
+  HWY_NOINLINE bool factorise(int rows) {
     for (int j = 0; j < padded_; j += kPanel) {
       subtract_earlier(column(0), j, vector_start(j), rows, false);
-      // The corner's own factor. Entries above the diagonal are left zero: they are never used, but are computed on.
+      // The corner's own factor, first as L D L^T, so that no pivot waits for a square root.
       std::array<std::array<T, kPanel>, kPanel> corner{};
+      std::array<T, kPanel> inverse_pivots{};
       for (int c = 0; c < kPanel; ++c) {
         for (int r = c; r < kPanel; ++r) {
-          T entry = column(j + c)[j + r];
-          for (int k = 0; k < c; ++k) entry -= corner[k][r] * corner[k][c];
-          if (r == c) {
-            if (!(entry > 0) || !std::isfinite(entry)) return false;
-            reciprocals_[j + c] = 1 / std::sqrt(entry);
-          }
-          corner[c][r] = entry * reciprocals_[j + c];
+          corner[c][r] = column(j + c)[j + r];
+          for (int k = 0; k < c; ++k) corner[c][r] -= corner[k][c] * inverse_pivots[k] * corner[k][r];
         }
+        inverse_pivots[c] = 1 / corner[c][c];
+        if (!(inverse_pivots[c] > 0) || !std::isfinite(inverse_pivots[c])) return false;
       }
-      divide_by_corner(column(0), j, vector_start(j + kPanel), rows, corner);
       for (int c = 0; c < kPanel; ++c) {
-        for (int i = vector_start(j); i < j; ++i) column(j + c)[i] = 0;
-        std::copy(corner[c].begin(), corner[c].end(), column(j + c) + j);
+        reciprocals_[j + c] = std::sqrt(inverse_pivots[c]);
+        for (int r = c + 1; r < kPanel; ++r) corner[c][r] *= reciprocals_[j + c];
       }
+      divide_by_corner(column(0), j, vector_start(j), rows, corner);
     }
     return true;
   }
 
   template <int kVectors>
   HWY_INLINE void subtract_block(T* matrix, int j, int row, int first_column) const {
+    const std::ptrdiff_t pitch = pitch_;
+    T* target = matrix + j * pitch + row;
     std::array<std::array<Vector<T>, kVectors>, kPanel> sums;
     for (int c = 0; c < kPanel; ++c) {
-      for (int v = 0; v < kVectors; ++v) sums[c][v] = load(matrix + (j + c) * pitch_ + row + v * kLanes<T>);
+      for (int v = 0; v < kVectors; ++v) sums[c][v] = load(target + c * pitch + v * kLanes<T>);
     }
-    for (int k = first_column; k < j; ++k) {
+    const T* coefficients = column(first_column) + j;
+    for (const T* source = matrix + first_column * pitch + row; source < target; source += pitch) {
       std::array<Vector<T>, kVectors> earlier;
-      for (int v = 0; v < kVectors; ++v) earlier[v] = load(matrix + k * pitch_ + row + v * kLanes<T>);
+      for (int v = 0; v < kVectors; ++v) earlier[v] = load(source + v * kLanes<T>);
       for (int c = 0; c < kPanel; ++c) {
-        const auto coefficient = hn::Set(Tag<T>(), column(k)[j + c]);
+        const auto coefficient = hn::Set(Tag<T>(), coefficients[c]);
         for (int v = 0; v < kVectors; ++v) sums[c][v] = hn::NegMulAdd(coefficient, earlier[v], sums[c][v]);
       }
+      coefficients += pitch;
     }
     for (int c = 0; c < kPanel; ++c) {
-      for (int v = 0; v < kVectors; ++v) store<T>(sums[c][v], matrix + (j + c) * pitch_ + row + v * kLanes<T>);
+      for (int v = 0; v < kVectors; ++v) store<T>(sums[c][v], target + c * pitch + v * kLanes<T>);
     }
   }
 
@@ -153,13 +189,19 @@ class Cholesky {
   /// Multiplies the panel's rows by the inverse transpose of the corner, whose columns are given.
   template <class Columns>
   HWY_INLINE void divide_by_corner(T* matrix, int j, int row, int end, const Columns& corner) const {
+    // Copies, since the compiler must assume that a vector store changes any memory.
+    const std::ptrdiff_t pitch = pitch_;
+    std::array<std::array<Vector<T>, kPanel>, kPanel> factors;
+    for (int c = 0; c < kPanel; ++c) {
+      for (int k = 0; k <= c; ++k) factors[k][c] = hn::Set(Tag<T>(), k == c ? reciprocals_[j + c] : corner[k][c]);
+    }
     for (; row < end; row += kLanes<T>) {
       std::array<Vector<T>, kPanel> done;
       for (int c = 0; c < kPanel; ++c) {
-        auto entries = load(matrix + (j + c) * pitch_ + row);
-        for (int k = 0; k < c; ++k) entries = hn::NegMulAdd(hn::Set(Tag<T>(), corner[k][c]), done[k], entries);
-        done[c] = entries * hn::Set(Tag<T>(), reciprocals_[j + c]);
-        store<T>(done[c], matrix + (j + c) * pitch_ + row);
+        auto entries = load(matrix + (j + c) * pitch + row);
+        for (int k = 0; k < c; ++k) entries = hn::NegMulAdd(factors[k][c], done[k], entries);
+        done[c] = entries * factors[c][c];
+        store<T>(done[c], matrix + (j + c) * pitch + row);
       }
     }
   }

@@ -7,11 +7,13 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
+#include <numbers>
 #include <numeric>
 #include <utility>
 
+#include "backend/cpu/curvature_plan.hpp"
 #include "backend/cpu/flush_to_zero.hpp"
-#include "backend/cpu/plan.hpp"
 #include "backend/host/kernels.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -20,6 +22,7 @@
 
 #include "backend/cpu/cholesky-inl.hpp"
 #include "backend/cpu/passes-inl.hpp"
+#include "backend/cpu/prediction-inl.hpp"
 #include "backend/cpu/unit-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -30,25 +33,29 @@ class CpuKernels final : public host::Kernels {
   void bind(const DataView& data, const Topology& topology) override {
     if (topology != plan_.topology) {
       plan_ = Plan(topology);
-      single_.tile.plan = precise_.tile.plan = nullptr;
+      curvature_plan_.blocks.clear();
     }
-    single_.tile.bind(data);
-    precise_.tile.bind(data);
+    data_ = &data;
+    single_.tile.plan = precise_.tile.plan = nullptr;
   }
 
   void sum(host::Pass pass, host::Arithmetic arithmetic, std::span<const double> weights,
            host::RowRange rows) override {
     const FlushToZero flush;
+    if (pass == host::Pass::gauss_newton && curvature_plan_.blocks.empty()) curvature_plan_ = CurvaturePlan(plan_);
     summed_in_float_ = arithmetic == host::Arithmetic::single && pass != host::Pass::hessian;
-    summed_in_float_ ? ready(single_).sum(pass, weights, rows) : ready(precise_).sum(pass, weights, rows);
+    summed_in_float_ ? ready(single_).sum(pass, curvature_plan_, weights, rows)
+                     : ready(precise_).sum(pass, curvature_plan_, weights, rows);
   }
 
-  void add_sums(host::Sums& total) override { summed_in_float_ ? single_.add_sums(total) : precise_.add_sums(total); }
+  void add_sums(host::Sums& total, bool first) override {
+    summed_in_float_ ? single_.add_sums(total, first) : precise_.add_sums(total, first);
+  }
 
   void predict(std::span<const double> weights, std::span<const double> posterior, host::RowRange rows,
                Evaluation& result) override {
     const FlushToZero flush;
-    ready(precise_).predict(weights, posterior, rows, result);
+    prediction_.predict(ready(precise_).tile, weights, posterior, rows, result);
   }
 
   bool solve(host::Arithmetic arithmetic, const Matrix& lower, std::span<const double> ridge,
@@ -74,14 +81,17 @@ class CpuKernels final : public host::Kernels {
  private:
   template <class T>
   Passes<T>& ready(Passes<T>& passes) {
-    if (passes.tile.plan == nullptr) passes.tile.lay_out(plan_);
+    if (passes.tile.plan == nullptr) passes.tile.bind(plan_, *data_);
     return passes;
   }
 
+  const DataView* data_ = nullptr;
   Plan plan_;
+  CurvaturePlan curvature_plan_;  // Made when it is first needed.
   Passes<float> single_;
   Passes<double> precise_;
   bool summed_in_float_ = false;
+  Prediction<double> prediction_;
   Cholesky<float> single_cholesky_;
   Cholesky<double> precise_cholesky_;
   Scratch<double> unit_scratch_;

@@ -1,6 +1,6 @@
 #pragma once
 #ifdef __SSE__
-#include <xmmintrin.h>
+#include <pmmintrin.h>
 #endif
 
 namespace evinet::cpu {
@@ -10,7 +10,7 @@ namespace evinet::cpu {
 class FlushToZero {
 #ifdef __SSE__
  public:
-  FlushToZero() { _mm_setcsr(saved_ | _MM_FLUSH_ZERO_ON); }
+  FlushToZero() { _mm_setcsr(saved_ | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON); }
   ~FlushToZero() { _mm_setcsr(saved_); }
   FlushToZero(const FlushToZero&) = delete;
   FlushToZero& operator=(const FlushToZero&) = delete;

@@ -1,4 +1,4 @@
-// Adds a tile to J^T J. J exists one tile at a time, so memory does not grow with the rows.
+// Sums J^T J tile by tile, as a CurvaturePlan says. Memory does not grow with the rows.
 #if defined(EVINET_CPU_GAUSS_NEWTON_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef EVINET_CPU_GAUSS_NEWTON_INL
 #undef EVINET_CPU_GAUSS_NEWTON_INL
@@ -6,131 +6,114 @@
 #define EVINET_CPU_GAUSS_NEWTON_INL
 #endif
 
-#include "backend/cpu/tile-inl.hpp"
+#include "backend/cpu/curvature_plan.hpp"
+#include "backend/cpu/likelihood-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace evinet::cpu::HWY_NAMESPACE {
 
-/// The upper triangle of a symmetric matrix, row after row, in the kernels' order of weights. Each row has room for
-/// the zeros that add_dots adds past its end.
-template <class T>
-struct UpperSums {
-  std::vector<T> values;
-  std::ptrdiff_t pitch = 0;
-
-  void clear(int size) {
-    pitch = size + kDotWidth;
-    values.assign(size * pitch, T(0));
-  }
-  T* at(int row, int col) { return values.data() + row * pitch + col; }
-};
-
-/// The rows of J for a tile whose deltas are set: one for each weight, in the kernels' order.
-template <class T>
-class Jacobian {
- public:
-  /// Padded for add_dots.
-  std::vector<const T*> rows;
-
-  void form(const Tile<T>& tile) {
-    T* row = memory_.reserve(tile.plan->weights * kStride<T>);
-    rows.clear();
-    for (const auto& bound : tile.layers) {
-      const LayerPlan& layer = *bound.plan;
-      for (int unit = layer.first_unit; unit < layer.first_unit + layer.units; ++unit) {
-        for (int f = 0; f < layer.fan(); ++f, row += kStride<T>) {
-          multiply<T>(tile.deltas[unit], bound.sources[f], row, tile.length);
-          rows.push_back(row);
-        }
-      }
-    }
-    rows.resize(rows.size() + kDotWidth, tile.zeros);
-  }
-
- private:
-  Scratch<T> memory_;
-};
-
 template <class T>
 class GaussNewton {
  public:
-  void start(const Plan& plan) {
-    blocks_.resize(plan.layers.size());
-    for (int index = 0; index < blocks_.size(); ++index) {
-      const LayerPlan& layer = plan.layers[index];
-      blocks_[index].assign(layer.factored ? pair_count(layer.units) * pair_count(layer.fan()) + kDotWidth : 0, T(0));
+  void start(const CurvaturePlan& plan) {
+    plan_ = &plan;
+    sums_.assign(plan.sums, T(0));
+  }
+
+  /// Needs the likelihood's error() on this tile.
+  void add(Tile<T>& tile, const TileLikelihood<T>& likelihood) {
+    constexpr int kMostRoots = 16;  // Bounds the memory for deltas when there are many outputs.
+    root_pitch_ = tile.computed_units() * kStride<T>;
+    T* memory = deltas_.reserve(std::min(tile.outputs(), kMostRoots) * root_pitch_);
+    const Rows<T> prepared{products_.reserve((plan_->most_prepared + kDotPanel) * kStride<T>)};
+    const int units = tile.plan->units;
+    rows_.resize(CurvaturePlan::prepared_row(units, plan_->most_prepared));
+    for (int unit = 0; unit <= units; ++unit) rows_[unit] = tile.value(unit);
+    for (int unit = tile.inputs(); unit < units; ++unit) {
+      rows_[CurvaturePlan::delta_row(units, unit)] = Rows<T>{memory, tile.inputs()}[unit];
+    }
+
+    for (int first = 0; first < tile.outputs(); first += kMostRoots) {
+      roots_ = std::min(kMostRoots, tile.outputs() - first);
+      for (int c = 0; c < roots_; ++c) {
+        const Rows<T> deltas{memory + c * root_pitch_, tile.inputs()};
+        likelihood.curvature_root(tile, first + c, deltas.from(tile.first_output()));
+        tile.backward(deltas);
+      }
+      for (const CurvatureBlock& block : plan_->blocks) add_block(block, units, prepared, tile.length);
     }
   }
 
-  /// Needs the tile's error(). Overwrites its seeds and deltas.
-  void add(Tile<T>& tile, UpperSums<T>& sums) {
-    const int weights = tile.plan->weights;
-    for (int c = 0; c < tile.outputs(); ++c) {
-      tile.seed_curvature_root(c);
-      tile.backward();
-      jacobian_.form(tile);
-      for (int index = 0; index < tile.layers.size(); ++index) {
-        const LayerPlan& layer = *tile.layers[index].plan;
-        const int first = layer.factored ? layer.end_weight() : layer.first_weight;
-        add_dots(jacobian_.rows[layer.first_weight], layer.units * layer.fan(), &jacobian_.rows[first], weights - first,
-                 tile.length, sums.at(layer.first_weight, first), sums.pitch, !layer.factored);
-        if (layer.factored) add_factored(tile, index);
+  /// Adds the sums to a lower triangle in the flat order of weights, or puts them there.
+  void write(Matrix& lower, bool replace) const {
+    const std::int32_t* place = plan_->places.data();
+    const T* sums = sums_.data();
+    for (int col = 0; col < lower.cols; ++col) {
+      double* out = &lower(col, col);
+      const int count = lower.rows - col;
+      if (replace) {
+        for (int i = 0; i < count; ++i) out[i] = sums[place[i]];
+      } else {
+        for (int i = 0; i < count; ++i) out[i] += sums[place[i]];
       }
-    }
-  }
-
-  /// Spreads the factored blocks over their entries.
-  void finish(const Plan& plan, UpperSums<T>& sums) const {
-    for (int index = 0; index < blocks_.size(); ++index) {
-      const LayerPlan& layer = plan.layers[index];
-      const int fan = layer.fan();
-      const T* pair = blocks_[index].data();
-      for (int u = 0; layer.factored && u < layer.units; ++u) {
-        for (int v = u; v < layer.units; ++v) {
-          T* block = sums.at(layer.first_weight + u * fan, layer.first_weight + v * fan);
-          for (int f = 0; f < fan; ++f) {
-            for (int g = f; g < fan; ++g) block[f * sums.pitch + g] = block[g * sums.pitch + f] = *pair++;
-          }
-        }
-      }
+      place += count;
     }
   }
 
  private:
-  void add_factored(const Tile<T>& tile, int index) {
-    const auto& bound = tile.layers[index];
-    const LayerPlan& layer = *bound.plan;
-    const int source_pairs = pair_count(layer.fan());
-    const Rows<T> panel{products_.reserve((kDotPanel + source_pairs) * kStride<T>)};
-    source_products_.clear();
-    for (int f = 0; f < layer.fan(); ++f) {
-      for (int g = f; g < layer.fan(); ++g) {
-        T* row = panel[kDotPanel + static_cast<int>(source_products_.size())];
-        const bool bias = g == layer.fan() - 1;
-        if (!bias) multiply(bound.sources[f], bound.sources[g], row, tile.length);
-        source_products_.push_back(bias ? bound.sources[f] : row);
-      }
+  /// The product's row: `out`, or a row that is there already.
+  HWY_INLINE const T* form(RowProduct product, int units, T* out, int length) const {
+    const T* first = rows_[product.first];
+    const T* second = rows_[product.second];
+    if (product.second == units) return first;
+    multiply(first, second, out, length);
+    for (int c = 1; c < roots_ && product.second > units; ++c) {
+      first += root_pitch_;
+      second += root_pitch_;
+      for (int i = 0; i < length; i += kLanes<T>)
+        store<T>(hn::MulAdd(load(first + i), load(second + i), load(out + i)), out + i);
     }
-    source_products_.resize(source_pairs + kDotWidth, tile.zeros);
+    return out;
+  }
 
-    // The products of deltas are formed a panel at a time, and used while they are in the level 1 cache.
-    T* out = blocks_[index].data();
-    int filled = 0;
-    const int end = layer.first_unit + layer.units;
-    for (int u = layer.first_unit; u < end; ++u) {
-      for (int v = u; v < end; ++v) {
-        multiply<T>(tile.deltas[u], tile.deltas[v], panel[filled++], tile.length);
-        if (filled < kDotPanel && u < end - 1) continue;
-        add_dots<T>(panel.first, filled, source_products_.data(), source_pairs, tile.length, out, source_pairs);
-        out += static_cast<std::ptrdiff_t>(std::exchange(filled, 0)) * source_pairs;
+  HWY_NOINLINE void add_block(const CurvatureBlock& block, int units, Rows<T> prepared, int length) {
+    for (int index = 0; index < block.prepared.size(); ++index) {
+      rows_[CurvaturePlan::prepared_row(units, index)] =
+          form(block.prepared[index], units, prepared[kDotPanel + index], length);
+    }
+    right_.resize(block.right.size());
+    for (int j = 0; j < right_.size(); ++j) right_[j] = rows_[block.right[j]];
+
+    // Left-hand rows are formed a panel at a time, and used while they are in the level 1 cache.
+    const int lefts = static_cast<int>(block.left.size());
+    const int most = block.lefts_per_skip == 1 ? kDotWidth : kDotPanel;
+    std::array<const T*, kDotPanel> panel;
+    for (int i = 0, count = 0; i < lefts; i += count) {
+      count = std::min(lefts - i, most);
+      int j = block.lefts_per_skip == 0 ? 0 : i / block.lefts_per_skip;
+      if (roots_ == 1 || block.left[i].second <= units) {
+        std::array<Factors<T>, kDotPanel> factors;
+        for (int k = 0; k < count; ++k) {
+          factors[k] = {rows_[block.left[i + k].first], rows_[block.left[i + k].second], prepared[k]};
+          panel[k] = prepared[k];
+        }
+        j += add_first_dots<T, Factors<T>>({factors.data(), factors.data() + count}, RowList<T>(right_).subspan(j),
+                                           length, &sums_[block.place(i, j)], block.pitch());
+      } else {
+        for (int k = 0; k < count; ++k) panel[k] = form(block.left[i + k], units, prepared[k], length);
       }
+      add_dots<T>(RowList<T>(panel.data(), count), RowList<T>(right_).subspan(j), length, &sums_[block.place(i, j)],
+                  block.pitch());
     }
   }
 
-  Jacobian<T> jacobian_;
-  std::vector<std::vector<T>> blocks_;  // For each factored layer: [pair of units][pair of sources].
+  const CurvaturePlan* plan_ = nullptr;
+  std::vector<T> sums_;
+  Scratch<T> deltas_;  // For each root of the output curvature that is in hand, the deltas of all units.
+  int roots_ = 0;
+  std::ptrdiff_t root_pitch_ = 0;
   Scratch<T> products_;
-  std::vector<const T*> source_products_;
+  std::vector<const T*> rows_, right_;
 };
 
 }  // namespace evinet::cpu::HWY_NAMESPACE

@@ -3,16 +3,6 @@
 namespace evinet::cpu {
 namespace {
 
-bool factoring_pays(int units, int fan) {
-  constexpr int kProductCost = 4;        // Of forming one row of products, in dot products.
-  constexpr int kMostSourcePairs = 640;  // Their rows must stay in the level 2 cache.
-  const int unit_pairs = pair_count(units);
-  const int source_pairs = pair_count(fan);
-  return source_pairs <= kMostSourcePairs &&
-         static_cast<double>(unit_pairs) * source_pairs + kProductCost * (unit_pairs + source_pairs) <
-             0.9 * pair_count(units * fan);
-}
-
 LayerPlan plan_layer(const Topology& topology, int index) {
   LayerPlan layer{topology.layers[index].activation, topology.first_unit(index), topology.layers[index].units,
                   topology.first_weight(index)};
@@ -36,7 +26,6 @@ LayerPlan plan_layer(const Topology& topology, int index) {
   layer.sources.push_back(topology.unit_count());
   const int biases = topology.bias_start(index);
   for (int unit = 0; unit < layer.units; ++unit) layer.incoming.push_back(biases + unit);
-  layer.factored = factoring_pays(layer.units, layer.fan());
   return layer;
 }
 

@@ -15,12 +15,9 @@ struct LayerPlan {
   std::vector<int> destinations;  ///< The units that it feeds.
   std::vector<int> incoming;      ///< Flat weight indices, [source][unit].
   std::vector<int> outgoing;      ///< Flat weight indices, [destination][unit].
-  /// Whether its diagonal block of J^T J is cheaper as sums of (delta_u delta_v)(s_f s_g) over unordered pairs, of
-  /// which there are about half as many as entries in the triangle.
-  bool factored = false;
 
   [[nodiscard]] int fan() const { return static_cast<int>(sources.size()); }
-  [[nodiscard]] int end_weight() const { return first_weight + units * fan(); }
+  [[nodiscard]] int end_unit() const { return first_unit + units; }
 };
 
 /// A topology as index tables.
@@ -35,6 +32,9 @@ struct Plan {
   std::vector<int> flat;          ///< The flat index of each weight in the kernels' order.
 };
 
-[[nodiscard]] constexpr int pair_count(int items) { return items * (items + 1) / 2; }
+/// The kernels add to their sums this many entries at a time, so arrays of sums need that much slack.
+constexpr int kDotWidth = 4;
+
+constexpr int round_up(int value, int multiple) { return (value + multiple - 1) / multiple * multiple; }
 
 }  // namespace evinet::cpu

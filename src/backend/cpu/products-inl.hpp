@@ -1,4 +1,4 @@
-// The two matrix products that every pass is made of. A row here is one quantity over the data rows of a tile.
+// The matrix products that every pass is made of. A row here is one quantity over the data rows of a tile.
 #if defined(EVINET_CPU_PRODUCTS_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef EVINET_CPU_PRODUCTS_INL
 #undef EVINET_CPU_PRODUCTS_INL
@@ -8,78 +8,93 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "backend/cpu/vector-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace evinet::cpu::HWY_NAMESPACE {
 
-/// The most data rows in a tile: J for 200 weights then takes 320 KB, inside a level 2 cache.
+/// The most data rows in a tile. Sixteen rows then fit in a level 1 cache.
 template <class T>
 constexpr int kTileRows = 1536 / sizeof(T);
 /// The distance between rows in memory. The extra cache line keeps them out of each other's cache sets.
 template <class T>
 constexpr std::ptrdiff_t kStride = kTileRows<T> + 64 / sizeof(T);
-/// Tile lengths are multiples of this.
-template <class T>
-constexpr int kGrain = 2 * kLanes<T>;
-/// add_dots reads its right-hand rows this many at a time. Their list must run on with rows of zeros to a multiple.
-constexpr int kDotWidth = 4;
+/// Tile lengths are whole vectors. Loops that sum nothing over data rows may run on to a multiple of this many.
+constexpr int kRunOn = 4;
 /// Left-hand rows that add_dots keeps in the level 1 cache.
 constexpr int kDotPanel = 12;
 
+/// Consecutive rows of a tile, such as one for each unit, numbered from `start`.
+template <class T>
+struct Rows {
+  T* first = nullptr;
+  int start = 0;
+  T* operator[](int index) const { return first + (index - start) * kStride<T>; }
+  [[nodiscard]] Rows from(int index) const { return {(*this)[index]}; }
+};
+
+template <class T>
+using RowList = std::span<const T* const>;
+
 template <class T>
 HWY_INLINE void multiply(const T* a, const T* b, T* out, int length) {
-  for (int i = 0; i < length; i += kGrain<T>) {
-    store<T>(load(a + i) * load(b + i), out + i);
-    store<T>(load(a + i + kLanes<T>) * load(b + i + kLanes<T>), out + i + kLanes<T>);
+  for (std::ptrdiff_t i = 0; i < length; i += kRunOn * kLanes<T>) {
+    for (std::ptrdiff_t at = i; at < i + kRunOn * kLanes<T>; at += kLanes<T>)
+      store<T>(load(a + at) * load(b + at), out + at);
   }
 }
 
-/// For kGrain data rows from i on, as two vectors: output u = the sum over f of coefficients[f * pitch + u] in[f].
-template <int kOutputs, class T>
+/// Row u of `out` = (biases[u] + the sum over f of coefficients[f * outputs + u] in[f]) scales[u].
+template <class T>
 struct Combination {
-  std::array<Vector<T>, kOutputs> low, high;
-
-  HWY_INLINE Combination(const T* coefficients, int pitch, const T* const* in, int inputs, int i) {
-    for (int u = 0; u < kOutputs; ++u) low[u] = high[u] = splat<T>(0);
-    for (std::ptrdiff_t f = 0; f < inputs; ++f) {
-      const auto first = load(in[f] + i);
-      const auto second = load(in[f] + i + kLanes<T>);
-      for (int u = 0; u < kOutputs; ++u) {
-        const auto coefficient = hn::Set(Tag<T>(), coefficients[f * pitch + u]);
-        low[u] = hn::MulAdd(coefficient, first, low[u]);
-        high[u] = hn::MulAdd(coefficient, second, high[u]);
-      }
-    }
-  }
-
-  /// Output u goes to row u from `out` on.
-  HWY_INLINE void store_at(T* out) const {
-    for (int u = 0; u < kOutputs; ++u) {
-      store<T>(low[u], out + u * kStride<T>);
-      store<T>(high[u], out + u * kStride<T> + kLanes<T>);
-    }
-  }
+  const T* coefficients;
+  RowList<T> in;
+  int outputs;
+  Rows<T> out;
+  const T* biases = nullptr;  ///< Null: 0.
+  Rows<T> scales;             ///< Null: 1.
 };
 
 template <int kOutputs, class T>
-HWY_INLINE void combine_block(const T* coefficients, int pitch, const T* const* in, int inputs, T* out, int length) {
-  for (int i = 0; i < length; i += kGrain<T>)
-    Combination<kOutputs, T>(coefficients, pitch, in, inputs, i).store_at(out + i);
+HWY_INLINE void combine_block(const Combination<T> job, int first, int length) {
+  for (std::ptrdiff_t i = 0; i < length; i += kRunOn * kLanes<T>) {
+    std::array<std::array<Vector<T>, kRunOn>, kOutputs> sums;
+    for (int u = 0; u < kOutputs; ++u)
+      sums[u].fill(job.biases ? hn::Set(Tag<T>(), job.biases[first + u]) : splat<T>(0));
+    const T* coefficients = job.coefficients + first;
+    for (const T* in : job.in) {
+      std::array<Vector<T>, kOutputs> factors;
+      for (int u = 0; u < kOutputs; ++u) factors[u] = hn::Set(Tag<T>(), coefficients[u]);
+      for (int v = 0; v < kRunOn; ++v) {
+        const auto values = load(in + i + v * kLanes<T>);
+        for (int u = 0; u < kOutputs; ++u) sums[u][v] = hn::MulAdd(factors[u], values, sums[u][v]);
+      }
+      coefficients += job.outputs;
+    }
+    for (int u = 0; job.scales.first && u < kOutputs; ++u) {
+      for (int v = 0; v < kRunOn; ++v) sums[u][v] *= load(job.scales[first + u] + i + v * kLanes<T>);
+    }
+    for (int u = 0; u < kOutputs; ++u) {
+      for (int v = 0; v < kRunOn; ++v) store<T>(sums[u][v], job.out[first + u] + i + v * kLanes<T>);
+    }
+  }
 }
 
-/// Row u of `out` = the sum over f of coefficients[f * pitch + u] in[f].
+/// How many of `left` items to take next, at most `most`, so that the last groups are even and none is thin.
+constexpr int even_share(int left, int most) {
+  return left <= most ? left : left <= 2 * most ? (left + 1) / 2 : left <= 3 * most ? (left + 2) / 3 : most;
+}
+
 template <class T>
-HWY_NOINLINE void combine(const T* coefficients, int pitch, const T* const* in, int inputs, T* out, int outputs,
-                          int length) {
-  int u = 0;
-  for (; u + 4 <= outputs; u += 4) combine_block<4>(coefficients + u, pitch, in, inputs, out + u * kStride<T>, length);
-  if (u + 2 <= outputs) {
-    combine_block<2>(coefficients + u, pitch, in, inputs, out + u * kStride<T>, length);
-    u += 2;
+HWY_NOINLINE void combine(const Combination<T>& job, int length) {
+  for (int u = 0, count = 0; u < job.outputs; u += count) {
+    count = even_share(job.outputs - u, 3);
+    if (count == 3) combine_block<3>(job, u, length);
+    if (count == 2) combine_block<2>(job, u, length);
+    if (count == 1) combine_block<1>(job, u, length);
   }
-  if (u < outputs) combine_block<1>(coefficients + u, pitch, in, inputs, out + u * kStride<T>, length);
 }
 
 #if HWY_TARGET != HWY_SCALAR
@@ -95,59 +110,108 @@ HWY_INLINE void add_blocks(D tag, hn::Vec<D> vector, T* out) {
 }
 #endif
 
-/// Adds the totals of four vectors to out[0..3].
+/// Adds the totals of the vectors to out[0], out[1] and so on.
 template <class T>
-HWY_INLINE void add_totals(Vector<T> a, Vector<T> b, Vector<T> c, Vector<T> d, T* out) {
+HWY_INLINE void add_totals(const std::array<Vector<T>, kDotWidth>& sums, T* out) {
 #if HWY_TARGET == HWY_SCALAR
-  for (const auto vector : {a, b, c, d}) *out++ += hn::GetLane(vector);
+  for (const auto vector : sums) *out++ += hn::GetLane(vector);
 #else
   const Tag<T> tag;
   const auto fold = [&](Vector<T> x, Vector<T> y)
                         HWY_ATTR { return hn::InterleaveLower(tag, x, y) + hn::InterleaveUpper(tag, x, y); };
   if constexpr (sizeof(T) == 4) {
-    add_blocks(tag, fold(fold(a, c), fold(b, d)), out);
+    add_blocks(tag, fold(fold(sums[0], sums[2]), fold(sums[1], sums[3])), out);
   } else {
-    add_blocks(tag, fold(a, b), out);
-    add_blocks(tag, fold(c, d), out + 2);
+    add_blocks(tag, fold(sums[0], sums[1]), out);
+    add_blocks(tag, fold(sums[2], sums[3]), out + 2);
   }
 #endif
 }
 
-/// 3 by 4 sums and their operands fill AVX2's sixteen registers.
-template <int kRows, class T>
-HWY_INLINE void dot_block(const T* left, const T* const* right, int length, T* out, std::ptrdiff_t pitch) {
-  std::array<std::array<Vector<T>, kDotWidth>, kRows> sums;
-  for (auto& row : sums) row.fill(splat<T>(0));
-  const std::array<const T*, kDotWidth> columns = {right[0], right[1], right[2], right[3]};
-  for (std::ptrdiff_t i = 0; i < length; i += kLanes<T>) {
-    std::array<Vector<T>, kRows> a;
-    for (int r = 0; r < kRows; ++r) a[r] = load(left + r * kStride<T> + i);
-    for (int c = 0; c < kDotWidth; ++c) {
-      const auto b = load(columns[c] + i);
-      for (int r = 0; r < kRows; ++r) sums[r][c] = hn::MulAdd(a[r], b, sums[r][c]);
-    }
-  }
-  for (int r = 0; r < kRows; ++r) add_totals<T>(sums[r][0], sums[r][1], sums[r][2], sums[r][3], out + r * pitch);
+/// A left-hand row of add_dots that is the product of two others, and where to keep it.
+template <class T>
+struct Factors {
+  const T* first;
+  const T* second;
+  T* product;
+};
+
+template <class T>
+HWY_INLINE Vector<T> operand(const T* row, std::ptrdiff_t i) {
+  return load(row + i);
 }
 
-/// out[i * pitch + j] += (row i of `left`) . right[j]. If `upper`, entries with j < i may be skipped.
+/// Forming a product where it is first used hides its loads and its store behind the multiply-adds.
 template <class T>
-HWY_NOINLINE void add_dots(const T* left, int lefts, const T* const* right, int rights, int length, T* out,
-                           std::ptrdiff_t pitch, bool upper = false) {
-  for (int panel = 0; panel < lefts; panel += kDotPanel) {
-    for (int j = upper ? panel : 0; j < rights; j += kDotWidth) {
-      const int end = std::min({panel + kDotPanel, lefts, upper ? j + kDotWidth : lefts});
-      for (int i = panel; i < end; i += 3) {
-        const T* rows = left + i * kStride<T>;
-        T* sums = out + i * pitch + j;
-        if (end - i >= 3) {
-          dot_block<3>(rows, right + j, length, sums, pitch);
-        } else if (end - i == 2) {
-          dot_block<2>(rows, right + j, length, sums, pitch);
-        } else {
-          dot_block<1>(rows, right + j, length, sums, pitch);
-        }
+HWY_INLINE Vector<T> operand(const Factors<T>& row, std::ptrdiff_t i) {
+  const auto product = load(row.first + i) * load(row.second + i);
+  store<T>(product, row.product + i);
+  return product;
+}
+
+/// Twelve sums, the three operands of the shorter side and one of the longer fill AVX2's sixteen registers.
+template <int kLefts, int kRights, class T, class Left>
+HWY_NOINLINE void dot_block(const Left* left_rows, const T* const* right_rows, int length, T* out,
+                            std::ptrdiff_t pitch) {
+  constexpr bool kHoldLefts = kLefts <= kRights;
+  std::array<Left, kLefts> left;
+  std::array<const T*, kRights> right;
+  for (int r = 0; r < kLefts; ++r) left[r] = left_rows[r];
+  for (int c = 0; c < kRights; ++c) right[c] = right_rows[c];
+  if constexpr (std::is_same_v<Left, Factors<T>>) {
+    for (int r = 1; r < kLefts; ++r) left[r].product = left[0].product + r * kStride<T>;
+  }
+  std::array<std::array<Vector<T>, kDotWidth>, kLefts> sums;
+  for (auto& row : sums) row.fill(splat<T>(0));
+  std::ptrdiff_t i = 0;
+  do {
+    std::array<Vector<T>, std::min(kLefts, kRights)> held;
+    for (int h = 0; h < held.size(); ++h) held[h] = kHoldLefts ? operand<T>(left[h], i) : load(right[h] + i);
+    for (int p = 0; p < std::max(kLefts, kRights); ++p) {
+      const auto passing = kHoldLefts ? load(right[p] + i) : operand<T>(left[p], i);
+      for (int h = 0; h < held.size(); ++h) {
+        Vector<T>& sum = kHoldLefts ? sums[h][p] : sums[p][h];
+        sum = hn::MulAdd(held[h], passing, sum);
       }
+    }
+  } while ((i += kLanes<T>) < length);
+  for (int r = 0; r < kLefts; ++r) add_totals<T>(sums[r], out + r * pitch);
+}
+
+template <int kRights, class T, class Left>
+HWY_INLINE void dot_column(std::span<const Left> left, const T* const* right, int length, T* out,
+                           std::ptrdiff_t pitch) {
+  constexpr int kMostLefts = kRights == kDotWidth ? 3 : 4;
+  const int lefts = static_cast<int>(left.size());
+  for (int i = 0, count = 0; i < lefts; i += count) {
+    count = even_share(lefts - i, kMostLefts);
+    const auto block = count == kMostLefts ? dot_block<kMostLefts, kRights, T, Left>
+                       : count == 3        ? dot_block<3, kRights, T, Left>
+                       : count == 2        ? dot_block<2, kRights, T, Left>
+                                           : dot_block<1, kRights, T, Left>;
+    block(&left[i], right, length, out + i * pitch, pitch);
+  }
+}
+
+/// add_dots for the first few right-hand rows. Returns how many.
+template <class T, class Left>
+HWY_INLINE int add_first_dots(std::span<const Left> left, RowList<T> right, int length, T* out, std::ptrdiff_t pitch) {
+  const int width = even_share(static_cast<int>(right.size()), kDotWidth);
+  if (width == 4) dot_column<4>(left, right.data(), length, out, pitch);
+  if (width == 3) dot_column<3>(left, right.data(), length, out, pitch);
+  if (width == 2) dot_column<2>(left, right.data(), length, out, pitch);
+  if (width == 1) dot_column<1>(left, right.data(), length, out, pitch);
+  return width;
+}
+
+/// out[i * pitch + j] += left[i] . right[j]. It may add zeros to the kDotWidth - 1 entries past the end of a row.
+template <class T>
+HWY_NOINLINE void add_dots(RowList<T> left, RowList<T> right, int length, T* out, std::ptrdiff_t pitch) {
+  const int lefts = static_cast<int>(left.size());
+  for (int i = 0, height = 0; i < lefts; i += height) {
+    height = even_share(lefts - i, kDotPanel);
+    for (int j = 0; j < right.size();) {
+      j += add_first_dots<T>(left.subspan(i, height), right.subspan(j), length, out + i * pitch + j, pitch);
     }
   }
 }

@@ -1,4 +1,4 @@
-// A network on one tile of data rows: the forward pass, the likelihood and back-propagation.
+// A network on one tile of data rows at a time: the forward pass and back-propagation.
 #if defined(EVINET_CPU_TILE_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef EVINET_CPU_TILE_INL
 #undef EVINET_CPU_TILE_INL
@@ -9,77 +9,103 @@
 #include <algorithm>
 #include <vector>
 
-#include "backend/cpu/plan.hpp"
-#include "backend/cpu/products-inl.hpp"
-#include "backend/host/kernels.hpp"
+#include "backend/cpu/activations-inl.hpp"
+#include "backend/cpu/data_tiles-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace evinet::cpu::HWY_NAMESPACE {
 
-/// Consecutive rows of a tile, such as one for each unit.
-template <class T>
-struct Rows {
-  T* first = nullptr;
-  T* operator[](int index) const { return first + index * kStride<T>; }
-};
-
-/// Stored [unit][data row], so that each vector lane is a data row and no result depends on its neighbours. Data
-/// rows past the end of a tile have zero inputs and zero noise weight.
+/// Stored [unit][data row], so that each vector lane is a data row and no result depends on its neighbours. Values
+/// and slopes are kept from pass to pass, so the linearisation after an accepted trial does not compute them again.
 template <class T>
 class Tile {
  public:
   /// A layer's rows and weights, as the products want them.
   struct BoundLayer {
-    const LayerPlan* plan;
-    std::vector<const T*> sources;       ///< Their values, padded for add_dots.
-    std::vector<const T*> destinations;  ///< Their deltas.
+    const LayerPlan* plan = nullptr;
+    std::vector<const T*> sources;  ///< Their values.
     std::vector<T> incoming, outgoing;
+
+    [[nodiscard]] RowList<T> sources_but_bias() const { return {sources.data(), sources.size() - 1}; }
   };
 
   const Plan* plan = nullptr;
+  DataTiles<T> data;
   std::vector<BoundLayer> layers;
   int length = 0;
-  /// By unit. `values` has one more row, of ones.
-  Rows<T> values, slopes, bends, deltas;
-  /// By output. `means` are the expected targets, and `seeds` what backward() starts from.
-  Rows<T> targets, noise_weights, means, seeds;
-  T* zeros = nullptr;
+  /// By unit, without the inputs. An identity layer's slopes are not set.
+  Rows<T> values, slopes;
 
-  void lay_out(const Plan& new_plan) {
+  void bind(const Plan& new_plan, const DataView& view) {
     plan = &new_plan;
-    const int units = plan->units + 1;
-    T* next = memory_.reserve((4 * units + 4 * outputs() + 1) * kStride<T>);
-    for (Rows<T>* rows : {&values, &slopes, &bends, &deltas})
-      rows->first = std::exchange(next, next + units * kStride<T>);
-    for (Rows<T>* rows : {&targets, &noise_weights, &means, &seeds}) {
-      rows->first = std::exchange(next, next + outputs() * kStride<T>);
-    }
-    zeros = next;
-    std::fill_n(zeros, kStride<T>, T(0));
-    std::fill_n(values[plan->units], kStride<T>, T(1));
-
-    layers.clear();
-    for (const LayerPlan& layer : plan->layers) {
-      BoundLayer& bound = layers.emplace_back(BoundLayer{&layer});
-      for (const int unit : layer.sources) bound.sources.push_back(values[unit]);
-      bound.sources.resize(layer.fan() + kDotWidth, zeros);
-      for (const int unit : layer.destinations) bound.destinations.push_back(deltas[unit]);
-      bound.incoming.resize(layer.incoming.size());
-      bound.outgoing.resize(layer.outgoing.size());
-    }
+    data.bind(view);
+    store_.lay_out(2 * computed_units(), view.rows);
+    weights_.clear();
+    layers.resize(plan->layers.size());
+    for (int index = 0; index < layers.size(); ++index) layers[index].plan = &plan->layers[index];
+    if (ones_.data() == nullptr) std::fill_n(ones_.reserve(kStride<T>), kStride<T>, T(1));
   }
 
-  void bind(const DataView& data) {
-    data_ = &data;
-    loaded_ = {0, 0};
-  }
-
+  [[nodiscard]] int inputs() const { return plan->topology.inputs(); }
   [[nodiscard]] int outputs() const { return plan->topology.outputs(); }
   [[nodiscard]] int first_output() const { return plan->units - outputs(); }
-  [[nodiscard]] Likelihood likelihood() const { return data_->likelihood; }
+  [[nodiscard]] int computed_units() const { return plan->units - inputs(); }
+  [[nodiscard]] Likelihood likelihood() const { return data.view().likelihood; }
 
+  /// Of any unit, or of Plan::units.
+  [[nodiscard]] const T* value(int unit) const {
+    return unit < inputs() ? data.inputs[unit] : unit < plan->units ? values[unit] : ones_.data();
+  }
+
+  /// Runs the network on each tile of `rows` in turn, and calls `visit(the tile's rows)`.
+  template <class Visit>
+  HWY_INLINE void sweep(std::span<const double> weights, host::RowRange rows, Visit visit) {
+    set_weights(weights);
+    // Tiles are made even, so that no short one is left over.
+    const int tiles = (rows.size() + kTileRows<T> - 1) / kTileRows<T>;
+    const int step = round_up((rows.size() + tiles - 1) / tiles, kRunOn * kLanes<T>);
+    for (int begin = rows.begin, tile = begin / kTileRows<T>; begin < rows.end; begin += step, ++tile) {
+      const host::RowRange part{begin, std::min(begin + step, rows.end)};
+      forward(tile, part);
+      visit(part);
+    }
+  }
+
+  /// Makes the rows of the output units in `deltas`, which hold derivatives by the outputs, and those of the hidden
+  /// units into derivatives by the units' weighted sums.
+  HWY_NOINLINE void backward(Rows<T> deltas) {
+    const bool plain_outputs = plan->layers.back().activation == Activation::identity;
+    for (int unit = first_output(); !plain_outputs && unit < plan->units; ++unit) {
+      multiply<T>(deltas[unit], slopes[unit], deltas[unit], length);
+    }
+    for (auto bound = layers.rbegin() + 1; bound != layers.rend(); ++bound) {
+      const LayerPlan& layer = *bound->plan;
+      destinations_.clear();
+      for (const int unit : layer.destinations) destinations_.push_back(deltas[unit]);
+      combine<T>({.coefficients = bound->outgoing.data(),
+                  .in = destinations_,
+                  .outputs = layer.units,
+                  .out = deltas.from(layer.first_unit),
+                  .scales = layer.activation == Activation::identity ? Rows<T>{} : slopes.from(layer.first_unit)},
+                 length);
+    }
+  }
+
+  /// Adds, for each weight of a layer, its unit's row of `deltas` dotted with its entry in `sources`. `sums` are in
+  /// the kernels' order of weights.
+  void add_by_weight(const LayerPlan& layer, Rows<T> deltas, RowList<T> sources, T* sums) {
+    destinations_.clear();
+    for (int u = 0; u < layer.units; ++u) destinations_.push_back(deltas[layer.first_unit + u]);
+    add_dots<T>(destinations_, sources, length, sums + layer.first_weight, layer.fan());
+  }
+
+ private:
   void set_weights(std::span<const double> weights) {
+    if (std::equal(weights.begin(), weights.end(), weights_.begin(), weights_.end())) return;
+    weights_.assign(weights.begin(), weights.end());
+    store_.forget();
     const auto gather = [&](const std::vector<int>& indices, std::vector<T>& into) {
+      into.resize(indices.size());
       for (int i = 0; i < indices.size(); ++i) into[i] = static_cast<T>(weights[indices[i]]);
     };
     for (BoundLayer& layer : layers) {
@@ -88,124 +114,34 @@ class Tile {
     }
   }
 
-  /// Data rows in each tile of `rows`, made even so that no short tile is left over.
-  [[nodiscard]] static int tile_rows(host::RowRange rows) {
-    const int tiles = (rows.size() + kTileRows<T> - 1) / kTileRows<T>;
-    return round_up((rows.size() + tiles - 1) / tiles, kGrain<T>);
-  }
-
-  void load_rows(host::RowRange rows) {
-    if (rows.begin == loaded_.begin && rows.end == loaded_.end) return;
-    loaded_ = rows;
-    length = round_up(rows.size(), kGrain<T>);
-    for (int input = 0; input < plan->topology.inputs(); ++input)
-      load_column(data_->inputs.get(), input, values[input]);
-    for (int k = 0; data_->targets && k < outputs(); ++k) {
-      load_column(data_->targets.get(), k, targets[k]);
-      load_column(data_->noise_weights.get(), k, noise_weights[k]);
-    }
-  }
-
-  /// Computes the values, and `order` derivatives of the activations.
-  void forward(int order) {
-    for (const BoundLayer& bound : layers) {
+  HWY_NOINLINE void forward(int tile, host::RowRange rows) {
+    data.load(tile, rows);
+    length = round_up(rows.size(), kLanes<T>);
+    const auto [memory, filled] = store_.claim(tile, rows);
+    values = {memory, inputs()};
+    slopes = {values[plan->units], inputs()};
+    for (BoundLayer& bound : layers) {
       const LayerPlan& layer = *bound.plan;
-      combine(bound.incoming.data(), layer.units, bound.sources.data(), layer.fan(), values[layer.first_unit],
-              layer.units, length);
-      for (int unit = layer.first_unit; unit < layer.first_unit + layer.units; ++unit) {
-        activate_row(layer.activation, length, values[unit], order > 0 ? slopes[unit] : nullptr,
-                     order > 1 ? bends[unit] : nullptr);
+      bound.sources.resize(layer.fan());
+      for (int f = 0; f < layer.fan(); ++f) bound.sources[f] = value(layer.sources[f]);
+      if (filled) continue;
+      combine<T>({.coefficients = bound.incoming.data(),
+                  .in = bound.sources_but_bias(),
+                  .outputs = layer.units,
+                  .out = values.from(layer.first_unit),
+                  .biases = &bound.incoming[bound.incoming.size() - layer.units]},
+                 length);
+      if (layer.activation == Activation::identity) continue;
+      for (int unit = layer.first_unit; unit < layer.end_unit(); ++unit) {
+        activate_row(layer.activation, length, values[unit], slopes[unit]);
       }
     }
   }
 
-  /// The tile's share of E_D. Sets the means, and the seeds to the error's slopes. See rules/likelihood.hpp.
-  HWY_NOINLINE double error() {
-    const Rows<T> y{values[first_output()]};
-    const int count = outputs();
-    const Likelihood kind = likelihood();
-    auto sum = splat<T>(0);
-    for (int i = 0; i < length; i += kLanes<T>) {
-      const auto log_normaliser = kind == Likelihood::softmax ? log_sum_exp(y, i) : splat<T>(0);
-      for (int k = 0; k < count; ++k) {
-        const auto output = load(y[k] + i);
-        const auto target = load(targets[k] + i);
-        auto mean = output;
-        auto loss = splat<T>(0.5) * (output - target) * (output - target);
-        if (kind == Likelihood::bernoulli) {
-          mean = vector_logistic<T>(output);
-          loss = vector_softplus<T>(output) - target * output;
-        } else if (kind == Likelihood::softmax) {
-          mean = bounded_exp<T>(output - log_normaliser);
-          loss = target * (log_normaliser - output);
-        }
-        const auto weight = load(noise_weights[k] + i);
-        sum = hn::MulAdd(weight, loss, sum);
-        store<T>(mean, means[k] + i);
-        store<T>(weight * (mean - target), seeds[k] + i);
-      }
-    }
-    return total<T>(sum);
-  }
-
-  /// Sets the seeds to row c of RowLikelihood::curvature_root. Needs error().
-  HWY_NOINLINE void seed_curvature_root(int c) {
-    const Likelihood kind = likelihood();
-    const int count = outputs();
-    for (int i = 0; i < length; i += kLanes<T>) {
-      const auto mean = load(means[c] + i);
-      auto scale = load(noise_weights[c] + i);
-      if (kind != Likelihood::gaussian) scale *= kind == Likelihood::softmax ? mean : mean * (splat<T>(1) - mean);
-      scale = hn::Sqrt(scale);
-      for (int k = 0; k < count; ++k) {
-        const auto same = splat<T>(k == c ? 1 : 0);
-        store<T>(scale * (kind == Likelihood::softmax ? same - load(means[k] + i) : same), seeds[k] + i);
-      }
-    }
-  }
-
-  /// From derivatives by the outputs in `seeds` to derivatives by every unit's weighted sum in `deltas`. If
-  /// `scale_bends`, each unit's bend is multiplied by the derivative by its value, as the R-operator needs.
-  void backward(bool scale_bends = false) {
-    for (auto bound = layers.rbegin(); bound != layers.rend(); ++bound) {
-      const LayerPlan& layer = *bound->plan;
-      const Rows<T> by_value = bound == layers.rbegin() ? seeds : Rows<T>{deltas[layer.first_unit]};
-      if (bound != layers.rbegin()) {
-        combine(bound->outgoing.data(), layer.units, bound->destinations.data(),
-                static_cast<int>(bound->destinations.size()), by_value.first, layer.units, length);
-      }
-      for (int u = 0; u < layer.units; ++u) {
-        const int unit = layer.first_unit + u;
-        if (scale_bends) multiply(by_value[u], bends[unit], bends[unit], length);
-        multiply(by_value[u], slopes[unit], deltas[unit], length);
-      }
-    }
-  }
-
- private:
-  [[nodiscard]] HWY_INLINE Vector<T> log_sum_exp(Rows<T> y, int i) const {
-    auto top = load(y[0] + i);
-    for (int k = 1; k < outputs(); ++k) top = hn::Max(top, load(y[k] + i));
-    auto sum = splat<T>(0);
-    for (int k = 0; k < outputs(); ++k) sum += bounded_exp<T>(load(y[k] + i) - top);
-    return top + hn::Log(Tag<T>(), sum);
-  }
-
-  /// A null matrix is all ones.
-  void load_column(const Matrix* matrix, int col, T* HWY_RESTRICT row) const {
-    const int count = loaded_.size();
-    if (matrix == nullptr) {
-      std::fill_n(row, count, T(1));
-    } else {
-      const double* HWY_RESTRICT source = matrix->column(col).data() + loaded_.begin;
-      for (int i = 0; i < count; ++i) row[i] = static_cast<T>(source[i]);
-    }
-    std::fill(row + count, row + length, T(0));
-  }
-
-  const DataView* data_ = nullptr;
-  host::RowRange loaded_{0, 0};
-  Scratch<T> memory_;
+  TileStore<T> store_;
+  std::vector<double> weights_;
+  Scratch<T> ones_;
+  std::vector<const T*> destinations_;
 };
 
 }  // namespace evinet::cpu::HWY_NAMESPACE

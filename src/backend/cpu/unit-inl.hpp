@@ -9,7 +9,7 @@
 #include <array>
 #include <numeric>
 
-#include "backend/cpu/vector-inl.hpp"
+#include "backend/cpu/activations-inl.hpp"
 #include "backend/host/kernels.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -39,14 +39,14 @@ inline host::UnitDerivatives unit_pass(const UnitProblem& problem, Activation ac
                                        Scratch<double>& scratch) {
   const Matrix& inputs = *problem.data.inputs;
   const int rows = problem.data.rows;
-  const int padded = round_up(rows, kLanes<double>);
+  const int padded = round_up(rows, 2 * kLanes<double>);
   double* unit = scratch.reserve(std::size_t{3} * padded);
   double* slope = unit + padded;
   double* novel = slope + padded;  // C^-1 h
 
   std::fill_n(unit, padded, theta.back());
   for (int input = 0; input < inputs.cols; ++input) add_scaled(unit, theta[input], inputs.column(input).data(), rows);
-  activate_row<double>(activation, padded, unit, slope, nullptr);
+  activate_row<double>(activation, padded, unit, slope);
   for (int row = 0; row < rows; ++row) novel[row] = problem.precision[row] * unit[row];
   for (int col = 0; col < problem.basis.cols; ++col) {
     const double* direction = problem.basis.column(col).data();

@@ -23,7 +23,7 @@ void Engine::sum(Pass pass, Arithmetic arithmetic, std::span<const double> weigh
   sums.error = 0;
   sums.gradient.assign(gradient_size, 0.0);
   sums.curvature.rows = sums.curvature.cols = curvature_size;
-  sums.curvature.values.assign(static_cast<std::size_t>(curvature_size) * curvature_size, 0.0);
+  sums.curvature.values.resize(static_cast<std::size_t>(curvature_size) * curvature_size);
   if (!all_sane(weights)) {
     sums.error = std::numeric_limits<double>::infinity();
     return;
@@ -33,7 +33,7 @@ void Engine::sum(Pass pass, Arithmetic arithmetic, std::span<const double> weigh
     if (first > 0 && control_ != nullptr && control_->stopped()) throw Stopped();
     const int count = std::min(team, chunk_count() - first);
     parallel_for(count, team, [&](int k, int) { team_[k]->sum(pass, arithmetic, weights, chunk(first + k)); });
-    for (int k = 0; k < count; ++k) team_[k]->add_sums(sums);
+    for (int k = 0; k < count; ++k) team_[k]->add_sums(sums, first + k == 0);
   }
   drop_held(network_, sums);
 }
@@ -51,6 +51,14 @@ std::optional<Laplace> Engine::laplace(const Sums& sums, const Curvature& curvat
   if (!kernels().invert(arithmetic, lower, ridge_, posterior != nullptr, inverse_)) return std::nullopt;
   if (posterior != nullptr) *posterior = posterior_from(network_, std::move(inverse_.factor));
   return laplace_from(network_, data_, sums.error, inverse_);
+}
+
+double Engine::inflation(const Sums& sums) const {
+  double largest = 0;
+  for (int i = 0; i < ridge_.size(); ++i) {
+    largest = std::max(largest, (sums.curvature(i, i) + ridge_[i]) * inverse_.diagonal[i]);
+  }
+  return largest;
 }
 
 void Engine::predict(std::span<const double> posterior, Evaluation& result) {

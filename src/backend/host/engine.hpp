@@ -29,6 +29,9 @@ class Engine {
   [[nodiscard]] std::optional<Laplace> laplace(const Sums& sums, const Curvature& curvature, Arithmetic arithmetic,
                                                std::vector<double>* posterior = nullptr);
 
+  /// After laplace(sums, ...) has succeeded: the largest product of a diagonal entry of A and that of its inverse.
+  [[nodiscard]] double inflation(const Sums& sums) const;
+
   void predict(std::span<const double> posterior, Evaluation& result);
 
   [[nodiscard]] Kernels& kernels() { return *team_.front(); }
@@ -44,8 +47,5 @@ class Engine {
   std::vector<double> ridge_;
   Inverse inverse_;
 };
-
-/// Rows in a chunk.
-constexpr int kChunkRows = 3072;
 
 }  // namespace evinet::host

@@ -10,9 +10,13 @@
 // The reference and cpu back ends share every algorithm in this folder. They differ only in their Kernels.
 namespace evinet::host {
 
+/// Passes go over one chunk of this many rows at a time; the last chunk may be shorter.
+constexpr int kChunkRows = 3072;
+
 struct RowRange {
-  int begin;
-  int end;
+  int begin = 0;
+  int end = 0;
+  bool operator==(const RowRange&) const = default;
   [[nodiscard]] int size() const { return end - begin; }
 };
 
@@ -55,7 +59,8 @@ class Kernels {
 
   /// Sums a pass over `rows`, and keeps the result for add_sums.
   virtual void sum(Pass pass, Arithmetic arithmetic, std::span<const double> weights, RowRange rows) = 0;
-  virtual void add_sums(Sums& total) = 0;
+  /// Before the `first` addition, the error and the gradient of `total` are zero, but its curvature is anything.
+  virtual void add_sums(Sums& total, bool first) = 0;
 
   /// Fills `rows` of those of the outputs, units, variance and tangents that `result` has room for.
   virtual void predict(std::span<const double> weights, std::span<const double> posterior, RowRange rows,

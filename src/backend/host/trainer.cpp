@@ -64,13 +64,22 @@ class Trainer {
     return {std::move(network_), progress_, laplace->evidence, status};
   }
 
-  /// The largest ratio of a diagonal entry of the last curvature to its ridge and damping.
+  /// Of the last curvature, with this much damping. See rules/evidence.hpp.
   [[nodiscard]] double stiffness(double damping) const {
     double largest = 0;
     for (int i = 0; i < linear_.curvature.rows; ++i) {
       largest = std::max(largest, linear_.curvature(i, i) / (ridge_[i] + damping));
     }
     return largest;
+  }
+
+  [[nodiscard]] bool float_step(double damping) const {
+    return (measured_stiffness_ && float_serves_step(*measured_stiffness_)) || float_serves_step(stiffness(damping));
+  }
+
+  /// Until it has been measured, float is worth a try.
+  [[nodiscard]] bool float_evidence() const {
+    return float_serves_evidence(measured_stiffness_.value_or(0)) || float_serves_evidence(stiffness(0));
   }
 
   /// Makes `linear_` the Gauss-Newton pass at the current weights, in float if `serves` allows. The last curvature
@@ -90,8 +99,10 @@ class Trainer {
       engine_.sum(Pass::hessian, Arithmetic::precise, network_.weights, scratch_);
       return engine_.laplace(scratch_, curvature, Arithmetic::precise);
     }
-    linearise([&] { return float_serves_evidence(stiffness(0)); });
-    return engine_.laplace(linear_, curvature, arithmetic_);
+    linearise([&] { return float_evidence(); });
+    auto laplace = engine_.laplace(linear_, curvature, arithmetic_);
+    measured_stiffness_ = laplace ? stiffness_from_inflation(engine_.inflation(linear_)) : HUGE_VAL;
+    return arithmetic_ == Arithmetic::single && !float_evidence() ? laplace_here() : laplace;
   }
 
   [[nodiscard]] double objective(double data_error, const std::vector<double>& weights) const {
@@ -122,7 +133,7 @@ class Trainer {
   /// One Levenberg-Marquardt step. Returns F after it.
   double damped_step() {
     double& damping = progress_.damping;
-    linearise([&] { return damping == 0 || float_serves_step(stiffness(damping)); });
+    linearise([&] { return damping == 0 || float_step(damping); });
     const double value = objective(linear_.error, network_.weights);
     if (!std::isfinite(value)) return value;
     if (damping == 0) {
@@ -131,7 +142,7 @@ class Trainer {
       damping = initial_damping(largest);
     }
     set_gradient(linear_);
-    const auto solver = float_serves_step(stiffness(damping)) ? Arithmetic::single : Arithmetic::precise;
+    const auto solver = float_step(damping) ? Arithmetic::single : Arithmetic::precise;
 
     for (int trial = 0; trial < kMaxTrials; ++trial) {
       damped_ridge_.resize(ridge_.size());
@@ -198,6 +209,7 @@ class Trainer {
   Sums linear_;  // The last Gauss-Newton pass.
   bool linear_current_ = false;
   Arithmetic arithmetic_ = Arithmetic::single;  // Of that pass.
+  std::optional<double> measured_stiffness_;    // At the last evidence.
   Sums scratch_;
   std::vector<double> ridge_, damped_ridge_, gradient_, old_gradient_, direction_, trial_;
   double step_length_ = kFirstStepLength;
