@@ -34,11 +34,11 @@ for target in "${targets[@]}"; do
   mkdir -p "$corpus"
   case $target in
     table)
-      compile table src/table/*.cpp tests/fuzz/table.cpp
+      compile table src/table/*.cpp src/base/words.cpp tests/fuzz/table.cpp
       cp tests/fuzz/seeds/* "$corpus"
       ;;
     model)
-      compile model src/model/{model,model_file,check_model,predict,summary,print_*}.cpp src/base/bytes.cpp \
+      compile model src/model/{model,model_file,predictive,check_model,predict,summary,print_*}.cpp src/base/bytes.cpp \
         src/table/encoding_json.cpp tests/fuzz/model.cpp
       seed_fit --target y --method fixed --layers 1:tanh --out "$corpus/numbers.json"
       seed_fit --target kind --inputs dose --method fixed --layers none --out "$corpus/classes.json"

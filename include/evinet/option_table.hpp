@@ -48,8 +48,7 @@ void set_option(FitOptions& options, std::string_view name, std::string_view tex
 /// null gives an option its default.
 [[nodiscard]] FitOptions options_from_json(std::string_view json, FitOptions base = {});
 
-/// Refuses values out of range and combinations that mean nothing. It takes options as the user gave them, before
-/// with_preset.
+/// Refuses values out of range and combinations that mean nothing, before or after with_preset.
 void check_options(const FitOptions& options);
 
 /// `threads`, checked, or the number of cores that this process may use.

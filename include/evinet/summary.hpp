@@ -48,8 +48,8 @@ struct Summary {
   int total_weights = 0;  ///< Of those networks.
   /// For each input column, its share of the model's variation; the largest first.
   std::vector<Score> relevance;
-  std::vector<Candidate> runners_up;
-  /// Linearised leave-one-out estimates of the committee's scores. Empty if the run was cut short.
+  std::vector<Candidate> runners_up;  ///< The fittest network of each of a few other shapes.
+  /// Linearised leave-one-out estimates of the model's scores, from its training rows.
   std::vector<Score> leave_one_out;
 
   std::string task;  ///< "regression" or "classification".

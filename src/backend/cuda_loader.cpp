@@ -57,9 +57,6 @@ void check_devices(const std::vector<int>& devices, const std::vector<GpuStatus>
       throw InputError(
           fmt::format("there is no GPU {}. `evinet devices` lists the {} here, numbered from 0.", number, gpus.size()));
     }
-    if (std::count(devices.begin(), devices.end(), number) > 1) {
-      throw InputError(fmt::format("--device names GPU {} twice. Name each once.", number));
-    }
     const GpuStatus& gpu = gpus[number];
     if (!gpu.why_unusable.empty()) throw InputError(fmt::format("GPU {} ({}): {}", number, gpu.name, gpu.why_unusable));
   }

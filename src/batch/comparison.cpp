@@ -6,9 +6,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/words.hpp"
 #include "batch/result_folder.hpp"
 #include "report/plot.hpp"
-#include "table/names.hpp"
 
 namespace evinet {
 namespace {

@@ -6,10 +6,10 @@
 #include <tuple>
 
 #include "base/files.hpp"
+#include "base/words.hpp"
 #include "evinet/version.hpp"
 #include "table/encoding.hpp"
 #include "table/limits.hpp"
-#include "table/names.hpp"
 
 namespace evinet {
 namespace {

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "base/files.hpp"
-#include "table/names.hpp"
+#include "base/words.hpp"
 
 namespace evinet {
 namespace {

@@ -7,10 +7,10 @@
 #include <tuple>
 
 #include "base/json_text.hpp"
+#include "base/words.hpp"
 #include "batch/plan.hpp"
 #include "evinet/option_table.hpp"
 #include "options/fields.hpp"
-#include "table/names.hpp"
 
 namespace evinet {
 namespace {

@@ -9,10 +9,10 @@
 #include <new>
 
 #include "backend/select.hpp"
+#include "base/words.hpp"
 #include "evinet/option_table.hpp"
 #include "evinet/version.hpp"
 #include "model/model_data.hpp"
-#include "table/names.hpp"
 
 namespace evinet {
 namespace {

@@ -8,11 +8,11 @@
 #include "base/files.hpp"
 #include "base/parallel.hpp"
 #include "base/text_table.hpp"
+#include "base/words.hpp"
 #include "batch/comparison.hpp"
 #include "batch/one_run.hpp"
 #include "batch/result_folder.hpp"
 #include "table/csv_writer.hpp"
-#include "table/names.hpp"
 
 namespace evinet {
 namespace {

@@ -6,8 +6,8 @@
 #include <limits>
 #include <utility>
 
+#include "base/words.hpp"
 #include "model/model_data.hpp"
-#include "table/names.hpp"
 
 namespace evinet {
 namespace {

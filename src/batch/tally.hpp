@@ -9,7 +9,7 @@
 #include "batch/plan.hpp"
 #include "batch/result_file.hpp"
 #include "evinet/cross_validation.hpp"
-#include "search/history.hpp"
+#include "network/history.hpp"
 
 namespace evinet {
 

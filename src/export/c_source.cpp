@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cctype>
 
+#include "base/words.hpp"
 #include "embedded/sources.hpp"
 #include "evinet/error.hpp"
 #include "export/formats.hpp"
 #include "export/source_text.hpp"
 #include "model/predictive.hpp"
-#include "table/names.hpp"
 
 namespace evinet {
 namespace {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 
+#include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "export/formats.hpp"
-#include "table/names.hpp"
 
 namespace evinet {
 

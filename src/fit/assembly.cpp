@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "base/words.hpp"
 #include "fit/class_committee.hpp"
 #include "fit/presets.hpp"
 #include "fit/relevance.hpp"
@@ -50,9 +51,7 @@ class Assembler {
         options_(options),
         effort_(effort_of(options)),
         pool_(std::move(pool)),
-        model_(model) {
-    if (options.method == Method::fixed) search_.scoring.guarded = false;
-  }
+        model_(model) {}
 
   void run() {
     Run& run = search_.run;
@@ -129,8 +128,7 @@ class Assembler {
     const SharedCandidate simpler = search_.set.regression() || automatic() ? simplified(search_, best_) : best_;
     const int removed = live_weight_count(best_->network()) - live_weight_count(simpler->network());
     if (removed > 0) {
-      model_.record.notes.push_back(
-          fmt::format("Removed {} idle {} from the best network.", removed, removed == 1 ? "weight" : "weights"));
+      model_.record.notes.push_back(fmt::format("Removed {} from the best network.", counted(removed, "idle weight")));
     }
     best_ = simpler;
   }

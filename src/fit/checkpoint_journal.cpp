@@ -12,9 +12,9 @@
 #include <sstream>
 
 #include "base/files.hpp"
+#include "base/parse.hpp"
+#include "base/words.hpp"
 #include "evinet/error.hpp"
-#include "options/parsers.hpp"
-#include "table/names.hpp"
 
 namespace evinet {
 namespace {

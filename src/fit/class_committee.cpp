@@ -12,17 +12,10 @@ namespace {
 constexpr double kShareTemperature = 30;
 constexpr double kCommitteeModeration = 0.1;
 
-int class_of(const Matrix& targets, int row) {
-  if (targets.cols == 1) return targets(row, 0) > 0 ? 1 : 0;
-  int label = 0;
-  while (targets(row, label) == 0) ++label;
-  return label;
-}
-
 LeaveOneOut score_held_out_classes(const Matrix& probabilities, const Matrix& targets) {
   LeaveOneOut result;
   for (int row = 0; row < probabilities.rows; ++row) {
-    const double right = probabilities(row, class_of(targets, row));
+    const double right = probabilities(row, *encoded_class(targets, row));
     bool wrong = false;
     for (int label = 0; label < probabilities.cols; ++label) wrong = wrong || probabilities(row, label) > right;
     result.log_likelihood += std::log(std::max(right, kLeastProbability)) / probabilities.rows;
@@ -67,7 +60,7 @@ Appointed appoint_samples(const Search& search, std::vector<Network> samples) {
     const Matrix outputs = search.run.evaluate_one({set.data, &sample, {.outputs = true}}).outputs;
     for (int row = 0; row < set.rows(); ++row) {
       class_probabilities(set.data.likelihood, outputs, {}, row, 0, own);
-      const double weight = std::min(1 / own[class_of(*set.data.targets, row)], largest_weight);
+      const double weight = std::min(1 / own[*encoded_class(*set.data.targets, row)], largest_weight);
       weights[row] += weight;
       for (int label = 0; label < own.size(); ++label) held_out(row, label) += weight * own[label];
     }

@@ -14,10 +14,10 @@
 
 #include "backend/select.hpp"
 #include "base/parallel.hpp"
+#include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "evinet/option_table.hpp"
 #include "table/encoding.hpp"
-#include "table/names.hpp"
 
 namespace evinet {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "base/json_text.hpp"
 #include "base/text_table.hpp"
+#include "base/words.hpp"
 #include "evinet/cross_validation.hpp"
-#include "table/names.hpp"
 
 namespace evinet {
 

@@ -5,13 +5,13 @@
 #include <sstream>
 
 #include "base/files.hpp"
+#include "base/parse.hpp"
+#include "base/words.hpp"
 #include "evinet/cross_validation.hpp"
 #include "evinet/error.hpp"
 #include "model/predictive.hpp"
-#include "options/parsers.hpp"
 #include "rules/random.hpp"
 #include "table/encoding.hpp"
-#include "table/names.hpp"
 
 namespace evinet {
 namespace {

@@ -5,8 +5,8 @@
 #include "backend/select.hpp"
 #include "base/json_text.hpp"
 #include "base/text_table.hpp"
+#include "base/words.hpp"
 #include "evinet/option_table.hpp"
-#include "table/names.hpp"
 
 namespace evinet {
 namespace {

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "base/words.hpp"
+#include "fit/leverage.hpp"
+
 namespace evinet {
 namespace {
 
@@ -13,6 +16,9 @@ constexpr double kWideRange = 30;
 /// A logarithm also wins on evidence if the noise merely grows with the target, and then costs accuracy where the
 /// target is large. So it may raise the error in the target's own units by at most this factor.
 constexpr double kLargestErrorRatio = 1.2;
+/// That error comes mostly from the few rows of the long tail, which have high leverage. Held to this, no one of them
+/// decides the comparison.
+constexpr double kLargestTailLeverage = 0.5;
 
 /// The ratio of high to low values, and 0 if the column leans the other way. It ignores the ends, so that one wild
 /// value does not make a column look skewed.
@@ -68,7 +74,7 @@ double own_error(const Pilot& pilot, const TrainingRows& rows, const Pool& fligh
   double squares = 0;
   for (int row = 0; seen.finite && row < data.rows; ++row) {
     const double miss = decode_target(target, seen.outputs(row, k)) - decode_target(target, (*data.targets)(row, k));
-    squares += square(miss / (1 - std::min(network.beta * seen.variance(row, k), 0.5)));
+    squares += square(miss / (1 - std::min(leverage(data, network, seen, row, k), kLargestTailLeverage)));
   }
   return std::sqrt(squares / data.rows);
 }
@@ -95,8 +101,9 @@ void take_logarithms(const Pilot& pilot, TrainingRows& rows, std::vector<std::st
       continue;
     }
     notes.push_back(fmt::format(
-        "Took the logarithm of \"{}\", which gains {:.0f} nats.",
-        trial.target ? rows.encoding.targets[trial.index].name : feature_name(rows.encoding, trial.index), gain));
+        "Took the logarithm of {}, which gains {:.0f} nats.",
+        in_quotes(trial.target ? rows.encoding.targets[trial.index].name : feature_name(rows.encoding, trial.index)),
+        gain));
     flight = std::move(logged_flight);
     rows = std::move(logged);
   }

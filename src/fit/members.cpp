@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/parallel.hpp"
+#include "fit/leverage.hpp"
 #include "model/predictive.hpp"
 #include "search/starts.hpp"
 
@@ -14,9 +15,8 @@ constexpr int kLeaveOneOutRows = 4000;
 constexpr int kStepsPerNoiseRound = 12;
 /// Networks whose units are in memory at once.
 constexpr int kFinishingBatch = 8;
-/// The linearisation means little for a row that nearly decides its own prediction.
-constexpr double kLargestLeverage = 0.95;
 constexpr int kFewestRowsForNoiseKinds = 40;
+constexpr int kMostRowsForNoiseKinds = 2000;
 constexpr double kNoiseKindMargin = 3;
 
 /// A network on its way to being a member. Its view's noise weights are those that it was last trained with.
@@ -27,9 +27,9 @@ struct Draft {
   Evaluation seen;
   std::vector<NoiseModel> noise;
 
-  [[nodiscard]] double weight(int row, int k) const { return data.noise_weights ? (*data.noise_weights)(row, k) : 1.0; }
   [[nodiscard]] double residual(int row, int k) const { return (*data.targets)(row, k) - seen.outputs(row, k); }
-  [[nodiscard]] double leverage(int row, int k) const { return network.beta * weight(row, k) * seen.variance(row, k); }
+  /// The share of the left-out residual that the residual is.
+  [[nodiscard]] double kept(int row, int k) const { return 1 - leverage(data, network, seen, row, k); }
 };
 
 void look_at(const Search& search, std::span<Draft> drafts, bool units) {
@@ -47,8 +47,7 @@ void look_at(const Search& search, std::span<Draft> drafts, bool units) {
 std::vector<double> corrected_squares(const Draft& draft, const TrainingSet& set, int k) {
   std::vector<double> squares(set.rows());
   for (int row = 0; row < set.rows(); ++row) {
-    squares[row] = set.known_precision(row) * square(draft.residual(row, k)) /
-                   (1 - std::min(draft.leverage(row, k), kLargestLeverage));
+    squares[row] = set.known_precision(row) * square(draft.residual(row, k)) / draft.kept(row, k);
   }
   return squares;
 }
@@ -78,7 +77,7 @@ void reweight(Draft& draft, const TrainingSet& set, int degrees_of_freedom) {
     const std::vector<double> squares = corrected_squares(draft, set, k);
     for (int row = 0; row < weights.rows; ++row) {
       const double variance = noise_variance(draft.noise[k], draft.seen.units, row);
-      const double given = set.data.noise_weights ? (*set.data.noise_weights)(row, k) / set.target_precision(k) : 1.0;
+      const double given = row_noise_weights(set.data, row)[k] / set.target_precision(k);
       weights(row, k) = given * tail_weight(degrees_of_freedom, squares[row] / variance) / variance;
     }
   }
@@ -103,12 +102,8 @@ void retrain(const Search& search, std::span<Draft> drafts) {
 }
 
 void leave_out_classes(const Draft& draft, Nominee& nominee) {
-  using Values = Strided<const double>;
-  static constexpr double kOne = 1;
   for (int row = 0; row < nominee.outputs.rows; ++row) {
-    const auto of = [&](const Matrix& matrix) { return Values{&matrix.values[row], matrix.rows}; };
-    const auto likelihood = row_likelihood<double>(draft.data.likelihood, nominee.outputs.cols, of(draft.seen.outputs),
-                                                   of(*draft.data.targets), Values{&kOne, 0});
+    const HostRowLikelihood likelihood = likelihood_of_row(draft.data, row, row_values(draft.seen.outputs, row));
     for (int k = 0; k < nominee.outputs.cols; ++k) {
       const double variance = draft.seen.variance(row, k);
       nominee.variance(row, k) = variance / (1 - std::min(variance * likelihood.curvature(k, k), kLargestLeverage));
@@ -121,7 +116,7 @@ void leave_out_numbers(const Draft& draft, const TrainingSet& set, Nominee& nomi
   nominee.noise = nominee.outputs;
   for (int k = 0; k < nominee.outputs.cols; ++k) {
     for (int row = 0; row < nominee.outputs.rows; ++row) {
-      const double kept = 1 - std::min(draft.leverage(row, k), kLargestLeverage);
+      const double kept = draft.kept(row, k);
       nominee.outputs(row, k) = (*draft.data.targets)(row, k) - draft.residual(row, k) / kept;
       nominee.variance(row, k) = draft.seen.variance(row, k) / kept;
       nominee.noise(row, k) = noise_variance(draft.noise[k], draft.seen.units, row) / set.known_precision(row);
@@ -178,7 +173,7 @@ Draft draft_of(const Search& search, const Candidate& candidate) {
 
 NoiseKind supported_noise(const Search& search, const Candidate& candidate) {
   if (search.set.rows() < kFewestRowsForNoiseKinds) return {};
-  const Search sample = search.on(search.set.first(std::min(search.set.rows(), 2000)));
+  const Search sample = search.on(search.set.first(std::min(search.set.rows(), kMostRowsForNoiseKinds)));
   Draft draft = draft_of(sample, candidate);
   look_at(sample, {&draft, 1}, true);
   if (!draft.seen.finite) return {};

@@ -22,9 +22,7 @@ void add_baselines(const Search& search, Pool& pool) {
   for (const SharedCandidate& candidate : train_each(search, std::move(jobs))) pool.add(candidate);
 }
 
-void train_fixed(Search search, const FitOptions& options, Pool& pool) {
-  // The user chose the shape, so no guard may reject it.
-  search.scoring.guarded = false;
+void train_fixed(const Search& search, const FitOptions& options, Pool& pool) {
   const Topology topology = fixed_topology(options, search.set.inputs(), search.set.outputs());
   std::vector<TrainJob> jobs;
   jobs.reserve(*options.restarts);

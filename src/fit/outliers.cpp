@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/words.hpp"
+#include "fit/leverage.hpp"
+
 namespace evinet {
 namespace {
 
@@ -35,10 +38,9 @@ std::vector<Suspect> suspects_of(const Pilot& pilot, const TrainingSet& all, con
     std::vector<std::pair<double, int>> squares;
     squares.reserve(all.rows());
     for (int row = 0; row < all.rows(); ++row) {
-      const double weight = all.data.noise_weights ? (*all.data.noise_weights)(row, k) : 1.0;
-      const double leverage = row < sample.rows ? std::min(network.beta * weight * inside.variance(row, k), 0.9) : 0.0;
-      squares.emplace_back(weight * square(everywhere.outputs(row, k) - (*all.data.targets)(row, k)) / (1 - leverage),
-                           row);
+      const double kept = row < sample.rows ? 1 - leverage(sample, network, inside, row, k) : 1.0;
+      const double residual = everywhere.outputs(row, k) - (*all.data.targets)(row, k);
+      squares.emplace_back(row_noise_weights(all.data, row)[k] * square(residual) / kept, row);
     }
     std::partial_sort(squares.begin(), squares.begin() + most, squares.end(), std::greater());
     double others = 1 / kMaxBeta;
@@ -71,8 +73,8 @@ int confirm(const Pilot& pilot, const std::vector<Suspect>& suspects, TrainingRo
   }
   double needed = pilot.fly(with).top_fitness();
   for (int count = 1; count <= suspects.size(); ++count) {
-    // An outlier is any one of the rows, and lies anywhere in the target's range. Fitness leaves out a constant a
-    // value.
+    // An outlier is any one of the rows, and lies anywhere in the target's range. Fitness leaves out each value's
+    // ln(2 pi) / 2.
     const Target& target = rows.encoding.targets[suspects[count - 1].output];
     needed += std::log(rows.size() * (target.maximum - target.minimum)) + kGrossGain -
               rows.encoding.outputs() * std::log(2 * kPi) / 2;
@@ -83,9 +85,9 @@ int confirm(const Pilot& pilot, const std::vector<Suspect>& suspects, TrainingRo
 
     for (int rank = 0; rank < count; ++rank) {
       warnings.push_back(
-          fmt::format("{}: \"{}\" is far from what the other rows predict, so this row was set aside. "
+          fmt::format("{}: {} is far from what the other rows predict, so this row was set aside. "
                       "Check it for a typing error.",
-                      rows.table.place(with.rows[rank]), rows.encoding.targets[suspects[rank].output].name));
+                      rows.table.place(with.rows[rank]), in_quotes(rows.encoding.targets[suspects[rank].output].name)));
     }
     rows = std::move(without);
     return count;

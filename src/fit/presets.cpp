@@ -81,8 +81,8 @@ FitOptions with_preset(FitOptions options) {
   unless_set(options.epochs, conjugate                         ? 200
                              : options.method == Method::fixed ? 500
                                                                : by_preset(options, 70, 140, 280));
-  unless_set(options.update_every, conjugate ? 20 : 3);
-  unless_set(options.alpha, 0.1);
+  unless_set(options.update_every, conjugate ? 20 : Schedule{}.update_every);
+  unless_set(options.alpha, Precision{}.alpha);
   unless_set(options.beta, 100);
   unless_set(options.eigenvalue_floor, options.hessian == Hessian::exact ? 1e-6 : 0);
   if (options.method == Method::fixed) unless_set(options.members, 1);
@@ -125,6 +125,7 @@ Scoring scoring_of(const FitOptions& options) {
                     : options.method == Method::grow ? kGrowthScoring
                                                      : Scoring{};
   scoring.fitness = options.fitness;
+  if (options.method == Method::fixed) scoring.guarded = false;  // The user chose the shape.
   if (options.fitness == Fitness::sse) scoring.slack = 0;
   return scoring;
 }

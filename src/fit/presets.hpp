@@ -5,7 +5,7 @@
 #include "search/sampler.hpp"
 #include "search/sparse/sparse_growth.hpp"
 
-// From options to the settings of each part of a fit. Every default is set in presets.cpp.
+// From options to the settings of each part of a fit. Each option's default is chosen in presets.cpp.
 namespace evinet {
 
 /// How much work a preset does where no option says. It is counted in rows, weights and steps, never by the clock.

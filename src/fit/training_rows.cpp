@@ -6,6 +6,7 @@
 #include <numeric>
 #include <set>
 
+#include "model/model_data.hpp"
 #include "rules/random.hpp"
 #include "search/search.hpp"
 
@@ -54,9 +55,7 @@ TrainingSet TrainingRows::encoded(int count) const {
   TrainingSet set;
   set.data = {std::make_shared<Matrix>(encode_inputs(encoding, table, used).values),
               std::make_shared<Matrix>(encode_targets(encoding, table, used)), nullptr, count,
-              !encoding.classifies()    ? Likelihood::gaussian
-              : encoding.outputs() == 1 ? Likelihood::bernoulli
-                                        : Likelihood::softmax};
+              likelihood_for(encoding)};
   if (!set.regression()) return set;
 
   std::vector<double> log_factors(count, 0.0);

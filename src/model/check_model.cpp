@@ -53,8 +53,7 @@ void check_member(const Member& member, const Encoding& encoding) {
       member.posterior.empty() || member.posterior.size() == packed_index(member.network.topology.weight_count(), 0),
       "a posterior does not fit its network");
   require(all_finite(member.posterior), "a posterior is not finite");
-  if (encoding.classifies()) return require(member.noise.empty(), "a classifier has a noise model");
-  const std::size_t outputs = encoding.outputs();
+  const std::size_t outputs = encoding.classifies() ? 0 : encoding.outputs();
   require(member.scales.size() == outputs && member.noise.size() == outputs && member.noise_sd.size() == outputs,
           "a member's scales or noise do not fit the targets");
   for (const OutputScale& scale : member.scales) {
@@ -75,9 +74,7 @@ void check_committee(const Committee& committee, const Encoding& encoding) {
 
 void check_model(const ModelData& model) {
   const Encoding& encoding = model.encoding;
-  Likelihood expected = Likelihood::gaussian;
-  if (encoding.classifies()) expected = encoding.outputs() == 1 ? Likelihood::bernoulli : Likelihood::softmax;
-  require(model.likelihood == expected, "the likelihood does not fit the targets");
+  require(model.likelihood == likelihood_for(encoding), "the likelihood does not fit the targets");
   require(model.best.members.size() == 1, "there is not exactly one best network");
   check_committee(model.best, encoding);
   check_committee(model.committee, encoding);

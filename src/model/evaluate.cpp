@@ -5,11 +5,11 @@
 #include <limits>
 #include <numeric>
 
+#include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "evinet/model.hpp"
 #include "model/model_data.hpp"
 #include "model/predictive.hpp"
-#include "table/names.hpp"
 
 namespace evinet {
 namespace {

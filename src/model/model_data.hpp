@@ -1,11 +1,12 @@
 #pragma once
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "evinet/options.hpp"
 #include "model/committee.hpp"
-#include "search/history.hpp"
+#include "network/history.hpp"
 #include "table/encoding.hpp"
 
 namespace evinet {
@@ -29,11 +30,16 @@ struct FitRecord {
   double seconds = 0;
   double backend_seconds = 0;
   StopReason stop_reason = StopReason::finished;
-  std::optional<LeaveOneOut> leave_one_out;  ///< Of the committee. Absent if the run was cut short.
+  std::optional<LeaveOneOut> leave_one_out;  ///< Of the committee, or of the best network if it predicts alone.
   std::vector<std::string> notes;            ///< Sentences on what the search did, such as taking a logarithm.
   std::vector<std::string> warnings;         ///< Sentences that the user should act on, such as an outlier's line.
   History history;
 };
+
+[[nodiscard]] inline Likelihood likelihood_for(const Encoding& encoding) {
+  if (!encoding.classifies()) return Likelihood::gaussian;
+  return encoding.outputs() == 1 ? Likelihood::bernoulli : Likelihood::softmax;
+}
 
 /// All that a model file holds.
 struct ModelData {

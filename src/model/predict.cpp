@@ -6,12 +6,12 @@
 
 #include "backend/backend.hpp"
 #include "base/parallel.hpp"
+#include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "evinet/model.hpp"
 #include "evinet/option_table.hpp"
 #include "model/model_data.hpp"
 #include "model/predictive.hpp"
-#include "table/names.hpp"
 
 namespace evinet {
 namespace {

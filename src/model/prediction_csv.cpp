@@ -2,11 +2,11 @@
 
 #include <set>
 
+#include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "evinet/prediction.hpp"
 #include "evinet/table.hpp"
 #include "table/csv_writer.hpp"
-#include "table/names.hpp"
 
 namespace evinet {
 namespace {

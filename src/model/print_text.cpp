@@ -6,8 +6,8 @@
 #include <span>
 
 #include "base/text_table.hpp"
+#include "base/words.hpp"
 #include "evinet/summary.hpp"
-#include "table/names.hpp"
 
 namespace evinet {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "evinet/model.hpp"
 #include "evinet/option_table.hpp"
@@ -81,8 +82,10 @@ void describe_run(const FitRecord& record, Summary& summary) {
   summary.notes = record.notes;
   summary.warnings = record.warnings;
   if (record.leave_one_out) summary.leave_one_out = leave_one_out_scores(*record.leave_one_out);
+  std::set<std::string_view> shapes = {summary.shape};
   for (const NetworkRecord& other : record.history.ranking) {
-    if (other.shape == summary.shape || summary.runners_up.size() == kRunnersUp) continue;
+    if (summary.runners_up.size() == kRunnersUp) break;
+    if (!shapes.insert(other.shape).second) continue;
     summary.runners_up.push_back({other.shape, other.weights, other.hidden_units, other.log_evidence, other.fitness});
   }
 }

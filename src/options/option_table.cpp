@@ -7,11 +7,12 @@
 #include <functional>
 #include <limits>
 
+#include "base/parse.hpp"
+#include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "network/topology.hpp"
 #include "options/fields.hpp"
 #include "options/parsers.hpp"
-#include "table/names.hpp"
 
 namespace evinet {
 namespace {

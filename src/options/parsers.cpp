@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
+#include "base/parse.hpp"
+#include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "evinet/option_table.hpp"
 #include "network/topology.hpp"
-#include "table/names.hpp"
 
 namespace evinet {
 namespace {

@@ -4,11 +4,11 @@
 #include <array>
 #include <cmath>
 
+#include "base/words.hpp"
 #include "model/model_data.hpp"
 #include "report/plot.hpp"
 #include "report/sections.hpp"
 #include "rules/portable.hpp"
-#include "table/names.hpp"
 
 namespace evinet {
 namespace {

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/words.hpp"
 #include "evinet/option_table.hpp"
 #include "model/model_data.hpp"
 #include "report/sections.hpp"
 #include "rules/random.hpp"
-#include "table/names.hpp"
 
 namespace evinet {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 #include <vector>
 
+#include "network/history.hpp"
 #include "search/fitness.hpp"
-#include "search/history.hpp"
 
 namespace evinet {
 

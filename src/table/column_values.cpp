@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "table/dates.hpp"
 #include "table/limits.hpp"
-#include "table/names.hpp"
 #include "table/table_data.hpp"
 
 namespace evinet {

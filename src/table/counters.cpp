@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "table/names.hpp"
+#include "base/words.hpp"
 
 namespace evinet {
 namespace {

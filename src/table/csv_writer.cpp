@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "table/names.hpp"
+#include "base/words.hpp"
 #include "table/numbers.hpp"
 
 namespace evinet {

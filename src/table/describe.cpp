@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/words.hpp"
 #include "table/encoding.hpp"
-#include "table/names.hpp"
 
 namespace evinet {
 namespace {

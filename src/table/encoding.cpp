@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "table/column_values.hpp"
 #include "table/levels.hpp"
 #include "table/limits.hpp"
 #include "table/moments.hpp"
-#include "table/names.hpp"
 #include "table/table_data.hpp"
 
 namespace evinet {

@@ -8,10 +8,10 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "table/dates.hpp"
 #include "table/limits.hpp"
-#include "table/names.hpp"
 
 namespace evinet {
 namespace {

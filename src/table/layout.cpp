@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "table/lines.hpp"
-#include "table/names.hpp"
 #include "table/numbers.hpp"
 
 namespace evinet {

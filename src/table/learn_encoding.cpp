@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <map>
 
+#include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "table/column_values.hpp"
 #include "table/encoding.hpp"
 #include "table/levels.hpp"
 #include "table/limits.hpp"
 #include "table/moments.hpp"
-#include "table/names.hpp"
 #include "table/table_data.hpp"
 
 namespace evinet {

@@ -7,9 +7,9 @@
 #include <unordered_map>
 #include <utility>
 
+#include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "table/column_values.hpp"
-#include "table/names.hpp"
 #include "table/table_data.hpp"
 
 namespace evinet {

@@ -6,9 +6,9 @@
 #include <cstring>
 #include <utility>
 
+#include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "table/limits.hpp"
-#include "table/names.hpp"
 
 namespace evinet {
 

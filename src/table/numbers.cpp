@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "table/names.hpp"
+#include "base/words.hpp"
 
 namespace evinet {
 namespace {

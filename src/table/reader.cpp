@@ -8,12 +8,12 @@
 #include <memory>
 #include <utility>
 
+#include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "evinet/table.hpp"
 #include "table/layout.hpp"
 #include "table/limits.hpp"
 #include "table/lines.hpp"
-#include "table/names.hpp"
 #include "table/typing.hpp"
 
 namespace evinet {

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "table/limits.hpp"
 #include "table/lines.hpp"
-#include "table/names.hpp"
 
 namespace evinet {
 

@@ -6,12 +6,12 @@
 #include <numeric>
 #include <utility>
 
+#include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "table/column_values.hpp"
 #include "table/csv_writer.hpp"
 #include "table/limits.hpp"
 #include "table/lines.hpp"
-#include "table/names.hpp"
 #include "table/typing.hpp"
 
 namespace evinet {

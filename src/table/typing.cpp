@@ -6,10 +6,10 @@
 #include <array>
 #include <utility>
 
+#include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "table/counters.hpp"
 #include "table/dates.hpp"
-#include "table/names.hpp"
 #include "table/totals.hpp"
 
 namespace evinet {

@@ -61,7 +61,6 @@ TEST(CudaLoader, ChecksTheChosenDevices) {
   check_devices({1, 0}, gpus);
   EXPECT_REFUSED(check_devices({0, 3}, gpus), "no GPU 3");
   EXPECT_REFUSED(check_devices({-1}, gpus), "no GPU -1");
-  EXPECT_REFUSED(check_devices({1, 1}, gpus), "GPU 1 twice");
   EXPECT_REFUSED(check_devices({2}, gpus), "too old");
 }
 

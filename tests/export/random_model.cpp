@@ -101,7 +101,7 @@ void save_random_model(const std::vector<std::string>& arguments) {
   model->record = {.options = options_from_json(arguments.at(5)), .backend = "cpu", .rows = table.rows()};
   Encoding& encoding = model->encoding = learn_encoding(table, model->record.options);
   for (const std::string& name : std::span(arguments).subspan(6)) encoding = with_logarithm(encoding, table, name);
-  if (encoding.classifies()) model->likelihood = encoding.outputs() == 1 ? Likelihood::bernoulli : Likelihood::softmax;
+  model->likelihood = likelihood_for(encoding);
 
   ModelMaker maker(encoding, std::stoi(arguments[2]), arguments[4] == "1");
   model->best = maker.committee(1);

@@ -246,6 +246,9 @@ TEST(Fit, SaysWhichOptionsItCannotHonour) {
   EXPECT_TRUE(mentions(fit(table, options).summary().warnings, "--generations has no effect with --method grow"));
   options.method = Method::evolve;
   EXPECT_TRUE(fit(table, options).summary().warnings.empty());
+  options.generations = 0;
+  options.mutation = 1;
+  EXPECT_TRUE(mentions(fit(table, options).summary().warnings, "--mutation has no effect unless --generations"));
   options.elite = 500;
   EXPECT_THROW((void)fit(table, options), InputError) << "the preset's population is smaller";
 }

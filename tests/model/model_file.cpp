@@ -72,6 +72,13 @@ TEST(ModelFile, SaysWhatIsWrong) {
   EXPECT_REFUSED(Model::load("tests"), "directory");
 }
 
+TEST(ModelFile, AClassifierWithOutputScalesIsRefused) {
+  ModelData model = logit_model();
+  ASSERT_NO_THROW(std::ignore = parse_model(model_text(model), "m"));
+  model.best.members[0].scales = {{}};
+  EXPECT_REFUSED(parse_model(model_text(model), "m"), "do not fit the targets");
+}
+
 TEST(ModelFile, PartsThatDoNotFitAreRefusedEvenWithARightChecksum) {
   const auto whole = nlohmann::json::parse(model_text(awkward_model()));
   const std::vector<std::pair<const char*, const char*>> edits = {{"/best/members", "[]"},

@@ -195,6 +195,15 @@ TEST(Evaluate, AnUnknownClassIsAnErrorButHasNoLogLoss) {
   EXPECT_FALSE(metrics.warnings.empty());
 }
 
+TEST(Summary, ListsEachOtherShapeOnce) {
+  ModelData data = line_model();
+  data.record.history.ranking = {{"wide", 9}, {"2 > 1:identity", 3}, {"wide", 8}, {"deep", 7}};
+  const Summary summary = model_of(data).summary();
+  ASSERT_EQ(summary.runners_up.size(), 2);
+  EXPECT_EQ(summary.runners_up[0].weights, 9);
+  EXPECT_EQ(summary.runners_up[1].shape, "deep");
+}
+
 TEST(Summary, CountsUnprunedWeightsAndSumsRelevanceByColumn) {
   ModelData data = line_model();
   data.encoding.features[1] = {.column = 0, .kind = FeatureKind::missing};

@@ -4,11 +4,11 @@
 
 #include <cmath>
 
+#include "base/words.hpp"
 #include "table/csv_writer.hpp"
 #include "table/dates.hpp"
 #include "table/encoding.hpp"
 #include "table/helpers.hpp"
-#include "table/names.hpp"
 #include "table/numbers.hpp"
 
 namespace evinet::testing {

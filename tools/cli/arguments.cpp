@@ -5,10 +5,10 @@
 #include <map>
 #include <sstream>
 
+#include "base/parse.hpp"
+#include "base/words.hpp"
 #include "commands.hpp"
 #include "console.hpp"
-#include "options/parsers.hpp"
-#include "table/names.hpp"
 
 namespace evinet::cli {
 namespace {

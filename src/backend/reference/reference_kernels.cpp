@@ -1,6 +1,7 @@
 // Plain Eigen in double, short enough to check against the papers: the oracle for the other back ends.
 #include <Eigen/Cholesky>
 
+#include "backend/data_rows.hpp"
 #include "backend/host/kernels.hpp"
 #include "backend/reference/layer_graph.hpp"
 
@@ -20,13 +21,9 @@ MatrixXd rows_of(const Matrix& matrix, RowRange rows) { return as_eigen(matrix).
 class BlockLikelihood {
  public:
   BlockLikelihood(const DataView& data, RowRange rows, const MatrixXd& outputs) : count_(outputs.cols()) {
-    static constexpr double kOne = 1;
     rows_.reserve(rows.size());
     for (int row = 0; row < rows.size(); ++row) {
-      const auto of = [&](const Matrix& matrix) { return Values{&matrix.values[rows.begin + row], matrix.rows}; };
-      rows_.push_back(row_likelihood<double>(data.likelihood, static_cast<int>(count_),
-                                             Values{outputs.data() + row, outputs.rows()}, of(*data.targets),
-                                             data.noise_weights ? of(*data.noise_weights) : Values{&kOne, 0}));
+      rows_.push_back(likelihood_of_row(data, rows.begin + row, {outputs.data() + row, outputs.rows()}));
     }
   }
 
@@ -47,9 +44,8 @@ class BlockLikelihood {
   }
 
  private:
-  using Values = Strided<const double>;
   Eigen::Index count_;
-  std::vector<RowLikelihood<double, Values, Values, Values>> rows_;
+  std::vector<HostRowLikelihood> rows_;
 };
 
 MatrixXd gauss_newton(const LayerGraph& graph, const BlockLikelihood& likelihood, int weights) {

@@ -1,18 +1,16 @@
 #include "search/grow/unit_problem.hpp"
 
+#include "backend/data_rows.hpp"
+
 namespace evinet {
 
 UnitProblem unit_problem(const DataView& data, const Network& network, const Evaluation& at_mode, int output) {
-  using Values = Strided<const double>;
-  static constexpr double kOne = 1;
   const int outputs = at_mode.outputs.cols;
   UnitProblem problem{data, std::vector<double>(data.rows), std::vector<double>(data.rows),
                       Matrix(data.rows, network.topology.weight_count())};
   Matrix coupling(data.rows, outputs);  // beta L[output][k]
   for (int row = 0; row < data.rows; ++row) {
-    const auto of = [&](const Matrix& matrix) { return Values{&matrix.values[row], matrix.rows}; };
-    const auto likelihood = row_likelihood<double>(data.likelihood, outputs, of(at_mode.outputs), of(*data.targets),
-                                                   data.noise_weights ? of(*data.noise_weights) : Values{&kOne, 0});
+    const HostRowLikelihood likelihood = likelihood_of_row(data, row, row_values(at_mode.outputs, row));
     for (int k = 0; k < outputs; ++k) coupling(row, k) = network.beta * likelihood.curvature(output, k);
     problem.precision[row] = coupling(row, output);
     problem.residual[row] = -network.beta * likelihood.slope(output);

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-/// Matching names and levels as people type them.
+// Words as people type them and read them: matching names, and quoting them in messages.
 namespace evinet {
 
 /// What is compared when letter case, outer spaces and Unicode form do not matter (NFKC with case folding).

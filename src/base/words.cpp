@@ -1,4 +1,4 @@
-#include "table/names.hpp"
+#include "base/words.hpp"
 
 #include <fmt/format.h>
 #include <utf8proc.h>

@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Dependencies point one way: prints each include that its folder may not have, and fails if there is any.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+status=0
+
+# A folder, and how the paths that it includes may start. Any folder may include the public API.
+while read -r folder allowed; do
+  if git grep -nP "#include \"(?!evinet/|${allowed// /|})\w+/" -- "$folder"; then status=1; fi
+done <<END
+include     evinet/
+src/base    base/
+src/rules   rules/
+src/network base/ rules/ network/
+src/table   base/ table/
+src/options base/ rules/ network/ options/
+src/backend base/ rules/ network/ backend/
+cuda        base/ rules/ network/ backend/ batch/ kernels/ runtime/
+src/search  base/ rules/ network/ backend/\w+.hpp search/
+src/model   base/ rules/ network/ backend/\w+.hpp table/ model/
+src/fit     base/ rules/ network/ backend/\w+.hpp table/ options/ search/ model/ fit/
+src/export  base/ rules/ network/ table/ model/ embedded/ export/
+src/report  base/ rules/ network/ table/ model/ embedded/ export/ report/
+src/batch   base/ rules/ network/ backend/\w+.hpp table/ options/ model/ report/ batch/
+tools/cli   base/
+python      base/
+END
+exit $status
