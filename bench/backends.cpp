@@ -71,7 +71,7 @@ double pass_seconds(Backend& backend, const std::vector<TrainJob>& jobs, Wanted 
   std::vector<EvaluateJob> passes;
   passes.reserve(jobs.size());
   for (const TrainJob& job : jobs) passes.push_back({job.data, &job.network, wanted, {}, {}, allow_float});
-  return best_seconds(repeats, [&] { (void)backend.evaluate(passes); }) / static_cast<double>(jobs.size());
+  return best_seconds(repeats, [&] { (void)backend.evaluate(passes, {}); }) / static_cast<double>(jobs.size());
 }
 
 double training_seconds(Backend& backend, std::span<const TrainJob> jobs, int repeats) {

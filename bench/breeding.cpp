@@ -25,7 +25,9 @@ class InstantBackend final : public Backend {
     }
     return results;
   }
-  std::vector<Evaluation> evaluate(std::span<const EvaluateJob> /*jobs*/) override { return {}; }
+  std::vector<Evaluation> evaluate(std::span<const EvaluateJob> /*jobs*/, const Control& /*control*/) override {
+    return {};
+  }
   std::vector<UnitResult> optimise_units(std::span<const UnitJob> /*jobs*/, const Control& /*control*/) override {
     return {};
   }

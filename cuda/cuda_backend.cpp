@@ -30,8 +30,8 @@ class CudaBackend final : public Backend {
   std::vector<TrainResult> train(std::span<const TrainJob> jobs, const Control& control) override {
     return gpu::train(fleet_, jobs, control, float_algebra_);
   }
-  std::vector<Evaluation> evaluate(std::span<const EvaluateJob> jobs) override {
-    return gpu::evaluate(fleet_, jobs, float_algebra_);
+  std::vector<Evaluation> evaluate(std::span<const EvaluateJob> jobs, const Control& control) override {
+    return gpu::evaluate(fleet_, jobs, control, float_algebra_);
   }
   std::vector<UnitResult> optimise_units(std::span<const UnitJob> jobs, const Control& control) override {
     return gpu::optimise_units(fleet_, jobs, control);

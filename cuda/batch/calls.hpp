@@ -10,7 +10,8 @@ namespace evinet::gpu {
 
 [[nodiscard]] std::vector<TrainResult> train(Fleet& fleet, std::span<const TrainJob> jobs, const Control& control,
                                              bool float_algebra);
-[[nodiscard]] std::vector<Evaluation> evaluate(Fleet& fleet, std::span<const EvaluateJob> jobs, bool float_algebra);
+[[nodiscard]] std::vector<Evaluation> evaluate(Fleet& fleet, std::span<const EvaluateJob> jobs, const Control& control,
+                                               bool float_algebra);
 [[nodiscard]] std::vector<UnitResult> optimise_units(Fleet& fleet, std::span<const UnitJob> jobs,
                                                      const Control& control);
 

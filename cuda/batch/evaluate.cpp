@@ -54,17 +54,22 @@ void put_tile(const double* tile_values, int tile, std::span<double> column) {
 /// Evaluates one bucket. Every job is chosen throughout, so a slot is a job's place in the piece.
 class BucketEvaluation {
  public:
-  BucketEvaluation(Site site, std::vector<const EvaluateJob*> jobs, bool float_algebra)
-      : jobs_(std::move(jobs)),
+  BucketEvaluation(Site site, std::vector<const EvaluateJob*> jobs, const Control& control, bool float_algebra)
+      : control_(control),
+        jobs_(std::move(jobs)),
         plan_(*jobs_.front(), float_algebra),
         batch_(site, batch_jobs(), uses(), Arithmetic::precise),
         launch_(batch_.choose(Need::anything)),
         results_(jobs_.size()) {}
 
   std::vector<Evaluation> run() {
-    if (plan_.curvature() || plan_.wanted.gradient) add_sums();
-    if (plan_.wanted.outputs || plan_.wanted.units) add_units();
-    if (plan_.uncertainty()) add_uncertainty();
+    try {
+      if (plan_.curvature() || plan_.wanted.gradient) add_sums();
+      if (plan_.wanted.outputs || plan_.wanted.units) add_units();
+      if (plan_.uncertainty()) add_uncertainty();
+    } catch (const Stopped&) {
+      for (Evaluation& result : results_) result.finite = false;
+    }
     for (Evaluation& result : results_) {
       if (!result.finite) result = {.finite = false};
     }
@@ -111,7 +116,7 @@ class BucketEvaluation {
     if (!plan_.curvature()) {
       (plan_.in_float ? sum_gradient<float> : sum_gradient<double>)(launch_);
     } else {
-      (plan_.exact ? sum_hessian : plan_.in_float ? linearise<float> : linearise<double>)(batch_, launch_, {});
+      (plan_.exact ? sum_hessian : plan_.in_float ? linearise<float> : linearise<double>)(batch_, launch_, control_);
     }
     if (plan_.wanted.gradient) move_into(&Evaluation::gradient, batch_.download_gradients());
     if (plan_.wanted.curvature) add_curvatures();
@@ -212,6 +217,7 @@ class BucketEvaluation {
     const Batch::Arrays& arrays = batch_.arrays();
     const int size = batch_.size();
     for_each_run(batch_.slabs(), batch_.chunk(), [&](Run slabs) {
+      if (slabs.first > 0 && control_.stopped()) throw Stopped{};
       const int rows = slabs.count * kThreads;
       const std::int64_t stride = std::int64_t{rows} * size;
       write_jacobian(launch_, JacobianOf::contrasts, slabs, arrays.jacobians);
@@ -248,6 +254,7 @@ class BucketEvaluation {
     }
   }
 
+  const Control& control_;
   std::vector<const EvaluateJob*> jobs_;
   Plan plan_;
   Batch batch_;
@@ -257,7 +264,8 @@ class BucketEvaluation {
 
 }  // namespace
 
-std::vector<Evaluation> evaluate(Fleet& fleet, std::span<const EvaluateJob> jobs, bool float_algebra) {
+std::vector<Evaluation> evaluate(Fleet& fleet, std::span<const EvaluateJob> jobs, const Control& control,
+                                 bool float_algebra) {
   std::vector<Evaluation> results(jobs.size(), {.finite = false});
   std::vector<Ticket> tickets;
   for (int index = 0; index < jobs.size(); ++index) {
@@ -267,7 +275,7 @@ std::vector<Evaluation> evaluate(Fleet& fleet, std::span<const EvaluateJob> jobs
   fleet.run(tickets, [&](Site site, std::span<const int> piece) {
     std::vector<const EvaluateJob*> chosen;
     for (const int index : piece) chosen.push_back(&jobs[index]);
-    std::vector<Evaluation> found = BucketEvaluation(site, std::move(chosen), float_algebra).run();
+    std::vector<Evaluation> found = BucketEvaluation(site, std::move(chosen), control, float_algebra).run();
     for (int slot = 0; slot < piece.size(); ++slot) results[piece[slot]] = std::move(found[slot]);
   });
   return results;

@@ -49,7 +49,8 @@ struct Summary {
   /// For each input column, its share of the model's variation; the largest first.
   std::vector<Score> relevance;
   std::vector<Candidate> runners_up;  ///< The fittest network of each of a few other shapes.
-  /// Linearised leave-one-out estimates of the model's scores, from its training rows.
+  /// Linearised leave-one-out estimates of the model's scores, from its training rows. Empty if the networks
+  /// have too many effective weights for that.
   std::vector<Score> leave_one_out;
 
   std::string task;  ///< "regression" or "classification".

@@ -69,7 +69,8 @@ struct EvaluateJob {
 
 /// Derivatives by held weights are zero throughout.
 struct Evaluation {
-  bool finite = true;  ///< False if a weight is not sane or A is not positive definite. Then ignore the rest.
+  /// False if a weight is not sane, A is not positive definite or the job was stopped. Then ignore the rest.
+  bool finite = true;
   double data_error = 0;
   Matrix outputs;                   ///< Rows by outputs.
   Matrix units;                     ///< Rows by all units: inputs, hidden units and outputs.
@@ -114,9 +115,10 @@ struct UnitResult {
 
 /// A caller's hold on a running batch. Either function may be empty, and both may be called from any thread.
 struct Control {
-  /// Polled between steps. Once it returns true, unfinished jobs end soon: training with TrainStatus::stopped.
+  /// Polled between steps and between chunks of rows. Once it returns true, unfinished jobs end soon: training with
+  /// TrainStatus::stopped.
   std::function<bool()> stop;
-  /// Told how many more jobs have finished.
+  /// Told how many more jobs of training or of units have finished.
   std::function<void(int)> finished;
 
   [[nodiscard]] bool stopped() const { return stop && stop(); }
@@ -137,11 +139,11 @@ class Backend {
   [[nodiscard]] virtual int preferred_batch() const { return 1; }
 
   [[nodiscard]] virtual std::vector<TrainResult> train(std::span<const TrainJob> jobs, const Control& control) = 0;
-  [[nodiscard]] virtual std::vector<Evaluation> evaluate(std::span<const EvaluateJob> jobs) = 0;
+  [[nodiscard]] virtual std::vector<Evaluation> evaluate(std::span<const EvaluateJob> jobs, const Control& control) = 0;
   [[nodiscard]] virtual std::vector<UnitResult> optimise_units(std::span<const UnitJob> jobs,
                                                                const Control& control) = 0;
 
-  [[nodiscard]] Evaluation evaluate_one(const EvaluateJob& job) { return std::move(evaluate({&job, 1}).front()); }
+  [[nodiscard]] Evaluation evaluate_one(const EvaluateJob& job) { return std::move(evaluate({&job, 1}, {}).front()); }
 };
 
 [[nodiscard]] std::unique_ptr<Backend> make_reference_backend(int threads);

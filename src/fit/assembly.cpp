@@ -175,6 +175,8 @@ class Assembler {
 
   void appoint_committee() {
     std::vector<SharedCandidate> candidates = leaders(pool_, nominations());
+    // An unguarded search keeps networks that interpolate, and leave-one-out would take those for the most accurate.
+    std::erase_if(candidates, [&](const SharedCandidate& own) { return !score(own->trained, search_.set, {}).fit(); });
     if (automatic() && all_.regression()) {
       search_.run.begin("training the committee", 0.7);
       const auto wide =
@@ -192,6 +194,7 @@ class Assembler {
   }
 
   void appoint_best() {
+    std::vector<Nominee> nominee;
     if (all_.rows() > search_.set.rows()) {
       Search whole = search_.on(all_);
       const Pool finished = trained_on(
@@ -203,15 +206,20 @@ class Assembler {
       } else {
         best_ = finished.ranked().front();
         // The noise is fitted on the sample, where the units' values fit in memory. A stopped run has no time for more.
-        if (!finishing_.noise.varies && finishing_.rounds == 0 && !search_.run.stopped()) search_.set = all_;
+        if (!finishing_.noise.varies && finishing_.rounds == 0 && !search_.run.stopped()) {
+          Finishing stoppable = finishing_;
+          stoppable.essential = false;
+          nominee = finish_members(whole, model_.encoding, {&best_, 1}, stoppable);
+          if (!nominee.empty()) search_.set = all_;
+        }
       }
     }
-    std::vector<Nominee> nominee = finish_members(search_, model_.encoding, {&best_, 1}, finishing_);
+    if (nominee.empty()) nominee = finish_members(search_, model_.encoding, {&best_, 1}, finishing_);
     if (nominee.empty())
       throw std::runtime_error("the best network's posterior could not be computed. Try a larger --alpha.");
     Appointed appointed = appoint(search_.set, nominee, 1);
     model_.best = std::move(appointed.committee);
-    if (!model_.record.leave_one_out) model_.record.leave_one_out = appointed.leave_one_out;
+    if (model_.committee.members.empty()) model_.record.leave_one_out = appointed.leave_one_out;
     model_.relevance = input_relevance(search_.run, search_.set.data, model_.best.members.front().network);
   }
 

@@ -35,7 +35,9 @@ class JournaledBackend final : public Backend {
   [[nodiscard]] std::string_view name() const override { return inner_->name(); }
   [[nodiscard]] int preferred_batch() const override { return inner_->preferred_batch(); }
 
-  std::vector<Evaluation> evaluate(std::span<const EvaluateJob> jobs) override { return inner_->evaluate(jobs); }
+  std::vector<Evaluation> evaluate(std::span<const EvaluateJob> jobs, const Control& control) override {
+    return inner_->evaluate(jobs, control);
+  }
 
   std::vector<TrainResult> train(std::span<const TrainJob> jobs, const Control& control) override {
     return replay_or_run(jobs, control, &Backend::train,

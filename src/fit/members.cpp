@@ -17,6 +17,8 @@ constexpr int kStepsPerNoiseRound = 12;
 constexpr int kFinishingBatch = 8;
 constexpr int kFewestRowsForNoiseKinds = 40;
 constexpr int kMostRowsForNoiseKinds = 2000;
+/// The nats that a richer noise must gain. Varying noise must for each target, since each has its own chance to fit
+/// luck.
 constexpr double kNoiseKindMargin = 3;
 
 /// A network on its way to being a member. Its view's noise weights are those that it was last trained with.
@@ -32,7 +34,7 @@ struct Draft {
   [[nodiscard]] double kept(int row, int k) const { return 1 - leverage(data, network, seen, row, k); }
 };
 
-void look_at(const Search& search, std::span<Draft> drafts, bool units) {
+void look_at(const Search& search, std::span<Draft> drafts, bool units, bool essential = true) {
   std::vector<EvaluateJob> jobs;
   jobs.reserve(drafts.size());
   for (const Draft& draft : drafts) {
@@ -40,7 +42,7 @@ void look_at(const Search& search, std::span<Draft> drafts, bool units) {
                     &draft.network,
                     {.outputs = true, .units = units, .evidence = true, .posterior = true, .variance = true}});
   }
-  std::vector<Evaluation> seen = search.run.evaluate(jobs);
+  std::vector<Evaluation> seen = search.run.evaluate(jobs, essential);
   for (int index = 0; index < drafts.size(); ++index) drafts[index].seen = std::move(seen[index]);
 }
 
@@ -182,7 +184,8 @@ NoiseKind supported_noise(const Search& search, const Candidate& candidate) {
   std::array<double, kKinds.size()> evidence{};
   parallel_for(kKinds.size(), search.run.threads(), [&](int index, int) {
     const NoiseKind kind = kKinds[index];
-    evidence[index] = -kNoiseKindMargin * ((kind.varies ? 1 : 0) + (kind.degrees_of_freedom > 0 ? 1 : 0));
+    evidence[index] =
+        -kNoiseKindMargin * ((kind.varies ? sample.set.outputs() : 0) + (kind.degrees_of_freedom > 0 ? 1 : 0));
     for (int k = 0; k < sample.set.outputs(); ++k) {
       evidence[index] +=
           fit_noise(corrected_squares(draft, sample.set, k), kind, draft.seen.units, usable_units(draft.network))
@@ -205,7 +208,7 @@ std::vector<Nominee> finish_members(const Search& search, const Encoding& encodi
       drafts.push_back(draft_of(search, *candidates[index]));
     }
     for (int round = 0;; ++round) {
-      look_at(search, drafts, finishing.noise.varies);
+      look_at(search, drafts, finishing.noise.varies, finishing.essential);
       std::erase_if(drafts, [](const Draft& draft) { return !draft.seen.finite; });
       if (!set.regression()) break;
       const bool last = round == finishing.rounds || search.run.stopped();

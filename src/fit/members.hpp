@@ -24,6 +24,8 @@ struct Finishing {
   NoiseKind noise;
   int rounds = 0;           ///< Of fitting the noise and retraining with each row weighted by it.
   bool trust_beta = false;  ///< Whether the noise is 1 / beta, whatever the residuals say.
+  /// Whether a pass for a posterior runs its course if the run stops. Otherwise its network is left out.
+  bool essential = true;
 };
 
 /// The simplest noise that a regression network's residuals support.

@@ -15,6 +15,10 @@ constexpr int kManyMembers = 6;
 constexpr double kSharedNoiseFactor = 0.88;
 constexpr double kSharedModelFactor = 0.5;
 constexpr double kLoneModelFactor = 2.5;
+/// A posterior variance costs W^2 a row and a forward pass only W. In a large committee, one member in this many keeps
+/// its posterior and stands for the others; the likelihood and the coverage of new rows barely notice.
+constexpr int kMembersPerPosterior = 3;
+constexpr int kFewestPosteriors = 4;
 /// The nats of leave-one-out likelihood, over all rows, that further members may cost. That estimate flatters networks
 /// that follow the noise, so within its error the larger committee is the safer one.
 constexpr double kAffordableLoss = 60;
@@ -129,6 +133,26 @@ void calibrate(const HeldOut& held_out, std::span<const Nominee* const> chosen, 
   }
 }
 
+/// Members keep their order, so the first few of them still have their share of the posteriors.
+void thin_posteriors(Committee& committee) {
+  const int members = static_cast<int>(committee.members.size());
+  if (members < kFewestPosteriors * kMembersPerPosterior) return;
+  int kept = 0;
+  for (int index = 0; index < members; ++index) {
+    if (index % kMembersPerPosterior == 0) {
+      ++kept;
+    } else {
+      committee.members[index].posterior = std::vector<double>();
+    }
+  }
+  committee.model_factor *= 1.0 * members / kept;
+}
+
+/// A network that nearly interpolates has next to no residuals, and linearising finds no error in leaving one out.
+bool spares_half_the_values(const Member& member, const TrainingSet& set) {
+  return member.effective_weights <= set.values() / 2;
+}
+
 /// Noise measured from few residuals is itself uncertain, which gives the predictions Student's tails.
 int tails_for(const TrainingSet& set, const Nominee& first, int of_noise) {
   const double spare = set.rows() - std::max(first.member.effective_weights / set.outputs(), 1.0);
@@ -152,9 +176,12 @@ Appointed appoint_regressors(const TrainingSet& set, const Encoding& encoding, s
     }
     calibrate(held_out, chosen, committee);
   }
-  const LeaveOneOut estimate = held_out.estimate(chosen, committee);
   for (const Nominee* nominee : chosen) committee.members.push_back(nominee->member);
-  return {std::move(committee), estimate};
+  std::optional<LeaveOneOut> estimate;
+  if (std::ranges::all_of(committee.members, [&](const Member& member) { return spares_half_the_values(member, set); }))
+    estimate = held_out.estimate(chosen, committee);
+  thin_posteriors(committee);
+  return {std::move(committee), std::move(estimate)};
 }
 
 }  // namespace evinet

@@ -1,4 +1,5 @@
 #pragma once
+#include <optional>
 #include <span>
 
 #include "fit/members.hpp"
@@ -9,7 +10,7 @@ namespace evinet {
 /// A committee, and its estimated error on unseen rows.
 struct Appointed {
   Committee committee;
-  LeaveOneOut leave_one_out;
+  std::optional<LeaveOneOut> leave_one_out;  ///< Absent if it could not be trusted.
 };
 
 struct Appointing {

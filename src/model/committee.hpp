@@ -27,7 +27,8 @@ struct NoiseModel {
 struct Member {
   Network network;
   double share = 1;  ///< Its weight in the committee, relative to the others.
-  /// Evaluation::posterior. Empty for a sample from the posterior, whose own variance is zero.
+  /// Evaluation::posterior. If it is empty the member's own variance is zero: it is a sample from the posterior, or
+  /// Committee::model_factor makes the variance of other members stand for it.
   std::vector<double> posterior;
   std::vector<OutputScale> scales;  ///< Regression: one for each output.
   std::vector<NoiseModel> noise;    ///< Regression: one for each output.

@@ -66,9 +66,11 @@ std::vector<TrainResult> Run::train(std::span<const TrainJob> jobs, BatchRules r
   return results;
 }
 
-std::vector<Evaluation> Run::evaluate(std::span<const EvaluateJob> jobs) {
+std::vector<Evaluation> Run::evaluate(std::span<const EvaluateJob> jobs, bool essential) {
   if (jobs.empty()) return {};
-  return timed([&] { return backend_.evaluate(jobs); });
+  Control control;
+  if (!essential) control.stop = [this] { return stopped(); };
+  return timed([&] { return backend_.evaluate(jobs, control); });
 }
 
 std::vector<UnitResult> Run::optimise_units(std::span<const UnitJob> jobs) {

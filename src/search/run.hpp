@@ -41,7 +41,8 @@ class Run {
   [[nodiscard]] bool ran_out_of_time() const { return ran_out_of_time_; }
 
   [[nodiscard]] std::vector<TrainResult> train(std::span<const TrainJob> jobs, BatchRules rules = {});
-  [[nodiscard]] std::vector<Evaluation> evaluate(std::span<const EvaluateJob> jobs);
+  /// Unless they are `essential`, jobs may end early, and not finite, if the stage stops.
+  [[nodiscard]] std::vector<Evaluation> evaluate(std::span<const EvaluateJob> jobs, bool essential = true);
   [[nodiscard]] Evaluation evaluate_one(const EvaluateJob& job) { return std::move(evaluate({&job, 1}).front()); }
   [[nodiscard]] std::vector<UnitResult> optimise_units(std::span<const UnitJob> jobs);
 

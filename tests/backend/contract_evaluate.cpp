@@ -39,7 +39,7 @@ TEST_P(Evaluate, MixedBatchMatchesReference) {
     const Problem& problem = problems.emplace_back(random_problem(seed));
     jobs.push_back({problem.data, &problem.network, kEverything, seed % 2 == 0 ? Curvature{} : Curvature{true, 1e-6}});
   }
-  const auto actual = backend->evaluate(jobs);
+  const auto actual = backend->evaluate(jobs, {});
   for (int index = 0; index < jobs.size(); ++index) {
     SCOPED_TRACE(describe(problems[index].network.topology));
     expect_same_evaluation(actual[index], reference->evaluate_one(jobs[index]));
@@ -113,6 +113,18 @@ TEST_P(Evaluate, FlagsWeightsThatAreNotSane) {
   for (const double weight : {std::nan(""), 1e9}) {
     problem.network.weights[0] = weight;
     EXPECT_FALSE(backend->evaluate_one({problem.data, &problem.network, {.outputs = true}}).finite);
+  }
+}
+
+TEST_P(Evaluate, AStopEndsAPassOverALongTable) {
+  Random random(1);
+  const Network line{.topology = perceptron(1, {}, 1), .weights = {1, 0}};
+  const DataView data = smooth_data(5000, 1, 1, Likelihood::gaussian, random);
+  const std::vector<double> posterior = {1, 0, 1};
+  const std::vector<EvaluateJob> jobs = {{data, &line, {.posterior = true}},
+                                         {data, &line, {.variance = true}, {}, posterior}};
+  for (const bool stop : {false, true}) {
+    for (const Evaluation& seen : backend->evaluate(jobs, {[&] { return stop; }})) EXPECT_EQ(seen.finite, !stop);
   }
 }
 

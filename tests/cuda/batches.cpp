@@ -139,7 +139,7 @@ TEST(CudaBatches, ANetworkTooLargeForSharedMemoryTakesTheGeneralPath) {
   job.network.weights = random_weights(job.network, 4, 1);
   const std::vector<EvaluateJob> wishes = {{job.data, &job.network, kUncertainty},
                                            {job.data, &job.network, kUncertainty, {true, 1e-3}}};
-  const auto actual = in_double()->evaluate(wishes);
+  const auto actual = in_double()->evaluate(wishes, {});
   for (const int index : {0, 1}) expect_same_uncertainty(wishes[index], actual[index]);
 
   std::vector<TrainJob> jobs(2, job);

@@ -118,6 +118,52 @@ TEST(Auto, ModelsNoiseThatGrowsAndOnlyThen) {
   EXPECT_FALSE(mentions(fit(sample(400, 1, 8, noisy_sine), options_for(Method::automatic)).summary().notes, "noise"));
 }
 
+TEST(Auto, SeveralTargetsDoNotPoolTheirLuckIntoVaryingNoise) {
+  const auto finds_varying_noise = [](int seed, double growth) {
+    auto columns = sample_columns(80, 2, seed, plane);
+    Random random(1000 + seed);
+    std::vector<double> z = numbers(columns[0]);
+    std::vector<double> w = numbers(columns[1]);
+    for (double& value : z) value += 0.3 * std::exp(growth * value) * random.normal();
+    for (double& value : w) value += 0.01 * random.normal();
+    columns.insert(columns.end(), {{"z", z}, {"w", w}});
+    FitOptions options = options_for(Method::automatic, Preset::fast);
+    options.target = {"y", "z", "w"};
+    options.members = 1;
+    return mentions(fit(Table(columns), options).summary().notes, "depends on the inputs");
+  };
+  // Of the first hundred seeds, these come nearest to it by chance.
+  for (const int seed : {5, 62, 77, 93}) EXPECT_FALSE(finds_varying_noise(seed, 0)) << seed;
+  EXPECT_TRUE(finds_varying_noise(5, -3));
+}
+
+TEST(Auto, AThirdOfALargeCommitteeCarriesThePosteriors) {
+  const Model model = Model::from_json(fit(sample(150, 2, 25, hills), options_for(Method::automatic)).to_json());
+  const std::vector<Member>& members = model.data().committee.members;
+  ASSERT_GE(members.size(), 12);
+  for (int index = 0; index < members.size(); ++index) EXPECT_EQ(members[index].posterior.empty(), index % 3 != 0);
+  EXPECT_NEAR(metrics_on(model, sample(2000, 2, 26, hills)).coverage, 0.95, 0.03);
+  const Table near_and_far({{"x0", std::vector{0.5, 2.0}}, {"x1", std::vector{0.5, 2.0}}});
+  for (const int count : {2, 24}) {
+    const std::vector<double> sd = model.predict(near_and_far, {.members = count}).targets[0].model_sd;
+    EXPECT_GT(sd[1], 10 * sd[0]);
+  }
+}
+
+TEST(Fit, NetworksThatInterpolateGiveNeitherErrorBarsNorAnEstimate) {
+  const Truth truth = [](const Inputs& x, Random& random) { return hills(x, random) + 0.3 * random.normal(); };
+  FitOptions options = options_for(Method::fixed);
+  options.layers = "12,5";
+  options.members = 4;
+  options.alpha = 1e-3;
+  options.beta = 1e4;
+  options.update_every = 0;
+  const Model model = fit(sample(30, 5, 27, truth), options);
+  ASSERT_GT(model.summary().effective_weights, 27);
+  EXPECT_EQ(model.summary().members, 1);
+  EXPECT_TRUE(model.summary().leave_one_out.empty());
+}
+
 TEST(Auto, ModelsHeavyTails) {
   const Model model = fit(sample(500, 2, 10,
                                  [](const Inputs& x, Random& random) {

@@ -14,7 +14,7 @@ class CountingBackend final : public Backend {
  public:
   explicit CountingBackend(int& jobs) : jobs_(jobs) {}
   [[nodiscard]] std::string_view name() const override { return "cpu"; }
-  std::vector<Evaluation> evaluate(std::span<const EvaluateJob>) override { return {}; }
+  std::vector<Evaluation> evaluate(std::span<const EvaluateJob>, const Control&) override { return {}; }
 
   std::vector<TrainResult> train(std::span<const TrainJob> jobs, const Control& control) override {
     std::vector<TrainResult> results;

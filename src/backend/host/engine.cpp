@@ -63,6 +63,7 @@ double Engine::inflation(const Sums& sums) const {
 
 void Engine::predict(std::span<const double> posterior, Evaluation& result) {
   parallel_for(chunk_count(), static_cast<int>(team_.size()), [&](int index, int thread) {
+    if (index > 0 && control_ != nullptr && control_->stopped()) throw Stopped();
     team_[thread]->predict(network_.weights, posterior, chunk(index), result);
   });
 }

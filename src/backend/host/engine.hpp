@@ -16,7 +16,7 @@ class Engine {
   /// All three must outlive the engine. The network's weights and precisions may change meanwhile.
   Engine(std::span<const std::unique_ptr<Kernels>> team, const DataView& data, const Network& network);
 
-  /// Thrown by sum() between chunks, since one pass over a long table can take minutes.
+  /// Thrown by sum() and predict() between chunks, since one pass over a long table can take minutes.
   struct Stopped : std::exception {};
   /// Lets `control`, which must outlive the passes, stop them.
   void obey(const Control& control) { control_ = &control; }

@@ -44,15 +44,10 @@ void add_sums(Engine& engine, const EvaluateJob& job, bool posterior, Evaluation
   if (wanted.curvature) result.curvature = symmetric(std::move(sums.curvature));
 }
 
-}  // namespace
-
-Evaluation evaluate(std::span<const std::unique_ptr<Kernels>> team, const EvaluateJob& job) {
+Evaluation evaluate_on(Engine& engine, const EvaluateJob& job) {
   const Wanted& wanted = job.wanted;
   const Topology& topology = job.network->topology;
-  Evaluation result{.finite = all_sane(job.network->weights)};
-  if (!result.finite) return result;
-
-  Engine engine(team, job.data, *job.network);
+  Evaluation result;
   const bool uncertainty = wanted.variance || wanted.tangents;
   add_sums(engine, job, wanted.posterior || (uncertainty && job.posterior.empty()), result);
   if (!result.finite || !(uncertainty || wanted.outputs || wanted.units)) return result;
@@ -65,6 +60,19 @@ Evaluation evaluate(std::span<const std::unique_ptr<Kernels>> team, const Evalua
   engine.predict(job.posterior.empty() ? std::span<const double>(result.posterior) : job.posterior, result);
   if (!wanted.posterior) result.posterior = {};
   return result;
+}
+
+}  // namespace
+
+Evaluation evaluate(std::span<const std::unique_ptr<Kernels>> team, const EvaluateJob& job, const Control& control) {
+  if (!all_sane(job.network->weights)) return {.finite = false};
+  Engine engine(team, job.data, *job.network);
+  engine.obey(control);
+  try {
+    return evaluate_on(engine, job);
+  } catch (const Engine::Stopped&) {
+    return {.finite = false};
+  }
 }
 
 }  // namespace evinet::host

@@ -6,6 +6,7 @@
 
 namespace evinet::host {
 
-[[nodiscard]] Evaluation evaluate(std::span<const std::unique_ptr<Kernels>> team, const EvaluateJob& job);
+[[nodiscard]] Evaluation evaluate(std::span<const std::unique_ptr<Kernels>> team, const EvaluateJob& job,
+                                  const Control& control);
 
 }  // namespace evinet::host

@@ -37,9 +37,9 @@ class HostBackend final : public Backend {
     return results;
   }
 
-  std::vector<Evaluation> evaluate(std::span<const EvaluateJob> jobs) override {
+  std::vector<Evaluation> evaluate(std::span<const EvaluateJob> jobs, const Control& control) override {
     std::vector<Evaluation> results(jobs.size());
-    run(jobs, [&](int index, Team team) { results[index] = host::evaluate(team, jobs[index]); });
+    run(jobs, [&](int index, Team team) { results[index] = host::evaluate(team, jobs[index], control); });
     return results;
   }
 
