@@ -1,5 +1,10 @@
 // The host's time for each generation of a large population, with a back end that takes no time.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <numeric>
+#include <set>
 
 #include "evinet/option_table.hpp"
 #include "fit/presets.hpp"
@@ -7,6 +12,10 @@
 
 namespace evinet::bench {
 namespace {
+
+constexpr int kPopulation = 16'384;
+constexpr int kRuns = 7;
+constexpr int kAimMilliseconds = 20;
 
 /// Gives each job a made-up evidence, with an optimum at 60 weights so that the population stays varied.
 class InstantBackend final : public Backend {
@@ -33,23 +42,50 @@ class InstantBackend final : public Backend {
   }
 };
 
-void time_generations(int threads) {
-  const FitOptions options = with_preset({.method = Method::evolve, .population = 16'384, .generations = 9});
+struct Timing {
+  std::vector<double> milliseconds;  ///< For each generation, outside the back end.
+  std::int64_t trainings = 0;
+};
+
+Timing time_generations(int threads) {
+  const FitOptions options = with_preset({.method = Method::evolve, .population = kPopulation, .generations = 9});
   InstantBackend backend;
-  Run run(backend, {.threads = threads});
+  // Evolution reports its progress once at the start of each generation, and this back end reports none.
+  std::vector<double> marks;
+  const auto mark = [&](const Run& run) { marks.push_back(1e3 * (run.seconds() - run.backend_seconds())); };
+  Run run(backend, {.progress = [&](const std::string&, double) { mark(run); }, .threads = threads});
   const TrainingSet set{{std::make_shared<Matrix>(1000, 8), std::make_shared<Matrix>(1000, 1), nullptr, 1000}};
   Pool pool;
   History history;
   evolve({run, set, training_of(options), scoring_of(options), 0, 200}, evolution_of(options), pool, history);
-  const auto generations = static_cast<double>(history.generations.size());
-  fmt::print("{} threads: {:.1f} ms a generation, for {:.0f} trainings\n", threads,
-             1e3 * (run.seconds() - run.backend_seconds()) / generations,
-             static_cast<double>(run.networks_trained()) / generations);
+  mark(run);
+  std::adjacent_difference(marks.begin(), marks.end(), marks.begin());
+  return {{marks.begin() + 1, marks.end()}, run.networks_trained()};
+}
+
+/// Every run does the same work, so a generation's shortest time is the one least disturbed by other programs.
+void report(int threads) {
+  Timing best = time_generations(threads);
+  std::vector<double>& times = best.milliseconds;
+  for (int repeat = 1; repeat < kRuns; ++repeat) {
+    std::ranges::transform(times, time_generations(threads).milliseconds, times.begin(), std::ranges::min);
+  }
+  const std::vector<double> in_order = times;
+  std::ranges::sort(times);
+  const auto count = static_cast<double>(times.size());
+  fmt::print("{} threads: median {:.1f} ms a generation, mean {:.1f}, for {:.0f} trainings; in turn {:.0f}\n", threads,
+             std::midpoint(times[(times.size() - 1) / 2], times[times.size() / 2]),
+             std::reduce(times.begin(), times.end()) / count, static_cast<double>(best.trainings) / count,
+             fmt::join(in_order, " "));
 }
 
 }  // namespace
 }  // namespace evinet::bench
 
 int main() {
-  for (const int threads : {1, evinet::thread_count({})}) evinet::bench::time_generations(threads);
+  using namespace evinet::bench;
+  fmt::print(
+      "Time outside the back end for {} individuals, each generation at its best of {} runs. Aim: under {} ms.\n",
+      kPopulation, kRuns, kAimMilliseconds);
+  for (const int threads : std::set{1, evinet::thread_count({})}) report(threads);
 }

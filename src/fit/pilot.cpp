@@ -24,7 +24,7 @@ Pool Pilot::fly(const TrainingRows& training_rows) const {
     heats.push_back({fresh_job(flight, topology, 0), fresh_job(flight, topology, 1)});
   }
   Pool pool;
-  for (const HeatResult& result : race(flight, std::move(heats))) pool.add(result.best);
+  for (const SharedCandidate& winner : race(flight, std::move(heats))) pool.add(winner);
   return pool;
 }
 

@@ -86,7 +86,7 @@ std::vector<int> ranked_together(const Pilot& pilot, const TrainingSet& set) {
     heat.push_back(fresh_job(search, perceptron(set.inputs(), {&layer, 1}, set.outputs()), 0));
     split_prior_by_input(heat.back().network);
   }
-  const SharedCandidate best = race(search, {heat}).front().best;
+  const SharedCandidate best = race(search, {heat}).front();
   return best ? descending(input_relevance(search.run, set.data, best->network())) : std::vector<int>{};
 }
 

@@ -121,12 +121,13 @@ bool wrap_phases(Network& network) {
     const Activation activation = topology.layers[layer].activation;
     if (activation != Activation::sin && activation != Activation::cos) continue;
     const bool hidden = layer < topology.count - 1;
+    // Half a turn negates the unit. A sine undoes that by negating its sum, a hidden unit by negating what leaves it.
+    const double period = hidden || activation == Activation::sin ? kPi : 2 * kPi;
+    const int biases = topology.bias_start(layer);
     for (int unit = 0; unit < topology.layers[layer].units; ++unit) {
-      double& bias = network.weights[topology.bias_start(layer) + unit];
-      // Half a turn negates the unit. A sine undoes that by negating its sum, a hidden unit by negating what leaves it.
-      const double period = hidden || activation == Activation::sin ? kPi : 2 * kPi;
+      double& bias = network.weights[biases + unit];
+      if (std::abs(bias / period) < 0.5) continue;
       const double turns = std::round(bias / period);
-      if (turns == 0) continue;
       changed = true;
       bias -= turns * period;
       if (period != kPi || std::fmod(turns, 2) == 0) continue;

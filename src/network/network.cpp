@@ -8,7 +8,8 @@
 namespace evinet {
 
 int live_weight_count(const Network& network) {
-  const int count = network.topology.weight_count();
+  const int count =
+      network.weights.empty() ? network.topology.weight_count() : static_cast<int>(network.weights.size());
   if (network.groups.empty()) return count;
   int live = 0;
   for (int weight = 0; weight < count; ++weight) live += network.pruned(weight) ? 0 : 1;

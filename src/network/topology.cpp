@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <tuple>
 
 #include "rules/random.hpp"
 
@@ -24,7 +23,7 @@ std::array<int, kMaxLayers> distances(const Topology& topology) {
   std::array<int, kMaxLayers> distance{};
   for (int to = 1; to < topology.count; ++to) {
     for (int from = 0; from < to; ++from) {
-      if (topology.connected(from, to)) distance[to] = std::max(distance[to], distance[from] + 1);
+      distance[to] = std::max(distance[to], static_cast<int>(topology.connected(from, to)) * (distance[from] + 1));
     }
   }
   return distance;
@@ -86,25 +85,27 @@ Topology canonical(const Topology& topology) {
   const Topology merged = with_twins_merged(topology);
   const auto distance = distances(merged);
 
+  // A layer's key holds, from the highest bits down, its distance, activation, size, sources and old number.
+  constexpr unsigned kSourcesShift = 4;
+  static_assert(kMaxLayers <= 1U << kSourcesShift);
+  std::array<std::uint64_t, kMaxLayers> keys{};
+  for (int layer = 1; layer < merged.count; ++layer) {
+    keys[layer] = static_cast<std::uint64_t>(distance[layer]) << 60U |
+                  static_cast<std::uint64_t>(merged.layers[layer].activation) << 52U |
+                  static_cast<std::uint64_t>(merged.layers[layer].units) << 20U | static_cast<unsigned>(layer);
+  }
   // Places the layers one at a time, so that the sources of each have their new numbers when it is compared.
   Topology sorted = merged;
-  std::array<int, kMaxLayers> position{};
-  for (int next = 1; next < merged.count; ++next) {
-    int chosen = -1;
-    std::tuple<int, Activation, int, unsigned> lowest;
+  for (int next = 1, placed = 0; next < merged.count; ++next) {
+    std::uint64_t lowest = UINT64_MAX;
     for (int layer = 1; layer < merged.count; ++layer) {
-      if (position[layer] != 0) continue;
-      unsigned sources = 0;
-      for (int from = 0; from < layer; ++from) sources |= (merged.connected(from, layer) ? 1U : 0U) << position[from];
-      const std::tuple key{distance[layer], merged.layers[layer].activation, merged.layers[layer].units, sources};
-      if (chosen < 0 || key < lowest) {
-        chosen = layer;
-        lowest = key;
-      }
+      keys[layer] |= static_cast<std::uint64_t>(merged.connected(placed, layer)) << (kSourcesShift + next - 1);
+      lowest = std::min(lowest, keys[layer]);
     }
-    position[chosen] = next;
-    sorted.layers[next] = merged.layers[chosen];
-    sorted.layers[next].sources = static_cast<std::uint16_t>(std::get<3>(lowest));
+    placed = static_cast<int>(lowest % (1U << kSourcesShift));
+    keys[placed] = UINT64_MAX;
+    sorted.layers[next] = merged.layers[placed];
+    sorted.layers[next].sources = static_cast<std::uint16_t>(lowest >> kSourcesShift);
   }
   return sorted;
 }

@@ -11,49 +11,62 @@ namespace {
 /// The most weights that `values` distinct target values may determine, so that some are left to measure the noise.
 double most_determined(double values) { return values - std::max(std::min(3.0, values / 3), 0.1 * values); }
 
-double evidence_fitness(const Candidate& candidate, const TrainingSet& set, const Scoring& scoring) {
+bool has_evidence(const TrainResult& trained) {
+  return trained.status != TrainStatus::diverged && trained.status != TrainStatus::stopped;
+}
+
+double own_log_evidence(const TrainResult& trained, const TrainingSet& set) {
+  return trained.evidence.log_evidence + set.evidence_shift(trained.network.topology);
+}
+
+double evidence_fitness(const TrainResult& trained, const TrainingSet& set, const Scoring& scoring) {
   const Likelihood likelihood = set.data.likelihood;
-  double gamma = candidate.trained.evidence.gamma;
+  double gamma = trained.evidence.gamma;
   if (scoring.guarded) {
-    if (set.regression() && gamma > most_determined(set.values()) && !is_constant(candidate.network())) return kUnfit;
+    if (set.regression() && gamma > most_determined(set.values()) && !is_constant(trained.network)) return kUnfit;
     gamma = std::max(gamma, 2.0);
   }
   const double values = scoring.guarded ? std::max(set.values(), gamma + 1) : set.values();
   const double dropped_constant = set.regression() ? set.values() * std::log(2 * kPi) / 2 : 0.0;
-  return candidate.log_evidence + dropped_constant + hyperparameter_width(likelihood, gamma, values) -
-         scoring.weight_cost * live_weight_count(candidate.network()) -
-         scoring.unit_cost * candidate.topology().hidden_units() - scoring.depth_cost * depth(candidate.topology()) -
-         (candidate.trained.status == TrainStatus::unfinished ? scoring.unfinished_cost : 0.0);
+  return own_log_evidence(trained, set) + dropped_constant + hyperparameter_width(likelihood, gamma, values) -
+         scoring.weight_cost * live_weight_count(trained.network) -
+         scoring.unit_cost * trained.network.topology.hidden_units() -
+         scoring.depth_cost * depth(trained.network.topology) -
+         (trained.status == TrainStatus::unfinished ? scoring.unfinished_cost : 0.0);
 }
 
 /// The log likelihood at the best noise level, less half the log of the number of values for each weight.
-double bic_fitness(const Candidate& candidate, const TrainingSet& set) {
-  const double error = candidate.trained.evidence.data_error;
+double bic_fitness(const TrainResult& trained, const TrainingSet& set) {
+  const double error = trained.evidence.data_error;
   const double variance = std::max(2 * error / set.values(), 1 / kMaxBeta);
   const double log_likelihood = set.regression() ? -set.values() * (1 + std::log(2 * kPi * variance)) / 2 : -error;
-  return log_likelihood + set.evidence_shift(candidate.topology()) -
-         live_weight_count(candidate.network()) * std::log(set.regression() ? set.values() : set.rows()) / 2;
+  return log_likelihood + set.evidence_shift(trained.network.topology) -
+         live_weight_count(trained.network) * std::log(set.regression() ? set.values() : set.rows()) / 2;
 }
 
 /// Minus E_D, on the scale of the standardised targets.
-double error_fitness(const Candidate& candidate, const TrainingSet& set) {
-  const bool raw = TrainingSet::wants_raw_targets(candidate.topology());
-  return -candidate.trained.evidence.data_error * (raw ? std::exp(-2 * set.log_scale / set.outputs()) : 1.0);
+double error_fitness(const TrainResult& trained, const TrainingSet& set) {
+  const bool raw = TrainingSet::wants_raw_targets(trained.network.topology);
+  return -trained.evidence.data_error * (raw ? std::exp(-2 * set.log_scale / set.outputs()) : 1.0);
 }
 
 }  // namespace
 
 bool is_constant(const Network& network) { return live_weight_count(network) <= network.topology.outputs(); }
 
+double fitness_of(const TrainResult& trained, const TrainingSet& set, const Scoring& scoring) {
+  if (!has_evidence(trained)) return kUnfit;
+  const double fitness = scoring.fitness == Fitness::evidence ? evidence_fitness(trained, set, scoring)
+                         : scoring.fitness == Fitness::bic    ? bic_fitness(trained, set)
+                                                              : error_fitness(trained, set);
+  if (!std::isfinite(fitness)) return kUnfit;
+  return fitness;
+}
+
 Candidate score(TrainResult trained, const TrainingSet& set, const Scoring& scoring) {
   Candidate candidate{std::move(trained)};
-  const TrainStatus status = candidate.trained.status;
-  if (status == TrainStatus::diverged || status == TrainStatus::stopped) return candidate;
-  candidate.log_evidence = candidate.trained.evidence.log_evidence + set.evidence_shift(candidate.topology());
-  const double fitness = scoring.fitness == Fitness::evidence ? evidence_fitness(candidate, set, scoring)
-                         : scoring.fitness == Fitness::bic    ? bic_fitness(candidate, set)
-                                                              : error_fitness(candidate, set);
-  if (std::isfinite(fitness)) candidate.fitness = fitness;
+  if (has_evidence(candidate.trained)) candidate.log_evidence = own_log_evidence(candidate.trained, set);
+  candidate.fitness = fitness_of(candidate.trained, set, scoring);
   return candidate;
 }
 

@@ -38,6 +38,9 @@ struct Candidate {
 
 using SharedCandidate = std::shared_ptr<const Candidate>;
 
+/// kUnfit if training failed or a guard rejects the network.
+[[nodiscard]] double fitness_of(const TrainResult& trained, const TrainingSet& set, const Scoring& scoring);
+
 [[nodiscard]] Candidate score(TrainResult trained, const TrainingSet& set, const Scoring& scoring);
 
 /// Whether only the output biases are left.

@@ -7,10 +7,9 @@
 namespace evinet {
 
 void Pool::add(const SharedCandidate& candidate) {
-  if (!candidate || !candidate->fit()) return;
+  if (!candidate || !admits(candidate->fitness)) return;
   const auto place = std::upper_bound(ranked_.begin(), ranked_.end(), candidate->fitness,
                                       [](double fitness, const auto& other) { return fitness > other->fitness; });
-  if (place - ranked_.begin() >= kCapacity) return;
   ranked_.insert(place, candidate);
   if (ranked_.size() > kCapacity) ranked_.pop_back();
 }

@@ -12,6 +12,10 @@ class Pool {
   /// Ignores one that is null or unfit.
   void add(const SharedCandidate& candidate);
   void add(Candidate candidate) { add(std::make_shared<const Candidate>(std::move(candidate))); }
+  /// Whether a candidate of this fitness would be kept.
+  [[nodiscard]] bool admits(double fitness) const {
+    return fitness > (ranked_.size() < kCapacity ? kUnfit : ranked_.back()->fitness);
+  }
 
   /// Fittest first.
   [[nodiscard]] const std::vector<SharedCandidate>& ranked() const { return ranked_; }

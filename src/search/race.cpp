@@ -1,8 +1,10 @@
 #include "search/race.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include "base/parallel.hpp"
+#include "base/prefetch.hpp"
 #include "network/edit.hpp"
 
 namespace evinet {
@@ -15,26 +17,34 @@ constexpr double kProspectFactor = 3;
 constexpr double kProspectMargin = 5;
 
 struct Runner {
-  Candidate result;
+  const TrainResult* result = nullptr;  // Of its last whole budget.
+  double fitness = kUnfit;
   int steps_left = 0;
+  int job = 0;  // Its place in the batch, while it is running.
   bool running = true;
 };
 
 /// Takes in the result of one budget. Returns whether the start should go on.
-bool carry_on(const Search& search, const RaceRules& rules, Runner& runner, TrainResult trained, int budget) {
-  if (trained.status == TrainStatus::stopped) return false;
-  runner.steps_left -= budget;
-  const double before = runner.result.fitness;
-  runner.result = score(std::move(trained), search.set, search.scoring);
-  TrainResult& now = runner.result.trained;
+bool carry_on(const Search& search, const RaceRules& rules, Runner& runner, TrainResult& now) {
+  if (now.status == TrainStatus::stopped) return false;
+  const double before = runner.fitness;
+  runner.result = &now;
+  runner.fitness = fitness_of(now, search.set, search.scoring);
   if (now.status == TrainStatus::diverged || runner.steps_left <= 0) return false;
   if (wrap_phases(now.network)) {
     now.progress.anchor_step = -1;
     return true;
   }
-  const double after = runner.result.fitness;
+  const double after = runner.fitness;
   const double prospect = after + search.scoring.unfinished_cost + kProspectFactor * (after - before) + kProspectMargin;
   return now.status == TrainStatus::unfinished && !(before > kUnfit && prospect < rules.bar);
+}
+
+void look_ahead(std::span<const TrainResult> results, int index) {
+  if (index + 2 * kLookAhead >= results.size()) return;
+  prefetch(&results[index + 2 * kLookAhead]);
+  const std::vector<double>& weights = results[index + kLookAhead].network.weights;
+  prefetch(weights.data(), weights.size());
 }
 
 /// Gives the starts that the run stopped in mid-budget their evidence, so that their steps are not lost.
@@ -56,80 +66,112 @@ void score_stopped(const Search& search, std::span<const TrainJob> jobs, std::ve
 /// Stops the starts outside the better `places` of a heat.
 void keep_leaders(std::span<Runner> heat, int places) {
   for (Runner& runner : heat) {
-    const auto ahead = std::count_if(heat.begin(), heat.end(),
-                                     [&](const Runner& other) { return other.result.fitness > runner.result.fitness; });
+    const auto ahead =
+        std::count_if(heat.begin(), heat.end(), [&](const Runner& other) { return other.fitness > runner.fitness; });
     runner.running = runner.running && ahead < places;
   }
 }
 
-HeatResult outcome(std::span<Runner> heat) {
-  Runner* best = nullptr;
+HeatResult outcome(std::span<const Runner> heat) {
+  HeatResult result;
   double sum = 0;
   int count = 0;
-  for (Runner& runner : heat) {
-    if (!runner.result.fit()) continue;
-    sum += runner.result.fitness;
+  for (const Runner& runner : heat) {
+    if (runner.fitness == kUnfit) continue;
+    sum += runner.fitness;
     ++count;
-    if (best == nullptr || runner.result.fitness > best->result.fitness) best = &runner;
+    if (runner.fitness > result.fitness) result = {runner.result, runner.fitness};
   }
-  if (best == nullptr) return {};
-  return {std::make_shared<const Candidate>(std::move(best->result)), sum / count};
+  if (count > 0) result.mean_fitness = sum / count;
+  return result;
+}
+
+/// Moves the jobs of the running starts to the front, and returns them.
+std::span<TrainJob> close_ranks(std::span<TrainJob> jobs, std::span<Runner> runners) {
+  int kept = 0;
+  for (Runner& runner : runners) {
+    if (!runner.running) continue;
+    if (runner.job != kept) std::swap(jobs[kept], jobs[runner.job]);
+    runner.job = kept++;
+  }
+  return jobs.first(kept);
 }
 
 }  // namespace
 
-std::vector<HeatResult> race(const Search& search, std::vector<Heat> heats, const RaceRules& rules) {
-  std::vector<int> starts = {0};  // Of each heat among the runners.
-  for (const Heat& heat : heats) starts.push_back(starts.back() + static_cast<int>(heat.size()));
-  std::vector<Runner> runners(starts.back());
-  const auto runners_of = [&](int heat) { return std::span(runners).subspan(starts[heat], heats[heat].size()); };
-
-  std::vector<TrainJob> jobs;
-  std::vector<int> owners;
-  jobs.reserve(runners.size());
-  for (Heat& heat : heats) {
-    for (TrainJob& job : heat) {
-      runners[jobs.size()].steps_left = job.budget;
-      owners.push_back(static_cast<int>(jobs.size()));
-      jobs.push_back(std::move(job));
+void Standings::clear() {
+  for (std::vector<TrainResult>& batch : batches) {
+    for (int index = 0; index + 2 * kLookAhead < batch.size(); ++index) {
+      // The allocator reads what lies at both ends of a block.
+      const Network& soon = batch[index + 2 * kLookAhead].network;
+      prefetch(soon.weights.data());
+      prefetch(soon.weights.data() + soon.weights.size(), 0);
+      prefetch(soon.precisions.data());
+      const Network freed = std::move(batch[index].network);
     }
   }
+  *this = {};
+}
 
+Standings race_in_place(const Search& search, std::span<TrainJob> jobs, std::span<const int> starts,
+                        const RaceRules& rules) {
+  const int threads = search.run.threads();
+  Standings standings{std::vector<HeatResult>(starts.size() - 1)};
+  std::vector<Runner> runners(jobs.size());
   int budget = search.training.schedule.warm_up + std::max(kStepsToSettle, search.training.schedule.update_every + 1);
   for (int round = 1; !jobs.empty() && !search.run.stopped(); ++round, budget *= round > 2 ? 2 : 1) {
-    for (int i = 0; i < jobs.size(); ++i) jobs[i].budget = std::min(budget, runners[owners[i]].steps_left);
-    std::vector<TrainResult> results = search.run.train(jobs, {.retraining = rules.retraining || round > 1});
-    if (rules.score_stopped) score_stopped(search, jobs, results);
-    parallel_for_small(static_cast<int>(jobs.size()), search.run.threads(), [&](int i) {
-      Runner& runner = runners[owners[i]];
-      runner.running = carry_on(search, rules, runner, std::move(results[i]), jobs[i].budget);
-      jobs[i].network = runner.running ? runner.result.network() : Network{.precisions = {}};
-      jobs[i].progress = runner.result.trained.progress;
+    parallel_for_small(static_cast<int>(runners.size()), threads, [&](int index) {
+      Runner& runner = runners[index];
+      if (round == 1) runner = {.steps_left = jobs[index].budget, .job = index};
+      if (!runner.running) return;
+      TrainJob& job = jobs[runner.job];
+      if (runner.result != nullptr) {
+        job.network = runner.result->network;
+        job.progress = runner.result->progress;
+      }
+      job.budget = std::min(budget, runner.steps_left);
+      runner.steps_left -= job.budget;
     });
-    for (int heat = 0; rules.drop_losers && heat < heats.size(); ++heat) {
-      keep_leaders(runners_of(heat), std::max(1, static_cast<int>(heats[heat].size()) >> round));
-    }
-    int kept = 0;
-    for (int i = 0; i < jobs.size(); ++i) {
-      if (!runners[owners[i]].running) continue;
-      std::swap(jobs[kept], jobs[i]);
-      owners[kept++] = owners[i];
-    }
-    jobs.resize(kept);
-  }
 
-  std::vector<HeatResult> results(heats.size());
-  parallel_for_small(static_cast<int>(heats.size()), search.run.threads(),
-                     [&](int heat) { results[heat] = outcome(runners_of(heat)); });
-  return results;
+    std::vector<TrainResult>& results =
+        standings.batches.emplace_back(search.run.train(jobs, {.retraining = rules.retraining || round > 1}));
+    if (rules.score_stopped && search.run.stopped()) score_stopped(search, jobs, results);
+
+    parallel_for_small(static_cast<int>(standings.heats.size()), threads, [&](int index) {
+      const auto heat = std::span(runners).subspan(starts[index], starts[index + 1] - starts[index]);
+      for (Runner& runner : heat) {
+        if (!runner.running) continue;
+        look_ahead(results, runner.job);
+        runner.running = carry_on(search, rules, runner, results[runner.job]);
+      }
+      if (rules.drop_losers) keep_leaders(heat, std::max(1, static_cast<int>(heat.size()) >> round));
+      standings.heats[index] = outcome(heat);
+    });
+    jobs = close_ranks(jobs, runners);
+  }
+  return standings;
+}
+
+std::vector<SharedCandidate> race(const Search& search, std::vector<Heat> heats, const RaceRules& rules) {
+  std::vector<TrainJob> jobs;
+  std::vector<int> starts = {0};
+  for (Heat& heat : heats) {
+    std::ranges::move(heat, std::back_inserter(jobs));
+    starts.push_back(static_cast<int>(jobs.size()));
+  }
+  const Standings standings = race_in_place(search, jobs, starts, rules);
+  std::vector<SharedCandidate> winners(heats.size());
+  for (int heat = 0; heat < heats.size(); ++heat) {
+    const TrainResult* best = standings.heats[heat].best;
+    if (best != nullptr) winners[heat] = std::make_shared<const Candidate>(score(*best, search.set, search.scoring));
+  }
+  return winners;
 }
 
 std::vector<SharedCandidate> train_each(const Search& search, std::vector<TrainJob> jobs, const RaceRules& rules) {
   std::vector<Heat> heats(jobs.size());
   for (int i = 0; i < jobs.size(); ++i) heats[i].push_back(std::move(jobs[i]));
-  std::vector<SharedCandidate> candidates;
-  for (HeatResult& result : race(search, std::move(heats), rules)) candidates.push_back(std::move(result.best));
-  return candidates;
+  return race(search, std::move(heats), rules);
 }
 
 }  // namespace evinet

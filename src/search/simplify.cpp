@@ -126,7 +126,7 @@ SharedCandidate after_removals(const Search& search, const Candidate& candidate,
     heat.push_back(warm_job(search, without_dead_units(path[length - 1])));
     heat.back().budget = std::min(heat.back().budget, kSimplifySteps);
   }
-  const SharedCandidate best = race(search, {heat}).front().best;
+  const SharedCandidate best = race(search, {heat}).front();
   return best && best->fitness > candidate.fitness ? best : nullptr;
 }
 

@@ -5,27 +5,56 @@
 #include "rules/random.hpp"
 
 namespace evinet {
+namespace {
 
-Network with_prior(const Search& search, const Topology& topology, double input_scale) {
+void set_prior(Network& network, const Search& search, const Topology& topology, double input_scale) {
   const Training& training = search.training;
   const bool regression = search.set.regression();
+  network.topology = topology;
+  network.weights.clear();
+  network.groups.clear();
+  network.beta = regression ? training.beta : 1.0;
   if (regression || training.single_prior) {
-    return {.topology = topology, .precisions = {{training.alpha, false}}, .beta = regression ? training.beta : 1.0};
+    network.precisions = {{training.alpha, false}};
+    return;
   }
   enum : Group { kFromInputs, kHidden, kOutput, kOutputBias };
-  Network network{.topology = topology,
-                  .precisions = {{input_alpha(topology.inputs(), input_scale), true},
-                                 {kClassHiddenAlpha, true},
-                                 {kClassOutputAlpha, true},
-                                 {kClassOutputBiasAlpha, true}}};
-  network.groups.reserve(topology.weight_count());
-  for_each_weight(topology, [&](const WeightPlace& place) {
-    const bool output = place.to_layer == topology.count - 1;
-    network.groups.push_back(place.from_layer == 0 ? kFromInputs
-                             : !output             ? kHidden
-                             : place.is_bias()     ? kOutputBias
-                                                   : kOutput);
-  });
+  network.precisions = {{input_alpha(topology.inputs(), input_scale), true},
+                        {kClassHiddenAlpha, true},
+                        {kClassOutputAlpha, true},
+                        {kClassOutputBiasAlpha, true}};
+  for (int layer = 1; layer < topology.count; ++layer) {
+    const auto append = [&](int per_unit, Group group) {
+      network.groups.insert(network.groups.end(), std::size_t{1} * per_unit * topology.layers[layer].units, group);
+    };
+    const bool output = layer == topology.count - 1;
+    const int inputs = topology.fan_in_before(layer, 1);
+    append(inputs, kFromInputs);
+    append(topology.fan_in(layer) - inputs, output ? kOutput : kHidden);
+    append(1, output ? kOutputBias : kHidden);
+  }
+}
+
+/// Sets all of a job but its network.
+void set_course(TrainJob& job, const Search& search, std::uint64_t seed, double input_scale) {
+  search.set.set_view(job.data, job.network.topology);
+  job.seed = seed;
+  job.input_scale = input_scale;
+  job.schedule = search.training.schedule;
+  job.progress = {};
+  job.budget = search.training.epochs;
+}
+
+void set_warm_course(TrainJob& job, const Search& search) {
+  set_course(job, search, 0, 1);
+  job.schedule.warm_up /= 2;
+}
+
+}  // namespace
+
+Network with_prior(const Search& search, const Topology& topology, double input_scale) {
+  Network network;
+  set_prior(network, search, topology, input_scale);
   return network;
 }
 
@@ -39,22 +68,26 @@ void split_prior_by_input(Network& network) {
   });
 }
 
-TrainJob fresh_job(const Search& search, const Topology& topology, int restart) {
+void set_fresh(TrainJob& job, const Search& search, const HashedTopology& shape, int restart) {
   const double scale = kInputScales[restart % kInputScales.size()];
-  return {.data = search.set.view_for(topology),
-          .network = with_prior(search, topology, scale),
-          .seed = derive_key(search.seed, Stream::restart, topology_hash(topology), restart),
-          .input_scale = scale,
-          .schedule = search.training.schedule,
-          .budget = search.training.epochs};
+  set_prior(job.network, search, shape.topology, scale);
+  set_course(job, search, derive_key(search.seed, Stream::restart, shape.hash, restart), scale);
+}
+
+TrainJob fresh_job(const Search& search, const Topology& topology, int restart) {
+  TrainJob job;
+  set_fresh(job, search, hashed(topology), restart);
+  return job;
+}
+
+void set_warm(TrainJob& job, const Search& search, const Topology& topology) {
+  set_prior(job.network, search, topology, 1);
+  set_warm_course(job, search);
 }
 
 TrainJob warm_job(const Search& search, Network network) {
-  TrainJob job{.data = search.set.view_for(network.topology),
-               .network = std::move(network),
-               .schedule = search.training.schedule,
-               .budget = search.training.epochs};
-  job.schedule.warm_up = job.schedule.warm_up / 2;
+  TrainJob job{.network = std::move(network)};
+  set_warm_course(job, search);
   return job;
 }
 

@@ -14,9 +14,14 @@ TrainingSet TrainingSet::first(int count) const {
 }
 
 DataView TrainingSet::view_for(const Topology& topology) const {
-  DataView view = data;
-  if (wants_raw_targets(topology)) view.targets = raw_targets;
+  DataView view;
+  set_view(view, topology);
   return view;
+}
+
+void TrainingSet::set_view(DataView& view, const Topology& topology) const {
+  view = data;
+  if (wants_raw_targets(topology)) view.targets = raw_targets;
 }
 
 double TrainingSet::evidence_shift(const Topology& topology) const {

@@ -1,6 +1,10 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
+#include "network/edit.hpp"
 #include "network/topology.hpp"
+#include "search/evolve/evolve.hpp"
 #include "search/evolve/inherit.hpp"
 #include "search/grow/periodogram.hpp"
 #include "search/grow/unit_problem.hpp"
@@ -56,9 +60,60 @@ TEST_F(Searching, AChildStartsNearItsParentsFit) {
   const SharedCandidate parent = train_each(search, {fresh_job(search, tanh_layer(3), 0)}).front();
   Topology child = tanh_layer(5);
   child.layers[2].sources |= 1U;
-  const TrainJob job = *inherited_job(search, child, parent->network());
+  ASSERT_TRUE(can_inherit(child, parent->topology()));
+  TrainJob job;
+  set_inherited(job, search, hashed(child), parent->network());
   const double error = run.evaluate_one({job.data, &job.network, {.gradient = true}}).data_error;
   EXPECT_LT(error, 2 * parent->trained.evidence.data_error);
+}
+
+TEST_F(Searching, AnHeirHasEachWeightThatItSharesWithItsParent) {
+  int heirs = 0;
+  TrainJob job;  // Written over again and again, as in evolution.
+  for (int seed = 0; seed < 100; ++seed) {
+    const Network parent = random_problem(seed).network;
+    Topology child = parent.topology;
+    Random random(seed);
+    std::vector<int> twins;
+    for (int layer = 0; layer < child.count; ++layer) {
+      const int old_units = child.layers[layer].units;
+      if (layer > 0 && layer < child.count - 1) child.layers[layer].units = random.between(1, old_units + 2);
+      if (layer > 1 && random.chance(0.5)) child.layers[layer].sources |= 1U << random.between(1, layer - 1);
+      for (int unit = 0; unit < child.layers[layer].units; ++unit) {
+        twins.push_back(unit < old_units ? parent.topology.first_unit(layer) + unit : -1);
+      }
+    }
+    ASSERT_EQ(can_inherit(child, parent.topology), child.count > 2);
+    if (child.count == 2) continue;
+    ++heirs;
+    set_inherited(job, search, hashed(child), parent);
+    const std::vector<int> origins = weight_origins(parent.topology, child, twins);
+    ASSERT_EQ(job.network.weights.size(), origins.size());
+    for (int index = 0; index < origins.size(); ++index) {
+      const double weight = job.network.weights[index];
+      if (origins[index] >= 0) {
+        EXPECT_EQ(weight, parent.weights[origins[index]]);
+      } else {
+        EXPECT_EQ(std::ranges::count(parent.weights, weight), 0);
+      }
+    }
+  }
+  EXPECT_GT(heirs, 30);
+}
+
+TEST_F(Searching, ALargePopulationEvolvesAlikeOnAnyNumberOfThreads) {
+  const auto evolved = [&](int threads) {
+    evinet::Run own(*backend, {.threads = threads});
+    Pool pool;
+    History history;
+    const Search small{own, search.set.first(20), {.epochs = 2, .alpha = 0.1, .beta = 100}, {}, 0, 20};
+    evolve(small, {600, 3, 2, 0.5, 0.7, 1, {Activation::tanh, Activation::sin}}, pool, history);
+    std::vector<Network> networks;
+    for (const SharedCandidate& candidate : pool.ranked()) networks.push_back(candidate->network());
+    EXPECT_EQ(networks.size(), 256);
+    return std::tuple{networks, history.last_population, own.networks_trained()};
+  };
+  EXPECT_TRUE(evolved(1) == evolved(3));
 }
 
 TEST_F(Searching, AUnitsGainIsTheRiseInEvidenceFromAddingIt) {

@@ -1,13 +1,14 @@
 #include "search/evolve/evolve.hpp"
 
 #include <algorithm>
+#include <array>
+#include <functional>
 
 #include "base/parallel.hpp"
+#include "base/prefetch.hpp"
 #include "network/topology.hpp"
 #include "search/evolve/inherit.hpp"
-#include "search/evolve/score_cache.hpp"
-#include "search/race.hpp"
-#include "search/starts.hpp"
+#include "search/evolve/judge.hpp"
 
 namespace evinet {
 namespace {
@@ -15,11 +16,14 @@ namespace {
 constexpr int kPublishedLayerUnits = 12;
 constexpr int kFirstLayerUnits = 6;
 constexpr int kNoveltyAttempts = 8;
+/// Couples that take each step of breeding together, so that what one asks of memory arrives while the others work.
+constexpr int kBrood = 128;
 
-struct Individual {
-  Topology topology;
-  double fitness = kUnfit;
-  SharedCandidate trained;  ///< Before scoring, a parent's; may be null.
+struct Couple {
+  int slot;  ///< Of the first child.
+  Random random;
+  std::array<const Individual*, 2> parents;
+  std::array<Topology, 2> children;
 };
 
 GenePool gene_pool(const Search& search, const Evolution& evolution) {
@@ -39,159 +43,169 @@ GenePool gene_pool(const Search& search, const Evolution& evolution) {
 class Evolver {
  public:
   Evolver(const Search& search, const Evolution& evolution, Pool& pool)
-      : search_(search), evolution_(evolution), pool_(pool), genes_(gene_pool(search, evolution)) {}
+      : search_(search),
+        evolution_(evolution),
+        pool_(pool),
+        genes_(gene_pool(search, evolution)),
+        judge_(search, evolution, pool) {}
 
   void run(History& history) {
     const double steps = evolution_.generations + 1;
     for (int generation = 0; generation <= evolution_.generations && !search_.run.stopped(); ++generation) {
       search_.run.advance(generation / steps, (generation + 1) / steps);
-      std::vector<Individual> next = generation == 0 ? first_population() : offspring(generation);
-      score_all(next);
-      rank(std::move(next));
+      if (generation == 0) {
+        found_population();
+      } else {
+        breed(generation);
+      }
+      judge_.score(next_, bar());
+      population_.swap(next_);
+      rank();
       record(history);
     }
   }
 
  private:
+  struct Place {
+    double fitness;
+    int slot;
+    int weights;
+  };
+
   template <class Body>
   void for_each_slot(int count, Body body) const {
     parallel_for_small(count, search_.run.threads(), body);
   }
 
+  [[nodiscard]] int elite() const { return std::min(evolution_.elite, evolution_.population); }
+
   [[nodiscard]] Random stream(int generation, int slot) const {
     return Random(derive_key(search_.seed, Stream::breeding, generation, slot));
   }
 
-  std::vector<Individual> first_population() {
-    std::vector<Individual> population;
+  void found_population() {
     if (!evolution_.as_published) {
       for (const Activation output : genes_.output_activations) {
-        population.push_back({perceptron(genes_.inputs, {}, genes_.outputs, output)});
+        next_.push_back({hashed(perceptron(genes_.inputs, {}, genes_.outputs, output))});
       }
-      const auto seeds = population.size() + evolution_.population / 4;
+      const auto seeds = next_.size() + evolution_.population / 4;
       for (const SharedCandidate& known : pool_.ranked()) {
-        const Topology topology = canonical(known->topology());
-        if (population.size() >= seeds || topology.count == 2) continue;
-        if (scored_.contains(topology)) continue;
-        scored_.at(scored_.enter(topology).first) = {known->fitness, known};
-        population.push_back({topology});
+        const HashedTopology shape = hashed(canonical(known->topology()));
+        if (next_.size() >= seeds || shape.topology.count == 2 || judge_.knows(shape)) continue;
+        judge_.adopt(shape, known);
+        next_.push_back({shape});
       }
     }
-    for (auto slot = static_cast<int>(population.size()); slot < evolution_.population; ++slot) {
-      Random random = stream(0, slot);
-      population.push_back({canonical(random_topology(genes_, random))});
-    }
-    return population;
+    const auto given = static_cast<int>(next_.size());
+    next_.resize(std::max(given, evolution_.population));
+    for_each_slot(evolution_.population - given, [&](int index) {
+      Random random = stream(0, given + index);
+      next_[given + index] = {hashed(canonical(random_topology(genes_, random)))};
+    });
   }
 
-  /// A tournament: fitness can be negative, which rules out a roulette wheel. The population is ranked.
+  /// A tournament: fitness can be negative, which rules out a roulette wheel.
   [[nodiscard]] const Individual& select(Random& random) const {
     const int entrants = evolution_.as_published ? 2 : 4;
     int winner = evolution_.population;
     for (int k = 0; k < entrants; ++k) winner = std::min(winner, random.below(evolution_.population));
-    return population_[winner];
+    return population_[ranking_[winner].slot];
   }
 
-  [[nodiscard]] Topology developed(Topology topology, Random& random) const {
-    const auto mutated = [&](const Topology& from) {
-      return mutate(from, static_cast<Mutation>(random.below(kMutationCount)), genes_, random);
-    };
-    const auto formed = [&](const Topology& from) { return canonical(within_limit(from, genes_.max_weights)); };
-    const Topology child = formed(random.chance(evolution_.mutation) ? mutated(topology) : topology);
-    topology = child;
+  /// The couples from `begin` up to `end`, with their children crossed but not yet mutated.
+  [[nodiscard]] std::vector<Couple> mate(int generation, int begin, int end) const {
+    std::vector<Couple> couples;
+    couples.reserve(end - begin);
+    for (int pair = begin; pair < end; ++pair) {
+      Couple& couple = couples.emplace_back(Couple{elite() + 2 * pair, stream(generation, pair)});
+      for (const Individual*& parent : couple.parents) {
+        parent = &select(couple.random);
+        prefetch(parent);
+      }
+    }
+    for (Couple& couple : couples) {
+      for (const int side : {0, 1}) {
+        couple.children[side] = couple.parents[side]->shape.topology;
+        prefetch(couple.parents[side]->network);
+      }
+      if (couple.random.chance(evolution_.crossover)) cross(couple.children[0], couple.children[1], couple.random);
+    }
+    return couples;
+  }
+
+  [[nodiscard]] Topology mutated(const Topology& topology, Random& random) const {
+    return mutate(topology, static_cast<Mutation>(random.below(kMutationCount)), genes_, random);
+  }
+
+  void propose(int slot, const Topology& topology) {
+    HashedTopology& shape = next_[slot].shape;
+    shape.topology = canonical(within_limit(topology, genes_.max_weights));
+    shape.hash = topology_hash(shape.topology);
+    judge_.expect(shape);
+  }
+
+  /// Mutates one child of each couple into its slot. One that is already known mutates afresh, a few times at most.
+  void develop(std::span<Couple> couples, int side) {
+    std::vector<Couple*> pending;
+    pending.reserve(couples.size());
+    for (Couple& couple : couples) {
+      Topology& child = couple.children[side];
+      if (couple.random.chance(evolution_.mutation)) child = mutated(child, couple.random);
+      propose(couple.slot + side, child);
+      child = next_[couple.slot + side].shape.topology;
+      pending.push_back(&couple);
+    }
     const int attempts = evolution_.as_published || evolution_.mutation == 0 ? 0 : kNoveltyAttempts;
-    for (int attempt = 0; attempt < attempts && scored_.contains(topology); ++attempt)
-      topology = formed(mutated(child));
-    return topology;
+    for (int attempt = 0; attempt < attempts; ++attempt) {
+      std::erase_if(pending, [&](const Couple* couple) { return !judge_.knows(next_[couple->slot + side].shape); });
+      for (Couple* couple : pending) propose(couple->slot + side, mutated(couple->children[side], couple->random));
+    }
+    for (const Couple& couple : couples) {
+      Individual& child = next_[couple.slot + side];
+      const Network* parent = evolution_.takes_short_cuts() ? couple.parents[side]->network : nullptr;
+      child.network = parent != nullptr && can_inherit(child.shape.topology, parent->topology) ? parent : nullptr;
+      child.owner.reset();
+    }
   }
 
-  [[nodiscard]] std::vector<Individual> offspring(int generation) const {
-    const int elite = std::min(evolution_.elite, evolution_.population);
-    std::vector<Individual> next(evolution_.population);
-    std::copy_n(population_.begin(), elite, next.begin());
-    for_each_slot((evolution_.population - elite + 1) / 2, [&](int pair) {
-      Random random = stream(generation, pair);
-      Individual first = select(random);
-      Individual second = select(random);
-      if (random.chance(evolution_.crossover)) cross(first.topology, second.topology, random);
-      int slot = elite + 2 * pair;
-      for (Individual* child : {&first, &second}) {
-        child->topology = developed(child->topology, random);
-        if (slot < evolution_.population) next[slot++] = std::move(*child);
-      }
+  void breed(int generation) {
+    const int pairs = (evolution_.population - elite() + 1) / 2;
+    next_.resize(elite() + 2 * pairs);
+    for (int place = 0; place < elite(); ++place) next_[place] = {population_[ranking_[place].slot].shape};
+    parallel_for((pairs + kBrood - 1) / kBrood, search_.run.threads(), [&](int brood, int) {
+      if (brood == 0) judge_.tidy();
+      std::vector<Couple> couples = mate(generation, brood * kBrood, std::min(pairs, (brood + 1) * kBrood));
+      for (const int side : {0, 1}) develop(couples, side);
     });
-    return next;
+    next_.resize(evolution_.population);
   }
 
-  [[nodiscard]] Heat starts_of(const Individual& individual) const {
-    Heat heat;
-    heat.reserve(2);
-    if (!evolution_.as_published && !evolution_.mean_of_restarts && individual.trained) {
-      if (auto job = inherited_job(search_, individual.topology, individual.trained->network())) {
-        heat.push_back(std::move(*job));
-      }
-    }
-    // An inherited start is worth about three fresh ones.
-    const int fresh = heat.empty() ? evolution_.restarts : evolution_.restarts - 3;
-    const int first = heat.empty() ? 0 : static_cast<int>(topology_hash(individual.topology) % kInputScales.size());
-    for (int restart = 0; restart < fresh; ++restart)
-      heat.push_back(fresh_job(search_, individual.topology, first + restart));
-    return heat;
+  /// The fitness that a start must have some prospect of: that of the last generation's best quarter.
+  [[nodiscard]] double bar() const {
+    if (!evolution_.takes_short_cuts() || search_.scoring.fitness == Fitness::sse || ranking_.empty()) return kUnfit;
+    return ranking_[ranking_.size() / 4].fitness;
   }
 
-  void score_all(std::vector<Individual>& individuals) {
-    std::vector<int> entries;
-    std::vector<int> novel;
-    for (int slot = 0; slot < individuals.size(); ++slot) {
-      const auto [entry, added] = scored_.enter(individuals[slot].topology);
-      entries.push_back(entry);
-      if (added) novel.push_back(slot);
-    }
-    std::vector<Heat> heats(novel.size());
-    for_each_slot(static_cast<int>(novel.size()), [&](int k) { heats[k] = starts_of(individuals[novel[k]]); });
-
-    RaceRules rules{.drop_losers = !evolution_.as_published && !evolution_.mean_of_restarts};
-    if (rules.drop_losers && search_.scoring.fitness != Fitness::sse && !population_.empty()) {
-      rules.bar = population_[population_.size() / 4].fitness;
-    }
-    const std::vector<HeatResult> results = race(search_, std::move(heats), rules);
-    for (int k = 0; k < novel.size(); ++k) {
-      SharedCandidate best = results[k].best;
-      if (!best) continue;
-      if (evolution_.mean_of_restarts) {
-        best = std::make_shared<const Candidate>(Candidate{best->trained, best->log_evidence, results[k].mean_fitness});
-      }
-      scored_.at(entries[novel[k]]) = {best->fitness, best};
-      pool_.add(best);
-      individuals[novel[k]].trained = std::move(best);
-    }
-    for (int slot = 0; slot < individuals.size(); ++slot) {
-      individuals[slot].fitness = scored_.at(entries[slot]).fitness;
-      individuals[slot].trained = scored_.at(entries[slot]).trained.lock();
-    }
-  }
-
-  void rank(std::vector<Individual> individuals) {
-    std::vector<std::pair<double, int>> order;
-    order.reserve(individuals.size());
-    for (int slot = 0; slot < individuals.size(); ++slot) order.emplace_back(-individuals[slot].fitness, slot);
-    std::sort(order.begin(), order.end());
-    population_.resize(individuals.size());
-    for (int place = 0; place < order.size(); ++place) population_[place] = std::move(individuals[order[place].second]);
+  void rank() {
+    ranking_.resize(population_.size());
+    for_each_slot(static_cast<int>(population_.size()), [&](int slot) {
+      ranking_[slot] = {population_[slot].fitness, slot, population_[slot].shape.topology.weight_count()};
+    });
+    std::ranges::stable_sort(ranking_, std::greater{}, &Place::fitness);
   }
 
   void record(History& history) const {
     std::vector<int> sizes;
     GenerationRecord record;
-    for (const Individual& individual : population_) {
-      if (individual.fitness == kUnfit) break;
-      sizes.push_back(individual.topology.weight_count());
-      record.fitness.mean += individual.fitness;
-      record.weights.mean += sizes.back();
+    for (const Place& place : ranking_) {
+      if (place.fitness == kUnfit) break;
+      sizes.push_back(place.weights);
+      record.fitness.mean += place.fitness;
+      record.weights.mean += place.weights;
     }
     if (sizes.empty()) return;
     const auto count = static_cast<double>(sizes.size());
-    record.fitness = {population_.front().fitness, record.fitness.mean / count, population_[sizes.size() - 1].fitness};
+    record.fitness = {ranking_.front().fitness, record.fitness.mean / count, ranking_[sizes.size() - 1].fitness};
     record.weights = {static_cast<double>(sizes.front()), record.weights.mean / count,
                       static_cast<double>(sizes.back())};
     history.generations.push_back(record);
@@ -200,10 +214,11 @@ class Evolver {
 
   const Search& search_;
   const Evolution& evolution_;
-  Pool& pool_;
+  const Pool& pool_;
   GenePool genes_;
-  std::vector<Individual> population_;  // Fittest first.
-  ScoreCache scored_;
+  Judge judge_;
+  std::vector<Individual> population_, next_;
+  std::vector<Place> ranking_;  // Of the population, fittest first.
 };
 
 }  // namespace

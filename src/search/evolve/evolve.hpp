@@ -20,6 +20,9 @@ struct Evolution {
   /// population holds the one-neuron networks and the pool's best, children inherit weights, a child already scored
   /// mutates again, and hopeless starts are dropped.
   bool as_published = false;
+
+  /// Whether children inherit weights and hopeless starts are dropped. Either would bias a mean of restarts.
+  [[nodiscard]] bool takes_short_cuts() const { return !as_published && !mean_of_restarts; }
 };
 
 /// The genetic search over topologies of Matteucci and Spadoni, algorithm 2. Adds what it trains to `pool`.

@@ -1,12 +1,13 @@
 #pragma once
-#include <optional>
-
-#include "search/search.hpp"
+#include "search/starts.hpp"
 
 namespace evinet {
 
-/// A start for `child` from the weights of the layers that it shares with `parent`. New units are random, and the old
-/// ones hardly listen to them at first. Nothing if the two share no hidden layer or scale their targets differently.
-[[nodiscard]] std::optional<TrainJob> inherited_job(const Search& search, const Topology& child, const Network& parent);
+/// Whether the two share a hidden layer and scale their targets alike.
+[[nodiscard]] bool can_inherit(const Topology& child, const Topology& parent);
+
+/// Writes over `job` a start for `child` from the weights of the layers that it shares with `parent`. New units are
+/// random, and the old ones hardly listen to them at first.
+void set_inherited(TrainJob& job, const Search& search, const HashedTopology& child, const Network& parent);
 
 }  // namespace evinet

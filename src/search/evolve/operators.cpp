@@ -76,16 +76,17 @@ Topology add_layer(const Topology& topology, const GenePool& genes, Random& rand
 
 /// Flips one connection that is `present`, or one that is not. False if there is none.
 bool flip_connection(Topology& topology, bool present, Random& random) {
-  std::array<std::pair<int, int>, kMaxLayers * kMaxLayers / 2> choices;
+  std::array<std::uint8_t, kMaxLayers * kMaxLayers / 2> choices{};
   int count = 0;
   for (int to = 1; to < topology.count; ++to) {
     for (int from = 0; from < to; ++from) {
-      if (topology.connected(from, to) == present) choices[count++] = {from, to};
+      choices[count] = static_cast<std::uint8_t>(to * kMaxLayers + from);
+      count += topology.connected(from, to) == present ? 1 : 0;
     }
   }
   if (count == 0) return false;
-  const auto [from, to] = choices[random.below(count)];
-  topology.layers[to].sources ^= 1U << from;
+  const int choice = choices[random.below(count)];
+  topology.layers[choice / kMaxLayers].sources ^= 1U << choice % kMaxLayers;
   return true;
 }
 
@@ -205,7 +206,8 @@ Topology mutate(Topology topology, Mutation mutation, const GenePool& genes, Ran
   return topology;
 }
 
-Topology within_limit(Topology topology, int max_weights) {
+Topology within_limit(const Topology& wanted, int max_weights) {
+  Topology topology = wanted;
   while (topology.count > 2 && topology.weight_count() > max_weights) {
     Layer* widest = std::max_element(topology.layers + 1, topology.layers + topology.count - 1,
                                      [](const Layer& a, const Layer& b) { return a.units < b.units; });

@@ -45,6 +45,6 @@ constexpr int kMutationCount = 6;
 [[nodiscard]] Topology mutate(Topology topology, Mutation mutation, const GenePool& genes, Random& random);
 
 /// Shrinks the widest hidden layer, or drops it, until the weights are within the limit.
-[[nodiscard]] Topology within_limit(Topology topology, int max_weights);
+[[nodiscard]] Topology within_limit(const Topology& wanted, int max_weights);
 
 }  // namespace evinet
