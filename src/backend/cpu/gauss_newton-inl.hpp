@@ -25,7 +25,7 @@ class GaussNewton {
     constexpr int kMostRoots = 16;  // Bounds the memory for deltas when there are many outputs.
     root_pitch_ = tile.computed_units() * kStride<T>;
     T* memory = deltas_.reserve(std::min(tile.outputs(), kMostRoots) * root_pitch_);
-    const Rows<T> prepared{products_.reserve((plan_->most_prepared + kDotPanel) * kStride<T>)};
+    const Rows<T> prepared{products_.reserve((plan_->most_prepared + kDotHeight) * kStride<T>)};
     const int units = tile.plan->units;
     rows_.resize(CurvaturePlan::prepared_row(units, plan_->most_prepared));
     for (int unit = 0; unit <= units; ++unit) rows_[unit] = tile.value(unit);
@@ -79,30 +79,26 @@ class GaussNewton {
   HWY_NOINLINE void add_block(const CurvatureBlock& block, int units, Rows<T> prepared, int length) {
     for (int index = 0; index < block.prepared.size(); ++index) {
       rows_[CurvaturePlan::prepared_row(units, index)] =
-          form(block.prepared[index], units, prepared[kDotPanel + index], length);
+          form(block.prepared[index], units, prepared[kDotHeight + index], length);
     }
     right_.resize(block.right.size());
     for (int j = 0; j < right_.size(); ++j) right_[j] = rows_[block.right[j]];
 
-    // Left-hand rows are formed a panel at a time, and used while they are in the level 1 cache.
     const int lefts = static_cast<int>(block.left.size());
-    const int most = block.lefts_per_skip == 1 ? kDotWidth : kDotPanel;
-    std::array<const T*, kDotPanel> panel;
-    for (int i = 0, count = 0; i < lefts; i += count) {
-      count = std::min(lefts - i, most);
+    const std::array<const T*, kDotHeight> formed{prepared[0], prepared[1], prepared[2]};
+    for (int i = 0, height = 0; i < lefts; i += height) {
+      height = even_share(lefts - i, kDotHeight);
+      const RowProduct* left = &block.left[i];
       int j = block.lefts_per_skip == 0 ? 0 : i / block.lefts_per_skip;
-      if (roots_ == 1 || block.left[i].second <= units) {
-        std::array<Factors<T>, kDotPanel> factors;
-        for (int k = 0; k < count; ++k) {
-          factors[k] = {rows_[block.left[i + k].first], rows_[block.left[i + k].second], prepared[k]};
-          panel[k] = prepared[k];
-        }
-        j += add_first_dots<T, Factors<T>>({factors.data(), factors.data() + count}, RowList<T>(right_).subspan(j),
-                                           length, &sums_[block.place(i, j)], block.pitch());
+      if (roots_ > 1 && left->second > units) {
+        for (int k = 0; k < height; ++k) form(left[k], units, prepared[k], length);
       } else {
-        for (int k = 0; k < count; ++k) panel[k] = form(block.left[i + k], units, prepared[k], length);
+        std::array<Factors<T>, kDotHeight> factors;
+        for (int k = 0; k < height; ++k) factors[k] = {rows_[left[k].first], rows_[left[k].second], prepared[k]};
+        j += add_dot_block<T>(factors.data(), height, RowList<T>(right_).subspan(j), length, &sums_[block.place(i, j)],
+                              block.pitch());
       }
-      add_dots<T>(RowList<T>(panel.data(), count), RowList<T>(right_).subspan(j), length, &sums_[block.place(i, j)],
+      add_dots<T>(RowList<T>(formed).first(height), RowList<T>(right_).subspan(j), length, &sums_[block.place(i, j)],
                   block.pitch());
     }
   }

@@ -9,22 +9,26 @@
 #include <algorithm>
 #include <array>
 #include <span>
+#include <utility>
 
 #include "backend/cpu/vector-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace evinet::cpu::HWY_NAMESPACE {
 
-/// The most data rows in a tile. Sixteen rows then fit in a level 1 cache.
+/// The most data rows in a tile. Shorter rows spend too long in adding up the lanes of their dot products.
 template <class T>
-constexpr int kTileRows = 1536 / sizeof(T);
+constexpr int kTileRows = 3072 / sizeof(T);
 /// The distance between rows in memory. The extra cache line keeps them out of each other's cache sets.
 template <class T>
 constexpr std::ptrdiff_t kStride = kTileRows<T> + 64 / sizeof(T);
-/// Tile lengths are whole vectors. Loops that sum nothing over data rows may run on to a multiple of this many.
+/// Tile lengths are multiples of this.
+template <class T>
+constexpr int kGrain = 2 * kLanes<T>;
+/// Loops that sum nothing over data rows may run on to a multiple of this many vectors.
 constexpr int kRunOn = 4;
-/// Left-hand rows that add_dots keeps in the level 1 cache.
-constexpr int kDotPanel = 12;
+/// Left-hand rows in a block of dot products. They stay in the level 1 cache while the right-hand rows stream by.
+constexpr int kDotHeight = 3;
 
 /// Consecutive rows of a tile, such as one for each unit, numbered from `start`.
 template <class T>
@@ -149,69 +153,51 @@ HWY_INLINE Vector<T> operand(const Factors<T>& row, std::ptrdiff_t i) {
   return product;
 }
 
-/// Twelve sums, the three operands of the shorter side and one of the longer fill AVX2's sixteen registers.
+/// Twelve sums, three left-hand operands and one right-hand one fill AVX2's sixteen registers.
 template <int kLefts, int kRights, class T, class Left>
 HWY_NOINLINE void dot_block(const Left* left_rows, const T* const* right_rows, int length, T* out,
                             std::ptrdiff_t pitch) {
-  constexpr bool kHoldLefts = kLefts <= kRights;
   std::array<Left, kLefts> left;
   std::array<const T*, kRights> right;
   for (int r = 0; r < kLefts; ++r) left[r] = left_rows[r];
   for (int c = 0; c < kRights; ++c) right[c] = right_rows[c];
-  if constexpr (std::is_same_v<Left, Factors<T>>) {
-    for (int r = 1; r < kLefts; ++r) left[r].product = left[0].product + r * kStride<T>;
-  }
   std::array<std::array<Vector<T>, kDotWidth>, kLefts> sums;
   for (auto& row : sums) row.fill(splat<T>(0));
-  std::ptrdiff_t i = 0;
+  std::ptrdiff_t start = 0;
   do {
-    std::array<Vector<T>, std::min(kLefts, kRights)> held;
-    for (int h = 0; h < held.size(); ++h) held[h] = kHoldLefts ? operand<T>(left[h], i) : load(right[h] + i);
-    for (int p = 0; p < std::max(kLefts, kRights); ++p) {
-      const auto passing = kHoldLefts ? load(right[p] + i) : operand<T>(left[p], i);
-      for (int h = 0; h < held.size(); ++h) {
-        Vector<T>& sum = kHoldLefts ? sums[h][p] : sums[p][h];
-        sum = hn::MulAdd(held[h], passing, sum);
+    for (int half = 0; half < 2; ++half) {
+      const std::ptrdiff_t i = start + half * kLanes<T>;
+      std::array<Vector<T>, kLefts> held;
+      for (int r = 0; r < kLefts; ++r) held[r] = operand<T>(left[r], i);
+      for (int c = 0; c < kRights; ++c) {
+        const auto passing = load(right[c] + i);
+        for (int r = 0; r < kLefts; ++r) sums[r][c] = hn::MulAdd(held[r], passing, sums[r][c]);
       }
     }
-  } while ((i += kLanes<T>) < length);
+  } while ((start += kGrain<T>) < length);
   for (int r = 0; r < kLefts; ++r) add_totals<T>(sums[r], out + r * pitch);
 }
 
-template <int kRights, class T, class Left>
-HWY_INLINE void dot_column(std::span<const Left> left, const T* const* right, int length, T* out,
-                           std::ptrdiff_t pitch) {
-  constexpr int kMostLefts = kRights == kDotWidth ? 3 : 4;
-  const int lefts = static_cast<int>(left.size());
-  for (int i = 0, count = 0; i < lefts; i += count) {
-    count = even_share(lefts - i, kMostLefts);
-    const auto block = count == kMostLefts ? dot_block<kMostLefts, kRights, T, Left>
-                       : count == 3        ? dot_block<3, kRights, T, Left>
-                       : count == 2        ? dot_block<2, kRights, T, Left>
-                                           : dot_block<1, kRights, T, Left>;
-    block(&left[i], right, length, out + i * pitch, pitch);
-  }
-}
-
-/// add_dots for the first few right-hand rows. Returns how many.
+/// One block of dot products: up to kDotHeight left-hand rows by the first few right-hand ones. Returns how many.
 template <class T, class Left>
-HWY_INLINE int add_first_dots(std::span<const Left> left, RowList<T> right, int length, T* out, std::ptrdiff_t pitch) {
-  const int width = even_share(static_cast<int>(right.size()), kDotWidth);
-  if (width == 4) dot_column<4>(left, right.data(), length, out, pitch);
-  if (width == 3) dot_column<3>(left, right.data(), length, out, pitch);
-  if (width == 2) dot_column<2>(left, right.data(), length, out, pitch);
-  if (width == 1) dot_column<1>(left, right.data(), length, out, pitch);
-  return width;
+HWY_INLINE int add_dot_block(const Left* left, int lefts, RowList<T> right, int length, T* out, std::ptrdiff_t pitch) {
+  static constexpr auto kBlocks = []<int... kShapes>(std::integer_sequence<int, kShapes...>) {
+    return std::array{dot_block<kShapes / kDotWidth + 1, kShapes % kDotWidth + 1, T, Left>...};
+  }
+  (std::make_integer_sequence<int, kDotHeight * kDotWidth>());
+  const int rights = even_share(static_cast<int>(right.size()), kDotWidth);
+  kBlocks[(lefts - 1) * kDotWidth + rights - 1](left, right.data(), length, out, pitch);
+  return rights;
 }
 
 /// out[i * pitch + j] += left[i] . right[j]. It may add zeros to the kDotWidth - 1 entries past the end of a row.
 template <class T>
-HWY_NOINLINE void add_dots(RowList<T> left, RowList<T> right, int length, T* out, std::ptrdiff_t pitch) {
+HWY_INLINE void add_dots(RowList<T> left, RowList<T> right, int length, T* out, std::ptrdiff_t pitch) {
   const int lefts = static_cast<int>(left.size());
   for (int i = 0, height = 0; i < lefts; i += height) {
-    height = even_share(lefts - i, kDotPanel);
+    height = even_share(lefts - i, kDotHeight);
     for (int j = 0; j < right.size();) {
-      j += add_first_dots<T>(left.subspan(i, height), right.subspan(j), length, out + i * pitch + j, pitch);
+      j += add_dot_block<T>(&left[i], height, right.subspan(j), length, out + i * pitch + j, pitch);
     }
   }
 }

@@ -116,7 +116,7 @@ class Tile {
 
   HWY_NOINLINE void forward(int tile, host::RowRange rows) {
     data.load(tile, rows);
-    length = round_up(rows.size(), kLanes<T>);
+    length = round_up(rows.size(), kGrain<T>);
     const auto [memory, filled] = store_.claim(tile, rows);
     values = {memory, inputs()};
     slopes = {values[plan->units], inputs()};
