@@ -1,23 +1,24 @@
-// The cpu back end against reference and against the core's peak, in one run.
+// The cpu back end against reference, against itself on two threads, and against the core's peak, in one run.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <set>
 
-#include "backend/backend.hpp"
+#include "backend/cpu/cpu_kernels.hpp"
 #include "backend/cpu/curvature_plan.hpp"
-#include "network/topology.hpp"
-#include "rules/random.hpp"
 #include "search/evolve/operators.hpp"
 #include "support/core_peak.hpp"
+#include "support/workload.hpp"
 
 namespace evinet::bench {
 namespace {
 
 constexpr int kRows = 1000;
-constexpr int kInputs = 8;
 constexpr int kSteps = 30;
+constexpr int kNetworks = 256;
+constexpr int kSample = 16;  // Of those, for comparisons with reference.
 
 /// The least of a few timings, which is the one that other programs disturbed least.
 template <class Work>
@@ -31,26 +32,22 @@ double best_seconds(int repeats, Work work) {
   return best;
 }
 
-DataView noisy_waves(int rows) {
-  Random random(1);
-  Matrix x(rows, kInputs);
-  Matrix t(rows, 1);
-  for (double& value : x.values) value = random.normal();
-  for (int row = 0; row < rows; ++row) {
-    t(row, 0) = std::sin(x(row, 0) + x(row, 1)) + 0.5 * x(row, 2) * x(row, 3) + 0.1 * random.normal();
-  }
-  return {std::make_shared<Matrix>(x), std::make_shared<Matrix>(t), nullptr, rows};
+/// For a ratio of two timings. Each round takes both, so that they see the machine in the same state.
+template <class Ratio>
+double median_of_rounds(Ratio ratio) {
+  std::array<double, 7> ratios{};
+  std::ranges::generate(ratios, ratio);
+  std::ranges::sort(ratios);
+  return ratios[ratios.size() / 2];
 }
 
-Topology tanh_layer(int units) { return perceptron(kInputs, std::array{Layer{units, Activation::tanh}}, 1); }
-
 /// Random layer graphs of 50 to 200 weights, with any activations.
-std::vector<Topology> mixed_population(int count) {
+std::vector<Topology> mixed_population() {
   using enum Activation;
   const GenePool genes{kInputs, 1, {logistic, tanh, gaussian, sin, cos, softplus}, {identity}, 200, 12};
   Random random(2);
   std::vector<Topology> population;
-  while (population.size() < count) {
+  while (population.size() < kNetworks) {
     const Topology topology = random_topology(genes, random);
     if (topology.weight_count() >= 50) population.push_back(topology);
   }
@@ -67,10 +64,10 @@ std::vector<TrainJob> jobs_for(const DataView& data, const std::vector<Topology>
   return jobs;
 }
 
-double pass_seconds(Backend& backend, const std::vector<TrainJob>& jobs, Wanted wanted, bool allow_float, int repeats) {
+double gradient_seconds(Backend& backend, std::span<const TrainJob> jobs, int repeats) {
   std::vector<EvaluateJob> passes;
   passes.reserve(jobs.size());
-  for (const TrainJob& job : jobs) passes.push_back({job.data, &job.network, wanted, {}, {}, allow_float});
+  for (const TrainJob& job : jobs) passes.push_back({job.data, &job.network, {.gradient = true}, {}, {}, true});
   return best_seconds(repeats, [&] { (void)backend.evaluate(passes, {}); }) / static_cast<double>(jobs.size());
 }
 
@@ -82,26 +79,38 @@ void compare(const char* name, const std::vector<TrainJob>& jobs) {
   const auto reference = make_reference_backend(1);
   const auto one = make_cpu_backend(1);
   const auto two = make_cpu_backend(2);
-  const double gradient = pass_seconds(*one, jobs, {.gradient = true}, true, 50);
-  const double training = training_seconds(*one, jobs, 4);
+  const auto sample = std::span(jobs).first(kSample);
+  const double gradient = gradient_seconds(*one, sample, 10);
+  const double plain_gradient = gradient_seconds(*reference, sample, 10);
+  const double training = training_seconds(*one, sample, 2);
+  const double plain_training = training_seconds(*reference, sample, 2);
   fmt::print("{:<12} {:>11.1f} {:>12.1f} {:>11.2f} {:>12.1f} {:>12.2f}\n", name, 1e6 * gradient,
-             pass_seconds(*reference, jobs, {.gradient = true}, true, 10) / gradient, 1e3 * training,
-             training_seconds(*reference, jobs, 1) / training, training / training_seconds(*two, jobs, 4));
+             plain_gradient / gradient, 1e3 * training, plain_training / training,
+             median_of_rounds([&] { return training_seconds(*one, jobs, 1) / training_seconds(*two, jobs, 1); }));
 }
 
-/// The time that J^T J adds to a gradient pass, against the multiply-adds of its triangle and those really done.
-void share_of_peak(const DataView& data, int units, double peak) {
-  const auto backend = make_cpu_backend(1);
-  const std::vector<TrainJob> jobs = jobs_for(data, {tanh_layer(units)});
-  const cpu::Plan plan(tanh_layer(units));
-  const double triangle = plan.weights * (plan.weights + 1.0) / 2;
-  const double done = cpu::CurvaturePlan(plan).multiplications(plan);
-  fmt::print("{:<5} {:<6}", plan.weights, data.rows);
-  for (const bool single : {true, false}) {
-    const double seconds = pass_seconds(*backend, jobs, {.curvature = true}, single, 40) -
-                           pass_seconds(*backend, jobs, {.gradient = true}, single, 40);
-    const double share = 2 * data.rows / seconds / (single ? peak : peak / 2);
-    fmt::print(" {:>9.0f} {:>9.0f}% {:>7.0f}%", 1e6 * seconds, 100 * triangle * share, 100 * done * share);
+/// The time that J^T J adds to a gradient pass: its back-propagation, forming the rows, and their dot products.
+double curvature_seconds(host::Kernels& kernels, const TrainJob& job, host::Arithmetic arithmetic) {
+  const auto seconds = [&](host::Pass pass) {
+    return best_seconds(100, [&] { kernels.sum(pass, arithmetic, job.network.weights, {0, job.data.rows}); });
+  };
+  kernels.bind(job.data, job.network.topology);
+  return seconds(host::Pass::gauss_newton) - seconds(host::Pass::gradient);
+}
+
+/// Counts one multiply-add for each distinct entry and row. A plain triangle has more entries, shown apart.
+void share_of_peak(int units, int rows) {
+  const auto kernels = cpu::best_kernels();
+  const TrainJob job = jobs_for(make_data(rows), {tanh_layer(units)}).front();
+  const std::vector<std::int32_t> places = cpu::CurvaturePlan(cpu::Plan(job.network.topology)).places;
+  const auto distinct = static_cast<double>(std::set(places.begin(), places.end()).size());
+  fmt::print("{:<7} {:<6}", job.network.weights.size(), rows);
+  for (const auto arithmetic : {host::Arithmetic::single, host::Arithmetic::precise}) {
+    const double share = median_of_rounds([&] {
+      const double peak = core_peak_flops() / (arithmetic == host::Arithmetic::single ? 1 : 2);
+      return 2.0 * rows / curvature_seconds(*kernels, job, arithmetic) / peak;
+    });
+    fmt::print(" {:>7.0f}% {:>13.0f}%", 100 * distinct * share, 100 * static_cast<double>(places.size()) * share);
   }
   fmt::print("\n");
 }
@@ -112,20 +121,19 @@ void share_of_peak(const DataView& data, int units, double peak) {
 int main() {
   using namespace evinet;
   using namespace evinet::bench;
-  const DataView data = noisy_waves(kRows);
-  const double peak = core_peak_flops();
+  const DataView data = make_data(kRows);
   fmt::print("{}, {:.0f} GFLOP/s a core in float. {} rows; Levenberg-Marquardt for {} steps.\n\n", cpu_simd_target(),
-             peak / 1e9, kRows, kSteps);
-  fmt::print("{:<12} {:>11} {:>12} {:>11} {:>12} {:>12}\n", "16 networks", "gradient us", "x reference", "training ms",
+             core_peak_flops() / 1e9, kRows, kSteps);
+  fmt::print("{:<12} {:>11} {:>12} {:>11} {:>12} {:>12}\n", "network", "gradient us", "x reference", "training ms",
              "x reference", "2 threads x");
-  compare("51 weights", jobs_for(data, std::vector(16, tanh_layer(5))));
-  compare("201 weights", jobs_for(data, std::vector(16, tanh_layer(20))));
-  compare("mixed", jobs_for(data, mixed_population(16)));
+  compare("51 weights", jobs_for(data, std::vector(kNetworks, tanh_layer(5))));
+  compare("201 weights", jobs_for(data, std::vector(kNetworks, tanh_layer(20))));
+  compare("mixed", jobs_for(data, mixed_population()));
 
-  fmt::print("\nJ^T J, with forming J and copying out the result, as a share of peak\n");
-  fmt::print("{:<12} {:>9} {:>10} {:>8} {:>9} {:>10} {:>8}\n", "W     rows", "float us", "triangle", "done",
-             "double us", "triangle", "done");
-  for (const int units : {5, 10, 20}) {
-    for (const int rows : {kRows, 10 * kRows}) share_of_peak(noisy_waves(rows), units, peak);
+  fmt::print("\nJ^T J as a share of the core's peak. Longer tables go in chunks of {} rows.\n", host::kChunkRows);
+  fmt::print("{:<7} {:<6} {:>8} {:>14} {:>8} {:>14}\n", "weights", "rows", "float", "as a triangle", "double",
+             "as a triangle");
+  for (const int units : {2, 5, 10, 20}) {
+    for (const int rows : {300, kRows, host::kChunkRows}) share_of_peak(units, rows);
   }
 }

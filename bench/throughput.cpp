@@ -13,14 +13,12 @@
 #include "backend/select.hpp"
 #include "base/files.hpp"
 #include "evinet/error.hpp"
-#include "network/topology.hpp"
-#include "rules/random.hpp"
 #include "support/core_peak.hpp"
+#include "support/workload.hpp"
 
 namespace evinet::bench {
 namespace {
 
-constexpr int kInputs = 8;
 /// Hidden units, for 51 to 201 weights. Every even number of them from the start has the mean size of all.
 constexpr std::array kHiddenUnits = {8, 17, 10, 15, 6, 19, 12, 13, 5, 20, 9, 16, 7, 18, 11, 14};
 /// Every sample holds the first networks, so their evidence can be compared between back ends.
@@ -49,24 +47,11 @@ struct Measurement {
   int diverged = 0;
 };
 
-DataView make_data(int rows) {
-  Random random(1);
-  Matrix x(rows, kInputs);
-  Matrix t(rows, 1);
-  for (double& value : x.values) value = random.normal();
-  for (int row = 0; row < rows; ++row) {
-    t(row, 0) = std::sin(x(row, 0) + x(row, 1) / 2) + std::tanh(x(row, 2) * x(row, 3)) / 2 +
-                std::exp(-square(x(row, 4) - x(row, 5))) + 0.1 * random.normal();
-  }
-  return {std::make_shared<Matrix>(std::move(x)), std::make_shared<Matrix>(std::move(t)), nullptr, rows};
-}
-
 std::vector<TrainJob> make_jobs(const DataView& data, Optimizer optimizer, int count) {
   std::vector<TrainJob> jobs(count);
   for (int index = 0; index < count; ++index) {
     TrainJob& job = jobs[index];
-    const Layer hidden{kHiddenUnits.at(index % kHiddenUnits.size()), Activation::tanh};
-    job.network = {.topology = perceptron(kInputs, {&hidden, 1}, 1), .beta = 100};
+    job.network = {.topology = tanh_layer(kHiddenUnits.at(index % kHiddenUnits.size())), .beta = 100};
     job.data = data;
     job.seed = index;
     job.budget = 20;

@@ -7,14 +7,15 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <numbers>
 #include <numeric>
 #include <utility>
 
+#include "backend/cpu/cpu_kernels.hpp"
 #include "backend/cpu/curvature_plan.hpp"
 #include "backend/cpu/flush_to_zero.hpp"
-#include "backend/host/kernels.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backend/cpu/cpu_kernels.cpp"

@@ -149,15 +149,4 @@ CurvaturePlan::CurvaturePlan(const Plan& plan) : places(plan.weights * (plan.wei
   }
 }
 
-double CurvaturePlan::multiplications(const Plan& plan) const {
-  std::vector<bool> needed(sums, false);
-  for (const int place : places) needed[place] = true;
-  auto count = std::ranges::count(needed, true);
-  const auto formed = [&](RowProduct product) { return product.second != plan.units; };
-  for (const CurvatureBlock& block : blocks) {
-    count += std::ranges::count_if(block.prepared, formed) + std::ranges::count_if(block.left, formed);
-  }
-  return static_cast<double>(count);
-}
-
 }  // namespace evinet::cpu

@@ -40,10 +40,6 @@ struct CurvaturePlan {
   [[nodiscard]] static int delta_row(int units, int unit) { return units + 1 + unit; }
   [[nodiscard]] static int prepared_row(int units, int index) { return 2 * units + 1 + index; }
 
-  /// Multiplications for each data row of a network with one output: those of the dot products that are needed, and
-  /// those that form their rows.
-  [[nodiscard]] double multiplications(const Plan& plan) const;
-
   std::vector<CurvatureBlock> blocks;
   int sums = 0;
   int most_prepared = 0;

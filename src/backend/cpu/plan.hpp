@@ -35,6 +35,6 @@ struct Plan {
 /// The kernels add to their sums this many entries at a time, so arrays of sums need that much slack.
 constexpr int kDotWidth = 4;
 
-constexpr int round_up(int value, int multiple) { return (value + multiple - 1) / multiple * multiple; }
+[[nodiscard]] constexpr int round_up(int value, int multiple) { return (value + multiple - 1) / multiple * multiple; }
 
 }  // namespace evinet::cpu

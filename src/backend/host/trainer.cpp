@@ -2,18 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "backend/host/engine.hpp"
+#include "base/dot.hpp"
 #include "rules/damping.hpp"
 #include "rules/line_search.hpp"
 
 namespace evinet::host {
 namespace {
-
-double dot(const std::vector<double>& a, const std::vector<double>& b) {
-  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
-}
 
 /// Minimises F = S / beta (see rules/damping.hpp), re-estimating the precisions on schedule.
 class Trainer {

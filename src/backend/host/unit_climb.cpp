@@ -2,9 +2,9 @@
 
 #include <cmath>
 #include <limits>
-#include <numeric>
 
 #include "backend/host/laplace.hpp"
+#include "base/dot.hpp"
 
 namespace evinet::host {
 namespace {
@@ -13,10 +13,6 @@ constexpr double kSufficientRise = 1e-4;  // Armijo's constant.
 constexpr double kBacktrack = 0.3;
 constexpr double kShortestDistance = 1e-4;
 constexpr double kNegligibleRise = 1e-3;  // Relative to 1 + |value|.
-
-double inner(const std::vector<double>& a, const std::vector<double>& b) {
-  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
-}
 
 void add_scaled(std::vector<double>& sum, double scale, const std::vector<double>& term) {
   for (int i = 0; i < sum.size(); ++i) sum[i] += scale * term[i];
@@ -43,7 +39,7 @@ void UnitClimb::remember(const UnitResult& next) {
   Pair pair{next.theta, best_.gradient, 0};
   add_scaled(pair.step, -1, best_.theta);
   add_scaled(pair.gradient_fall, -1, next.gradient);
-  pair.product = inner(pair.step, pair.gradient_fall);
+  pair.product = dot(pair.step, pair.gradient_fall);
   if (pair.product > 0) pairs_.push_back(std::move(pair));
 }
 
@@ -51,16 +47,16 @@ void UnitClimb::choose_direction() {
   direction_ = best_.gradient;
   std::vector<double> shares(pairs_.size());
   for (auto k = std::ssize(pairs_) - 1; k >= 0; --k) {
-    shares[k] = inner(pairs_[k].step, direction_) / pairs_[k].product;
+    shares[k] = dot(pairs_[k].step, direction_) / pairs_[k].product;
     add_scaled(direction_, -shares[k], pairs_[k].gradient_fall);
   }
   // With no curvature known, the first trial is a step of length 1/2.
   const double scale = pairs_.empty()
-                           ? 0.5 / (std::sqrt(inner(direction_, direction_)) + 1e-300)
-                           : pairs_.back().product / inner(pairs_.back().gradient_fall, pairs_.back().gradient_fall);
+                           ? 0.5 / (std::sqrt(dot(direction_, direction_)) + 1e-300)
+                           : pairs_.back().product / dot(pairs_.back().gradient_fall, pairs_.back().gradient_fall);
   for (double& entry : direction_) entry *= scale;
   for (int k = 0; k < pairs_.size(); ++k) {
-    add_scaled(direction_, shares[k] - inner(pairs_[k].gradient_fall, direction_) / pairs_[k].product, pairs_[k].step);
+    add_scaled(direction_, shares[k] - dot(pairs_[k].gradient_fall, direction_) / pairs_[k].product, pairs_[k].step);
   }
   distance_ = 1;
 }
@@ -68,7 +64,7 @@ void UnitClimb::choose_direction() {
 void UnitClimb::report(const UnitDerivatives& at_trial) {
   UnitResult next = score(at_trial);
   const bool first = best_.theta.empty();
-  if (first || next.value > best_.value + kSufficientRise * distance_ * inner(direction_, best_.gradient)) {
+  if (first || next.value > best_.value + kSufficientRise * distance_ * dot(direction_, best_.gradient)) {
     if (!first) {
       remember(next);
       ++steps_;
