@@ -7,9 +7,9 @@
 
 #include <cerrno>
 #include <cstdio>
-#include <memory>
 #include <random>
 #include <system_error>
+#include <tuple>
 #include <utility>
 
 #include "evinet/error.hpp"
@@ -18,6 +18,9 @@ namespace evinet {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::string_view kUnfinishedStart = ".evinet-";
+constexpr std::string_view kUnfinishedEnd = ".tmp";
 
 /// Where a chain of links ends, whether or not a file is there yet.
 fs::path link_target(fs::path path) {
@@ -37,26 +40,44 @@ fs::path link_target(fs::path path) {
 
 std::string last_error() { return std::generic_category().message(errno); }
 
-std::string read_file(const fs::path& path, std::size_t max_bytes) {
-  const std::string name = input_name(path);
-  const auto close = [](std::FILE* file) { return file == stdin ? 0 : std::fclose(file); };
-  const std::unique_ptr<std::FILE, decltype(close)> file(path == "-" ? stdin : std::fopen(path.c_str(), "rbe"), close);
-  const auto unreadable = [&] { return InputError(fmt::format("{}: cannot be read: {}.", name, last_error())); };
-  const auto too_long = [&] {
-    return InputError(fmt::format("{}: longer than the limit of {} MiB.", name, max_bytes >> 20U));
-  };
-  struct stat status {};
-  if (!file || ::fstat(fileno(file.get()), &status) != 0) throw unreadable();
-  if (std::cmp_greater(status.st_size, max_bytes)) throw too_long();
+InputFile::InputFile(const fs::path& path)
+    : name_(input_name(path)), file_(path == "-" ? stdin : std::fopen(path.c_str(), "rbe")) {
+  if (file_ == nullptr) fail();
+}
 
+InputFile::~InputFile() {
+  if (file_ != stdin) std::ignore = std::fclose(file_);
+}
+
+void InputFile::fail() const { throw InputError(fmt::format("{}: cannot be read: {}.", name_, last_error())); }
+
+std::uint64_t InputFile::size() const {
+  struct stat status {};
+  if (::fstat(fileno(file_), &status) != 0) fail();
+  return status.st_size;
+}
+
+std::size_t InputFile::read(std::span<char> buffer) {
+  // A terminal would be asked for its end twice.
+  const std::size_t count = std::feof(file_) != 0 ? 0 : std::fread(buffer.data(), 1, buffer.size(), file_);
+  if (std::ferror(file_) != 0) fail();
+  return count;
+}
+
+std::string read_file(const fs::path& path, std::size_t max_bytes) {
+  const auto check_size = [&](std::uint64_t size) {
+    if (size <= max_bytes) return;
+    throw InputError(fmt::format("{}: longer than the limit of {} MiB.", input_name(path), max_bytes >> 20U));
+  };
+  InputFile file(path);
+  check_size(file.size());
   std::string bytes;
-  bytes.reserve(status.st_size);
+  bytes.reserve(file.size());
   std::string block(1U << 16U, '\0');
-  while (const std::size_t count = std::fread(block.data(), 1, block.size(), file.get())) {
-    if (bytes.size() + count > max_bytes) throw too_long();
+  while (const std::size_t count = file.read(block)) {
+    check_size(bytes.size() + count);
     bytes.append(block, 0, count);
   }
-  if (std::ferror(file.get()) != 0) throw unreadable();
   return bytes;
 }
 
@@ -85,7 +106,8 @@ OutputFile::OutputFile(const fs::path& path) : name_(path == "-" ? "standard out
     descriptor_ = ::open(path.c_str(), O_WRONLY | O_CLOEXEC);
   } else {
     destination_ = link_target(path);
-    temporary_ = destination_.parent_path() / fmt::format(".evinet-{:08x}.tmp", std::random_device()());
+    temporary_ = destination_.parent_path() /
+                 fmt::format("{}{:08x}{}", kUnfinishedStart, std::random_device()(), kUnfinishedEnd);
     descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor_ >= 0 && exists) ::fchmod(descriptor_, older.st_mode & ACCESSPERMS);
   }
@@ -117,6 +139,14 @@ void write_file(const fs::path& path, std::string_view bytes, Sync sync) {
   OutputFile file(path);
   file.write(bytes);
   file.commit(sync);
+}
+
+void remove_unfinished_files(const fs::path& folder) {
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with(kUnfinishedStart) && name.ends_with(kUnfinishedEnd)) fs::remove(entry.path(), ignored);
+  }
 }
 
 void check_writable(const fs::path& path) {

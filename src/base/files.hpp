@@ -1,11 +1,34 @@
 #pragma once
 #include <cstddef>
+#include <cstdint>
+#include <cstdio>
 #include <filesystem>
+#include <span>
 #include <string>
 #include <string_view>
 
 // Files read whole and written whole. The path "-" is standard input or standard output.
 namespace evinet {
+
+/// A file to read in pieces. Each function throws InputError if it cannot be read.
+class InputFile {
+ public:
+  explicit InputFile(const std::filesystem::path& path);
+  InputFile(const InputFile&) = delete;
+  InputFile& operator=(const InputFile&) = delete;
+  ~InputFile();
+
+  /// In bytes; 0 for a pipe.
+  [[nodiscard]] std::uint64_t size() const;
+  /// Fills the start of `buffer`, and returns with how many bytes: 0 at the end.
+  [[nodiscard]] std::size_t read(std::span<char> buffer);
+
+ private:
+  [[noreturn]] void fail() const;
+
+  std::string name_;
+  std::FILE* file_;
+};
 
 /// Throws InputError if the file cannot be read or is longer than `max_bytes`.
 [[nodiscard]] std::string read_file(const std::filesystem::path& path, std::size_t max_bytes);
@@ -41,6 +64,9 @@ class OutputFile {
 
 /// Writes `bytes` through an OutputFile.
 void write_file(const std::filesystem::path& path, std::string_view bytes, Sync sync = Sync::yes);
+
+/// Removes what killed processes' OutputFiles left in `folder`. No other process may be writing there.
+void remove_unfinished_files(const std::filesystem::path& folder);
 
 /// Throws the InputError that OutputFile would, but leaves nothing behind. Call it before long work.
 void check_writable(const std::filesystem::path& path);

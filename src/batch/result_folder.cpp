@@ -58,11 +58,7 @@ ResultFolder::ResultFolder(fs::path out, const Plan& plan) : path_(std::move(out
     ::close(lock_);
     throw InputError(fmt::format("Another batch is using {}. Wait for it, or choose another --out.", path_.string()));
   }
-  // What a killed batch was writing.
-  for (const fs::directory_entry& entry : fs::directory_iterator(results, error)) {
-    const fs::path& file = entry.path();
-    if (file.extension() == ".tmp" && file.filename().string().starts_with(".evinet-")) fs::remove(file, error);
-  }
+  remove_unfinished_files(results);
 }
 
 ResultFolder::~ResultFolder() { ::close(lock_); }

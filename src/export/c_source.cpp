@@ -16,10 +16,17 @@ namespace {
 /// Rows of the posterior factor that the template's squared_product takes at once.
 constexpr int kBandRows = 8;
 
-std::string identifier_part(std::string text) {
-  const auto other = [](unsigned char byte) { return byte > 127 || std::isalnum(byte) == 0; };
-  std::ranges::replace_if(text, other, '_');
-  return text;
+bool is_identifier_byte(unsigned char byte) { return byte == '_' || (byte < 128 && std::isalnum(byte) != 0); }
+
+/// "Temp (°C)" gives Temp_C. A name without ASCII letters or digits gives `position`.
+std::string identifier_part(std::string_view name, int position) {
+  std::string part;
+  bool gap = false;
+  for (const char byte : name) {
+    if (is_identifier_byte(byte)) part.append(gap && !part.empty() ? "_" : "").push_back(byte);
+    gap = !is_identifier_byte(byte);
+  }
+  return part.empty() ? std::to_string(position) : part;
 }
 
 std::string c_array(std::string_view declaration, std::vector<std::string> items, std::string_view spare = {}) {
@@ -117,7 +124,7 @@ std::string regression_tables(const FlatModel& model) {
 }  // namespace
 
 std::string c_source(const FlatModel& model, std::string_view prefix) {
-  if (prefix.empty() || identifier_part(std::string(prefix)) != prefix || std::isalpha(prefix.front()) == 0) {
+  if (prefix.empty() || !std::ranges::all_of(prefix, is_identifier_byte) || std::isalpha(prefix.front()) == 0) {
     throw InputError(
         fmt::format("The prefix {} cannot start a name in C. Use a letter, then letters, digits and underscores.",
                     in_quotes(prefix)));
@@ -127,9 +134,9 @@ std::string c_source(const FlatModel& model, std::string_view prefix) {
 
   UniqueNames names;
   std::string indices;
-  for (const FlatInput& input : model.inputs) {
-    indices += fmt::format("  {}_IN_{}, /* {} */\n", capitals, names.take(identifier_part(input.column->name)),
-                           input_meaning(input));
+  for (int position = 0; const FlatInput& input : model.inputs) {
+    indices += fmt::format("  {}_IN_{}, /* {} */\n", capitals,
+                           names.take(identifier_part(input.column->name, position++)), input_meaning(input));
   }
   int most_slots = 1;
   std::size_t most_links = 1;

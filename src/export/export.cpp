@@ -29,6 +29,9 @@ std::string input_meaning(const FlatInput& input) {
 }
 
 std::string export_model(const Model& model, ExportFormat format, const ExportOptions& options) {
+  if (format != ExportFormat::c && options.prefix != ExportOptions().prefix) {
+    throw InputError("A prefix is for the names in C source alone. Leave it out, or export to c.");
+  }
   const ModelData& data = model.data();
   switch (format) {
     case ExportFormat::onnx:

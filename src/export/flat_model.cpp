@@ -1,7 +1,6 @@
 #include "export/flat_model.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "model/predictive.hpp"
 #include "network/topology.hpp"
@@ -22,10 +21,7 @@ void list_columns(const Encoding& encoding, const std::vector<bool>& used, FlatM
   for (int index = 0; index < encoding.features.size(); ++index) {
     if (!used[index]) continue;
     const Feature& feature = encoding.features[index];
-    const double low = feature.logarithm ? std::log(feature.minimum) : feature.minimum;
-    const double high = feature.logarithm ? std::log(feature.maximum) : feature.maximum;
-    const double margin = kExtrapolationMargin * (high - low);
-    flat.features.push_back({feature, index, input_of[feature.column], low - margin, high + margin});
+    flat.features.push_back({feature, trusted_range(feature), index, input_of[feature.column]});
     flat.inputs[input_of[feature.column]].used = true;
   }
 }

@@ -19,13 +19,10 @@ struct FlatInput {
   bool used = false;
 };
 
-/// A feature that some network reads.
-struct FlatFeature : Feature {
+/// A feature that some network reads, and its trusted range.
+struct FlatFeature : Feature, FeatureRange {
   int index = 0;  ///< In Encoding::features.
   int input = 0;  ///< In FlatModel::inputs.
-  /// Values of v outside these bounds are extrapolating.
-  double low = 0;
-  double high = 1;
 };
 
 /// One weight that is not pruned.

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <array>
-
 #include "embedded/sources.hpp"
 #include "evinet/prediction.hpp"
 #include "export/formats.hpp"
@@ -22,12 +20,11 @@ std::vector<std::string> python_literals(const Texts& texts) {
 }
 
 std::string python_feature(const FlatModel& model, const FlatFeature& feature) {
-  constexpr std::array kKinds = {"number", "level", "missing"};
   const std::vector numbers = {feature.imputed, feature.centre, feature.scale,
                                feature.minimum, feature.low,    feature.high};
   return fmt::format(R"(({}, "{}", {}, {}))", python_literal(model.inputs[feature.input].column->name),
-                     feature.logarithm ? "logarithm" : kKinds.at(static_cast<int>(feature.kind)), feature.level,
-                     fmt::join(float_literals(numbers), ", "));
+                     feature.logarithm ? "logarithm" : kFeatureKindNames.at(static_cast<int>(feature.kind)),
+                     feature.level, fmt::join(float_literals(numbers), ", "));
 }
 
 std::string python_network(const FlatNetwork& network) {
@@ -64,10 +61,9 @@ std::string python_source(const FlatModel& model) {
   std::vector<std::string> levels;
   for (const FlatInput& input : model.inputs) {
     if (!input.used) continue;
-    constexpr std::array kKinds = {"number", "date", "time", "category"};
     const SourceColumn& column = *input.column;
     const std::string name = python_literal(column.name);
-    inputs.push_back(fmt::format("    {}: \"{}\",", name, kKinds.at(static_cast<int>(column.kind))));
+    inputs.push_back(fmt::format("    {}: \"{}\",", name, kColumnKindNames.at(static_cast<int>(column.kind))));
     if (column.levels.empty()) continue;
     levels.push_back(fmt::format("    {}: [\n{}\n    ],", name, wrapped(python_literals(column.levels), 8)));
   }

@@ -87,8 +87,7 @@ class Sweeper {
       const Feature& feature = encoding_.features[sweep.feature];
       if (feature.logarithm) sweep.axis.kind = kind_for_range(feature.minimum, feature.maximum);
       if (source->kind == ColumnKind::date) sweep.axis.kind = AxisKind::date;
-      const double low = feature.logarithm ? std::log(feature.minimum) : feature.minimum;
-      const double high = feature.logarithm ? std::log(feature.maximum) : feature.maximum;
+      const auto [low, high] = training_range(feature);
       for (int step = 0; step < points; ++step) {
         sweep.x.push_back(raw_value(feature, std::lerp(low, high, step / (points - 1.0))));
       }

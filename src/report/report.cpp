@@ -51,8 +51,8 @@ std::vector<Fact> headline_facts(const Summary& summary, const Metrics* metrics)
   if (summary.noise_sd.size() == 1)
     facts.push_back({rounded_text(summary.noise_sd[0]), "Its noise standard deviation"});
   for (const Score& score : summary.leave_one_out) {
-    if (score.name == "rmse" && one_target) facts.push_back({rounded_text(score.value), "RMSE expected on new rows"});
-    if (score.name == "error_rate") facts.push_back({percent_text(score.value), "Errors expected on new rows"});
+    if (score.name == "rmse" && one_target) facts.push_back({rounded_text(score.value), "Leave-one-out RMSE"});
+    if (score.name == "error_rate") facts.push_back({percent_text(score.value), "Leave-one-out errors"});
   }
   if (metrics == nullptr) return facts;
   if (metrics->classes) {

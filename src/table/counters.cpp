@@ -8,23 +8,28 @@
 namespace evinet {
 namespace {
 
+constexpr std::string_view kJoints = " _-.";
+
 bool is_named_as_id(std::string_view name) {
   const std::string key = folded(name);
   if (key == "id" || key == "rowid" || key == "rownames" || key.starts_with("unnamed: ")) return true;
   if (key.size() < 3) return false;
-  constexpr std::string_view kJoints = " _-.";
   if (key.starts_with("id") && kJoints.find(key[2]) != std::string_view::npos) return true;
   if (key.ends_with("id") && kJoints.find(key[key.size() - 3]) != std::string_view::npos) return true;
   // PassengerId and sampleID, but neither acid nor LIPID.
   return name.size() > 2 && (name.ends_with("Id") || name.ends_with("ID")) && name[name.size() - 3] >= 'a';
 }
 
-/// Names that a measurement may have too.
+/// Names that a measurement may have too: "index", "No." or "Test #", but not "Mach number".
 bool may_name_a_counter(std::string_view name) {
-  constexpr std::array<std::string_view, 16> kNames = {"#",      "index", "idx",    "no",      "no.", "nr",
-                                                       "nr.",    "row",   "number", "row_num", "obs", "record",
-                                                       "serial", "case",  "sample", "s.no"};
-  return std::ranges::count(kNames, folded(name)) > 0;
+  constexpr auto kThings = std::to_array<std::string_view>(
+      {"", "case", "exp", "experiment", "obs", "record", "row", "run", "s", "sample", "serial", "specimen", "test"});
+  constexpr auto kCounts = std::to_array<std::string_view>({"", "#", "idx", "index", "no", "nr", "num", "number"});
+  std::string key = folded(name);
+  std::erase_if(key, [](char c) { return kJoints.find(c) != std::string_view::npos; });
+  return key != "s" && std::ranges::any_of(kThings, [&](std::string_view thing) {
+           return key.starts_with(thing) && std::ranges::count(kCounts, key.substr(thing.size())) > 0;
+         });
 }
 
 }  // namespace

@@ -24,24 +24,68 @@ std::optional<int> locate(const Encoding& encoding, const Table& table, const st
   return taken ? std::nullopt : column;
 }
 
-int require_column(const Encoding& encoding, const Table& table, const std::string& name) {
-  if (const auto column = locate(encoding, table, name)) return *column;
-  std::vector<std::string> strangers;  // A column that training knew is no slip for another.
+/// The columns of `table` that training did not know. One that it knew is no slip for another.
+std::vector<std::string> stranger_names(const Encoding& encoding, const Table& table) {
   std::vector<bool> known(table.columns());
   for (const SourceColumn& source : encoding.columns) {
     for (auto [entry, end] = table.data().by_folded_name.equal_range(folded(source.name)); entry != end; ++entry) {
       known[entry->second] = true;
     }
   }
+  std::vector<std::string> strangers;
   for (int column = 0; column < table.columns(); ++column) {
     if (!known[column]) strangers.push_back(table.name(column));
   }
-  const auto nearest = nearest_name(name, strangers);
-  const bool unrecognised = table.data().from_file && std::ssize(strangers) == table.columns();
-  throw InputError(fmt::format("{} has no column {}, which the model needs. {}", table.source(), in_quotes(name),
-                               nearest        ? fmt::format("If it is {}, rename that.", in_quotes(*nearest))
-                               : unrecognised ? "Add it or, if it is there, see --header, --skip and --delimiter."
-                                              : "Add it; cells whose value is not known may be empty."));
+  return strangers;
+}
+
+/// Throws if `table` lacks any of the columns `names`, which have the given role, and lists those.
+void require_columns(const Encoding& encoding, const Table& table, std::vector<std::string> names, ColumnRole role) {
+  constexpr std::size_t kMostListed = 12;
+  std::erase_if(names, [&](const std::string& name) { return locate(encoding, table, name).has_value(); });
+  if (names.empty()) return;
+  const std::vector<std::string> strangers = stranger_names(encoding, table);
+  const bool one = names.size() == 1;
+  std::string listed;
+  std::string remedy;
+  for (const std::string& name : std::span(names).first(std::min(names.size(), kMostListed))) {
+    listed += (listed.empty() ? "" : ", ") + in_quotes(name);
+    if (const auto nearest = remedy.empty() ? nearest_name(name, strangers) : std::nullopt) {
+      remedy = fmt::format("If {} is {}, rename that.", one ? "it" : in_quotes(name), in_quotes(*nearest));
+    }
+  }
+  if (names.size() > kMostListed) listed += fmt::format(" and {} more", names.size() - kMostListed);
+  if (remedy.empty()) {
+    remedy = table.data().from_file && std::ssize(strangers) == table.columns()
+                 ? "If the names were misread, see --header, --skip and --delimiter."
+             : role == ColumnRole::target ? "Without the true values, the model can only predict."
+             : one                        ? "Add it; cells whose value is not known may be empty."
+                                          : "Add them; cells whose value is not known may be empty.";
+  }
+  throw InputError(fmt::format("{} has no column{} {}, which {}. {}", table.source(), one ? "" : "s", listed,
+                               role == ColumnRole::target ? "scoring needs" : "the model needs", remedy));
+}
+
+int require_column(const Encoding& encoding, const Table& table, const SourceColumn& source) {
+  require_columns(encoding, table, {source.name}, source.role);
+  return locate(encoding, table, source.name).value_or(0);
+}
+
+/// Columns without names match by position, so one more or one fewer than in training could shift all the others.
+/// Only targets at the end may be left off.
+void refuse_shifted_columns(const Encoding& encoding, const Table& table) {
+  if (!table.data().numbered || table.columns() == 0) return;
+  const auto position = [](const std::string& name) { return parse_plain_number(name).value_or(0); };
+  const double given = position(table.name(table.columns() - 1));
+  const double trained = position(encoding.columns.back().name);
+  const auto left_off = [&](const SourceColumn& column) {
+    return column.role != ColumnRole::target && position(column.name) > given;
+  };
+  if (trained == 0 || (given <= trained && std::ranges::none_of(encoding.columns, left_off))) return;
+  throw InputError(
+      fmt::format("{} has no header and {}, but the model's table had {}, so they cannot be matched by position. "
+                  "Give the same columns in the same order, with NaN for what is not known.",
+                  table.source(), counted(static_cast<std::int64_t>(given), "column"), trained));
 }
 
 const SourceColumn& target_source(const Encoding& encoding, const Target& target) {
@@ -50,14 +94,23 @@ const SourceColumn& target_source(const Encoding& encoding, const Target& target
   });
 }
 
-std::vector<double> learnt_values(const SourceColumn& source, const Table& table, int column,
+bool is_missing_code(const Encoding& encoding, double value) {
+  return std::ranges::count(encoding.missing_codes, value) > 0;
+}
+
+std::vector<double> learnt_values(const Encoding& encoding, const SourceColumn& source, const Table& table, int column,
                                   std::span<const int> rows) {
-  return column_values(table, column, rows, source.kind, source.date_order, Reading::as_learnt);
+  std::vector<double> values = column_values(table, column, rows, source.kind, source.date_order, Reading::as_learnt);
+  if (source.kind == ColumnKind::number) {
+    std::ranges::replace_if(
+        values, [&](double value) { return is_missing_code(encoding, value); }, kMissing);
+  }
+  return values;
 }
 
 ColumnMoments logarithm_moments(const Encoding& encoding, const SourceColumn& source, const Table& table,
                                 std::span<const int> rows) {
-  std::vector<double> values = learnt_values(source, table, require_column(encoding, table, source.name), rows);
+  std::vector<double> values = learnt_values(encoding, source, table, require_column(encoding, table, source), rows);
   for (double& value : values) value = std::log(value);
   return moments_of(values);
 }
@@ -69,11 +122,11 @@ struct InputCells {
   std::vector<int> levels;  ///< In place of `values`, for a category.
 
   InputCells(const Encoding& encoding, const SourceColumn& source, const Table& table, std::span<const int> rows)
-      : column(require_column(encoding, table, source.name)) {
+      : column(require_column(encoding, table, source)) {
     if (source.kind == ColumnKind::category) {
       levels = match_levels(table, column, rows, source.levels);
     } else {
-      values = learnt_values(source, table, column, rows);
+      values = learnt_values(encoding, source, table, column, rows);
     }
   }
 
@@ -101,13 +154,11 @@ void fill_feature(const Feature& feature, const InputCells& cells, std::span<dou
 }
 
 void flag_out_of_range(const Feature& feature, std::span<const double> values, std::span<std::uint8_t> flags) {
-  const double low = transformed(feature, feature.minimum);
-  const double high = transformed(feature, feature.maximum);
-  const double margin = kExtrapolationMargin * (high - low);
+  const FeatureRange range = trusted_range(feature);
   for (std::size_t row = 0; row < values.size(); ++row) {
     if (std::isnan(values[row])) continue;
     const double value = transformed(feature, values[row]);
-    if (value < low - margin || value > high + margin || (feature.logarithm && values[row] <= 0)) flags[row] = 1;
+    if (value < range.low || value > range.high || (feature.logarithm && values[row] <= 0)) flags[row] = 1;
   }
 }
 
@@ -149,6 +200,16 @@ Matrix limited_matrix(const Table& table, std::int64_t rows, std::int64_t column
 
 }  // namespace
 
+FeatureRange training_range(const Feature& feature) {
+  return {transformed(feature, feature.minimum), transformed(feature, feature.maximum)};
+}
+
+FeatureRange trusted_range(const Feature& feature) {
+  constexpr double kMargin = 0.05;
+  const auto [low, high] = training_range(feature);
+  return {low - kMargin * (high - low), high + kMargin * (high - low)};
+}
+
 std::vector<int> all_rows(const Table& table) {
   std::vector<int> rows(table.rows());
   std::iota(rows.begin(), rows.end(), 0);
@@ -156,13 +217,18 @@ std::vector<int> all_rows(const Table& table) {
 }
 
 std::vector<int> rows_with_target(const Encoding& encoding, const Table& table) {
+  refuse_shifted_columns(encoding, table);
   std::vector<int> rows = all_rows(table);
   for (const Target& target : encoding.targets) {
-    const int column = require_column(encoding, table, target.name);
+    const int column = require_column(encoding, table, target_source(encoding, target));
     // A word such as "none" is a gap unless training took such words as classes.
     const bool words = std::ranges::any_of(target.classes, is_missing_value);
     const ColumnKind kind = words ? ColumnKind::category : ColumnKind::number;
-    std::erase_if(rows, [&](int row) { return cell_is_missing(table, row, column, kind); });
+    const Column& cells = table.data().columns[column];
+    std::erase_if(rows, [&](int row) {
+      return cell_is_missing(table, row, column, kind) ||
+             (cells.kind == ColumnKind::number && is_missing_code(encoding, cells.values[row]));
+    });
   }
   return rows;
 }
@@ -203,7 +269,7 @@ Encoding with_targets_measured_on(Encoding encoding, const Table& table, std::sp
   for (Target& target : encoding.targets) {
     const SourceColumn& source = target_source(encoding, target);
     const ColumnMoments plain =
-        moments_of(learnt_values(source, table, require_column(encoding, table, source.name), rows));
+        moments_of(learnt_values(encoding, source, table, require_column(encoding, table, source), rows));
     const ColumnMoments encoded = target.logarithm ? logarithm_moments(encoding, source, table, rows) : plain;
     target.centre = encoded.mean;
     target.scale = encoded.scale;
@@ -234,12 +300,22 @@ EncodedInputs encode_inputs(const Encoding& encoding, const Table& table, std::s
   for (int feature = 0; feature < std::ssize(encoding.features); ++feature) {
     if (used.empty() || used.at(feature)) features_of[encoding.features[feature].column].push_back(feature);
   }
+  std::vector<std::string> needed;
+  for (std::size_t column = 0; column < features_of.size(); ++column) {
+    if (!features_of[column].empty()) needed.push_back(encoding.columns[column].name);
+  }
+  refuse_shifted_columns(encoding, table);
+  require_columns(encoding, table, std::move(needed), ColumnRole::input);
+
   EncodedInputs encoded{.values = limited_matrix(table, std::ssize(rows), std::ssize(encoding.features), 0),
                         .extrapolating = std::vector<std::uint8_t>(rows.size())};
   for (std::size_t column = 0; column < features_of.size(); ++column) {
     if (features_of[column].empty()) continue;
     const InputCells cells(encoding, encoding.columns[column], table, rows);
-    report_gaps(encoding.columns[column], cells, table, rows, encoded);
+    const auto reads_value = [&](int index) { return encoding.features[index].kind != FeatureKind::missing; };
+    if (std::ranges::any_of(features_of[column], reads_value)) {
+      report_gaps(encoding.columns[column], cells, table, rows, encoded);
+    }
     for (const int index : features_of[column]) {
       const Feature& feature = encoding.features[index];
       fill_feature(feature, cells, encoded.values.column(index));
@@ -265,7 +341,7 @@ Matrix encode_targets(const Encoding& encoding, const Table& table, std::span<co
     const std::optional<int> column = locate(encoding, table, target.name);
     if (!column) continue;
     if (target.classes.empty()) {
-      const std::vector<double> values = learnt_values(target_source(encoding, target), table, *column, rows);
+      const std::vector<double> values = learnt_values(encoding, target_source(encoding, target), table, *column, rows);
       std::ranges::transform(values, encoded.column(index).begin(), [&](double value) {
         return ((target.logarithm ? std::log(value < 0 ? 0 : value) : value) - target.centre) / target.scale;
       });

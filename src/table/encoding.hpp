@@ -1,4 +1,5 @@
 #pragma once
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -15,6 +16,7 @@ namespace evinet {
 
 /// A date's value is days since 1970-01-01 00:00 UTC, with a fraction; a time's is seconds.
 enum class ColumnKind { number, date, time, category };
+inline constexpr std::array kColumnKindNames = {"number", "date", "time", "category"};
 enum class ColumnRole { input, target, sigma, left_out };
 enum class DateOrder { unknown, dmy, mdy, ymd };
 
@@ -31,6 +33,7 @@ struct SourceColumn {
 };
 
 enum class FeatureKind { number, level, missing };
+inline constexpr std::array kFeatureKindNames = {"number", "level", "missing"};
 
 /// A column of the input matrix. Its entry is (v - centre) / scale, where v is
 ///
@@ -71,6 +74,7 @@ struct Encoding {
   std::vector<Target> targets;        ///< One class target, or one or more numeric ones.
   std::optional<std::string> sigma;   ///< The column of known measurement errors.
   double sigma_rms = 1;               ///< Its root mean square over the training rows.
+  std::vector<double> missing_codes;  ///< Numbers that stood for "no value" in training, and so do in later tables.
 
   [[nodiscard]] bool classifies() const { return !targets.empty() && !targets.front().classes.empty(); }
   /// Columns of the target matrix: one for each numeric target, one for two classes, else one for each class.
@@ -82,9 +86,15 @@ struct Encoding {
   bool operator==(const Encoding&) const = default;
 };
 
-/// A row is extrapolating if a number lies outside its training range by more than this share of the range (measured
-/// in v, so after any logarithm), is not positive under a logarithm, or if a level is unknown.
-inline constexpr double kExtrapolationMargin = 0.05;
+/// Values of a feature's v.
+struct FeatureRange {
+  double low = 0;
+  double high = 1;
+};
+[[nodiscard]] FeatureRange training_range(const Feature& feature);
+/// A little wider. A row is extrapolating if a number lies outside it or is not positive under a logarithm, or if a
+/// level is unknown.
+[[nodiscard]] FeatureRange trusted_range(const Feature& feature);
 
 // Training.
 

@@ -18,10 +18,7 @@ namespace {
 
 using Json = nlohmann::json;
 
-// In the order of their enumerations.
-constexpr std::array kColumnKinds = {"number", "date", "time", "category"};
-constexpr std::array kColumnRoles = {"input", "target", "sigma", "left_out"};
-constexpr std::array kFeatureKinds = {"number", "level", "missing"};
+constexpr std::array kColumnRoleNames = {"input", "target", "sigma", "left_out"};
 
 /// An object of the stored encoding. A field that is absent or out of range is an InputError that gives its path.
 class StoredObject {
@@ -88,8 +85,8 @@ class StoredObject {
 
 SourceColumn stored_column(const StoredObject& stored) {
   SourceColumn column{.name = stored.text("name"),
-                      .kind = static_cast<ColumnKind>(stored.choice("kind", kColumnKinds)),
-                      .role = static_cast<ColumnRole>(stored.choice("role", kColumnRoles)),
+                      .kind = static_cast<ColumnKind>(stored.choice("kind", kColumnKindNames)),
+                      .role = static_cast<ColumnRole>(stored.choice("role", kColumnRoleNames)),
                       .reason = stored.text("reason"),
                       .levels = stored.labels("levels", kMaxLevels),
                       .missing = stored.index("missing", kMaxRows + 1),
@@ -125,7 +122,7 @@ Json with_scaling(Json json, const Scaled& scaled) {
 
 Feature stored_feature(const StoredObject& stored, const std::vector<SourceColumn>& columns) {
   Feature feature{.column = stored.index("column", std::ssize(columns)),
-                  .kind = static_cast<FeatureKind>(stored.choice("kind", kFeatureKinds)),
+                  .kind = static_cast<FeatureKind>(stored.choice("kind", kFeatureKindNames)),
                   .imputed = stored.number("imputed")};
   const SourceColumn& column = columns[feature.column];
   feature.level = stored.index("level", feature.kind == FeatureKind::level ? std::ssize(column.levels) : 1);
@@ -166,10 +163,11 @@ Json encoding_to_json(const Encoding& encoding) {
                {"targets", Json::array()},
                {"sigma", encoding.sigma ? Json(*encoding.sigma) : Json()},
                {"sigma_rms", encoding.sigma_rms}};
+  if (!encoding.missing_codes.empty()) json["missing_codes"] = encoding.missing_codes;
   for (const SourceColumn& column : encoding.columns) {
     json["columns"].push_back({{"name", column.name},
-                               {"kind", kColumnKinds[static_cast<int>(column.kind)]},
-                               {"role", kColumnRoles[static_cast<int>(column.role)]},
+                               {"kind", kColumnKindNames[static_cast<int>(column.kind)]},
+                               {"role", kColumnRoleNames[static_cast<int>(column.role)]},
                                {"reason", column.reason},
                                {"levels", column.levels},
                                {"missing", column.missing},
@@ -177,7 +175,7 @@ Json encoding_to_json(const Encoding& encoding) {
   }
   for (const Feature& feature : encoding.features) {
     json["features"].push_back(with_scaling({{"column", feature.column},
-                                             {"kind", kFeatureKinds[static_cast<int>(feature.kind)]},
+                                             {"kind", kFeatureKindNames[static_cast<int>(feature.kind)]},
                                              {"level", feature.level},
                                              {"imputed", feature.imputed}},
                                             feature));
@@ -202,6 +200,11 @@ Encoding encoding_from_json(const Json& json) {
   }
   if (!stored.field("sigma").is_null()) encoding.sigma = stored.text("sigma");
   encoding.sigma_rms = stored.scale("sigma_rms");
+  if (json.contains("missing_codes")) {
+    const Json& codes = stored.list("missing_codes", kMaxLevels);
+    stored.require(std::ranges::all_of(codes, &Json::is_number), "missing_codes", "a list of numbers");
+    codes.get_to(encoding.missing_codes);
+  }
   check_roles(stored, encoding);
   return encoding;
 }

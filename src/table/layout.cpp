@@ -27,6 +27,11 @@ bool looks_like_units(const Record& record) {
   return 2 * units >= record.filled;
 }
 
+/// Octave's `save` writes remarks, of which this is the last, and no names.
+bool ends_octave_preamble(const Record& record) {
+  return record.size() == 3 && record[0] == "#" && record[1] == "columns:" && is_number(record[2]);
+}
+
 /// Tells names from data by one sign above all: a word above a column of numbers.
 class HeaderSearch {
  public:
@@ -56,6 +61,7 @@ class HeaderSearch {
   [[nodiscard]] std::optional<int> header() const {
     if (options_.header == false) return std::nullopt;
     if (options_.skip) return options_.header || names_columns(0) ? std::optional(0) : std::nullopt;
+    if (!options_.header && std::ranges::any_of(records_, ends_octave_preamble)) return std::nullopt;
     std::optional<int> best;
     for (int index = 0; index < std::ssize(records_); ++index) {
       const Record& record = records_[index];
@@ -262,6 +268,9 @@ Layout find_layout(const Head& head, const Sample& sample, const ReadOptions& op
     layout.notes.push_back(fmt::format(
         "{}: this looks like data, so the columns are called 1, 2, ... If it holds their names, pass --header yes.",
         line_place(head.source, start.line)));
+    if (sample.width > 2 * std::ssize(sample.records)) {
+      layout.notes.back() += " Each row must be one case: if yours are columns, transpose the table.";
+    }
   }
   layout.names.resize(std::max(sample.width, layout.least_cells));
   return layout;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/words.hpp"
 #include "evinet/error.hpp"
@@ -30,9 +31,21 @@ Feature indicator_feature(int column, FeatureKind kind, int level, int hits, int
           .scale = scale > 0 ? scale : 1};
 }
 
-/// Whether there are too few repeats to learn anything from.
-bool is_free_text(int levels, int present) {
-  return levels > 2 && (levels == present || (levels > 20 && 2 * levels > present));
+/// Whether there are too few repeats to learn anything from, as with a remark in one or two rows.
+bool is_free_text(int levels, int present, int rows) {
+  return levels == present ? levels > (present < rows ? 0 : 2) : levels > 20 && 2 * levels > present;
+}
+
+/// How many different values there are, if they are so few, whole and recurrent that they may be classes; else 0.
+int count_codes(const std::vector<double>& values) {
+  constexpr std::size_t kMostCodes = 10;
+  constexpr std::size_t kLeastRowsEach = 5;
+  std::set<double> codes;
+  for (const double value : values) {
+    codes.insert(value);
+    if (value != std::floor(value) || codes.size() > std::min(kMostCodes, values.size() / kLeastRowsEach)) return 0;
+  }
+  return static_cast<int>(codes.size());
 }
 
 /// The first spelling that is a number and a unit, such as "162 kg", if nearly all are so with one unit.
@@ -60,6 +73,7 @@ class EncodingLearner {
         chosen_(flags(options.inputs)) {}
 
   Encoding learn() && {
+    encoding_.missing_codes = table_.data().missing_codes;
     assign_roles();
     find_rows();
     for (const int column : target_columns_) learn_target(column);
@@ -166,8 +180,14 @@ class EncodingLearner {
       const ColumnMoments moments = moments_of(targets);
       const auto extreme = [&](double value) { return value == moments.minimum || value == moments.maximum; };
       const bool two_valued = moments.varies && std::ranges::all_of(targets, extreme);
-      const bool guess_classes = options_.task == Task::automatic && two_valued && alone && !options_.sigma;
-      if (options_.task != Task::classification && !guess_classes) {
+      const bool guessing = options_.task == Task::automatic && alone && !options_.sigma;
+      if (options_.task != Task::classification && !(guessing && two_valued)) {
+        if (const int codes = guessing ? count_codes(targets) : 0; codes > 2) {
+          warnings_.push_back(
+              fmt::format("{}: column {} has only {} different whole numbers, and is fitted as a quantity. If they are "
+                          "classes, pass --task classification; if not, --task regression.",
+                          table_.source(), in_quotes(source.name), codes));
+        }
         encoding_.targets.push_back({.name = source.name,
                                      .centre = moments.mean,
                                      .scale = moments.scale,
@@ -289,10 +309,9 @@ class EncodingLearner {
       }
       return leave_out(column, fmt::format("it is free text, with more than {} different values", kMaxLevels));
     }
-    if (!categorical_[column] && is_free_text(levels, present)) {
-      return leave_out(column, fmt::format("it is free text, with {} different values in {} rows (name it in "
-                                           "--categorical to use it)",
-                                           levels, present));
+    if (!categorical_[column] && is_free_text(levels, present, row_count())) {
+      return leave_out(column, fmt::format("it is free text, with {} in {} (name it in --categorical to use it)",
+                                           counted(levels, "different value"), counted(present, "row")));
     }
     warnings_.insert(warnings_.end(), remarks.begin(), remarks.end());
     const std::vector<int> codes = match_levels(table_, column, rows_, source.levels);

@@ -32,8 +32,8 @@ enum class Decimal { unknown, point, comma };
 
 inline constexpr std::string_view kMissingInCapitals = "NA";  // Na is sodium.
 /// In any letter case.
-inline constexpr auto kMissingWords =
-    std::to_array<std::string_view>({"n/a", "#n/a", "<na>", "nan", "-nan", "null", "?", "\\n"});
+inline constexpr auto kMissingWords = std::to_array<std::string_view>(
+    {"n/a", "#n/a", "<na>", "<missing>", "<undefined>", "nan", "-nan", "null", "?", "\\n"});
 /// In any letter case, but not in a category.
 inline constexpr auto kMissingValueWords =
     std::to_array<std::string_view>({"na", "n.a.", "none", "nat", "missing", "."});

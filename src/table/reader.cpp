@@ -1,13 +1,9 @@
 #include <fmt/format.h>
-#include <sys/stat.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstdio>
-#include <cstring>
-#include <memory>
 #include <utility>
 
+#include "base/files.hpp"
 #include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "evinet/table.hpp"
@@ -57,7 +53,9 @@ Head read_head(LineReader& lines, const std::string& source, int skip, std::opti
 class RowCollector {
  public:
   RowCollector(const std::string& source, const Layout& layout, const CellStyle& style)
-      : layout_(layout), style_(style), data_{.source = source, .from_file = true, .notes = layout.notes} {
+      : layout_(layout),
+        style_(style),
+        data_{.source = source, .from_file = true, .numbered = !layout.has_header, .notes = layout.notes} {
     for (const std::string& name : layout.names) data_.columns.push_back({.name = name});
   }
 
@@ -145,7 +143,6 @@ Table read_bytes(ByteSource bytes, const ReadOptions& options, const std::string
   const Layout layout = find_layout(head, sample, options);
   check_table_shape(source, 0, std::ssize(layout.names));
   style.semicolons = sample.delimiter == ';';
-  style.has_header = layout.has_header;
 
   RowCollector rows(source, layout, style);
   RecordSplitter splitter(sample.delimiter, source);
@@ -161,20 +158,9 @@ Table read_bytes(ByteSource bytes, const ReadOptions& options, const std::string
 }  // namespace
 
 Table read_table(const std::string& path, const ReadOptions& options) {
-  const bool piped = path == "-";
-  const std::string source = piped ? "standard input" : path;
-  const auto unreadable = [&] { return InputError(fmt::format("Cannot read {}: {}.", source, std::strerror(errno))); };
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> opened(piped ? nullptr : std::fopen(path.c_str(), "rb"),
-                                                               std::fclose);
-  std::FILE* const file = piped ? stdin : opened.get();
-  if (file == nullptr) throw unreadable();
-  if (struct stat status{}; fstat(fileno(file), &status) == 0) check_table_bytes(source, status.st_size);
-  const auto bytes = [&](std::span<char> buffer) {
-    const std::size_t got = std::feof(file) != 0 ? 0 : std::fread(buffer.data(), 1, buffer.size(), file);
-    if (std::ferror(file) != 0) throw unreadable();
-    return got;
-  };
-  return read_bytes(bytes, options, source);
+  InputFile file(path);
+  check_table_bytes(input_name(path), file.size());
+  return read_bytes([&](std::span<char> buffer) { return file.read(buffer); }, options, input_name(path));
 }
 
 Table parse_table(std::string_view text, const ReadOptions& options, const std::string& source) {

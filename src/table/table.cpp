@@ -133,7 +133,11 @@ std::span<const double> Table::numbers(int column) const {
 
 Table Table::select_rows(std::span<const int> rows) const {
   check_table_shape(source(), std::ssize(rows), columns());
-  TableData selected{.source = source(), .from_file = data_->from_file, .by_folded_name = data_->by_folded_name};
+  TableData selected{.source = source(),
+                     .from_file = data_->from_file,
+                     .numbered = data_->numbered,
+                     .missing_codes = data_->missing_codes,
+                     .by_folded_name = data_->by_folded_name};
   selected.lines.reserve(rows.size());
   for (const int row : rows) selected.lines.push_back(data_->lines.at(row));
   for (const Column& whole : data_->columns) {

@@ -29,9 +29,11 @@ struct Column {
 struct TableData {
   std::string source;
   bool from_file = false;
+  bool numbered = false;  ///< It has no header, so each column's name is its position.
   std::vector<Column> columns;
   std::vector<std::uint32_t> lines;  ///< One for each row.
   std::vector<std::string> notes;
+  std::vector<double> missing_codes;  ///< The numbers among ReadOptions::missing.
   std::multimap<std::string, int> by_folded_name;
 
   [[nodiscard]] int rows() const { return static_cast<int>(lines.size()); }

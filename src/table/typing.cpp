@@ -10,6 +10,7 @@
 #include "evinet/error.hpp"
 #include "table/counters.hpp"
 #include "table/dates.hpp"
+#include "table/limits.hpp"
 #include "table/totals.hpp"
 
 namespace evinet {
@@ -161,17 +162,17 @@ void decide_kind(Column& column, const CellStyle& style) {
 }
 
 /// Drops the empty columns that stray delimiters leave, and calls the other unnamed ones by their number.
-void name_columns(TableData& data, const CellStyle& style) {
+void name_columns(TableData& data) {
   std::vector<Column> kept;
   for (std::size_t index = 0; index < data.columns.size(); ++index) {
     Column& column = data.columns[index];
     if (!is_utf8(column.name)) {
       throw InputError(fmt::format("{}: the name {} is not UTF-8 text.", data.source, in_quotes(column.name)));
     }
-    column.counter = is_counter(column, style.has_header);
+    column.counter = is_counter(column, !data.numbered);
     if (column.name.empty()) {
       if (data.from_file && column.cells.size() > 0 && column.cells.bytes() == 0) continue;
-      column.name = fmt::format("{}{}", style.has_header ? "column " : "", index + 1);
+      column.name = fmt::format("{}{}", data.numbered ? "" : "column ", index + 1);
     }
     data.by_folded_name.emplace(folded(column.name), static_cast<int>(kept.size()));
     kept.push_back(std::move(column));
@@ -195,6 +196,9 @@ CellStyle::CellStyle(const ReadOptions& options) {
       throw InputError(fmt::format("--date-order must be dmy, mdy or ymd, not {}.", in_quotes(*options.date_order)));
     }
   }
+  if (options.missing.size() > kMaxLevels) {
+    throw InputError(fmt::format("--missing names more than the limit of {} cells.", kMaxLevels));
+  }
   for (const std::string& word : options.missing) {
     missing.emplace_back(trimmed(word));
     if (const auto number = parse_number(missing.back(), Decimal::point)) missing_numbers.push_back(*number);
@@ -210,10 +214,11 @@ std::string_view CellStyle::unless_missing(std::string_view cell) const {
 }
 
 Table finish_table(TableData data, const CellStyle& style) {
+  data.missing_codes = style.missing_numbers;
   read_numbers(data, style);
   pass_over_totals(data);
   for (Column& column : data.columns) decide_kind(column, style);
-  name_columns(data, style);
+  name_columns(data);
   return Table(std::make_shared<const TableData>(std::move(data)));
 }
 

@@ -34,7 +34,7 @@ TEST(ExperimentFile, EachMistakeGetsItsLineAndARemedy) {
       {"seeds = [1]\n" + data + "[options]\nseed = 2\n", "line 6: `seeds` is given"},
       {"[[data]]\ntarget = 'y'\n", "line 1: this data set has no table"},
       {"[[data]]\ntable = 'line.csv'\n", "line 1: this data set has no target"},
-      {"[[data]]\n\ntable = 'lime.csv'\n", "line 3: Cannot read"},
+      {"[[data]]\n\ntable = 'lime.csv'\n", "lime.csv: cannot be read"},
       {"[[data]]\ntable = 'line.csv'\ntarget = 'yy'\n", "line 3: "},
       {data + "fold = 3\n", "line 4: there is no setting \"fold\". Did you mean \"folds\"?"},
       {data + "folds = 31\n", "line 4: `folds` is 31"},

@@ -206,7 +206,7 @@ def test_latex_keeps_hostile_names_as_text(tmp_path):
 
 def test_two_c_models_link_into_one_program_without_the_allocator(tmp_path):
     rng = np.random.default_rng(0)
-    model = random_model(tmp_path, {"x y": rng.normal(size=9), "y": range(9)}, {"target": ["y"]})
+    model = random_model(tmp_path, {"x (°y)": rng.normal(size=9), "y": range(9)}, {"target": ["y"]})
     for prefix in ("first", "second"):
         source = evinet("export", model, "--to", "c", "--prefix", prefix)
         assert re.findall(r"^#include (.*)", source, re.MULTILINE) == ["<math.h>"]
@@ -218,7 +218,7 @@ def test_two_c_models_link_into_one_program_without_the_allocator(tmp_path):
     )
     sanitizers = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
     run("gcc", *STRICT_C, *sanitizers, "main.c", "first.c", "-lm", cwd=tmp_path)
-    expected = predictions(model, write_table(tmp_path / "row.csv", {"x y": [0.5]}))["y_mean"]
+    expected = predictions(model, write_table(tmp_path / "row.csv", {"x (°y)": [0.5]}))["y_mean"]
     np.testing.assert_allclose([float(text) for text in run(tmp_path / "a.out").split()], [*expected, *expected])
 
     run("gcc", "-c", "first.c", cwd=tmp_path)
@@ -245,6 +245,7 @@ def test_exported_python_reads_text_cells_and_names_bad_ones(tmp_path):
     [
         (["--to", "java"], "onnx, c, python, formula, latex"),
         (["--to", "c", "--prefix", "my model"], '"my model" cannot start a name in C'),
+        (["--to", "python", "--prefix", "p"], "C source alone"),
         (["--to", "formula", "--members", "3"], "best network alone"),
     ],
 )

@@ -109,6 +109,52 @@ TEST(Encoding, ReadsALaterTableAsInTraining) {
   EXPECT_EQ(encoded(encoding, "site\neast\n", {false, false, true, true, true, false}).values(0, 0), 0);
 }
 
+TEST(Encoding, NamesEveryAbsentColumnAtOnce) {
+  const Encoding encoding = learnt(kMixed);
+  EXPECT_TRUE(refuses([&] { return encoded(encoding, "site\neast\n"); }, {R"(columns "dose", "day")", "Add them"}));
+  EXPECT_TRUE(refuses([&] { return rows_with_target(encoding, parse_table("site\neast\n")); }, {"scoring needs"}));
+}
+
+TEST(Encoding, MatchesColumnsWithoutNamesOnlyWhereNoneCanHaveShifted) {
+  const std::string text = "1.5,2,5,7\n2.5,3,3,7\n4.5,5,4,7\n";  // The last is constant, so no model needs it.
+  const Encoding first = learnt(text, {.target = {"1"}});
+  EXPECT_EQ(encoded(first, "NaN,3,3,7\n").values(0, 0), encoded(first, text).values(1, 0));
+  EXPECT_TRUE(refuses([&] { return encoded(first, "3,3,7\n"); }, {"3 columns", "had 4", "position"}));
+  EXPECT_TRUE(refuses([&] { return encoded(first, "9,2.5,3,3,7\n"); }, {"5 columns", "had 4"}));
+  const Encoding last = learnt(text, {.target = {"4"}});
+  EXPECT_EQ(encoded(last, "2.5,3,3\n").values(0, 2), encoded(last, text).values(1, 2));
+}
+
+TEST(Encoding, RemembersTheNumbersThatMeantNoValue) {
+  const Table table = parse_table("x,y\n1,1\n-999,2\n3,4\n5,-999\n", {.missing = {"-999"}});
+  const Encoding encoding = encoding_from_json(encoding_to_json(learn_encoding(table, {.target = {"y"}})));
+  const Table later = parse_table("x,y\n-999.0,1\n2,-999\n");
+  const EncodedInputs inputs = encode_inputs(encoding, later, all_rows(later));
+  EXPECT_EQ(inputs.values(0, 0), 0);
+  EXPECT_TRUE(mentions(inputs.warnings, "1 missing value imputed"));
+  EXPECT_EQ(rows_with_target(encoding, later), std::vector({0}));
+  EXPECT_TRUE(std::isnan(encode_targets(encoding, later, all_rows(later))(1, 0)));
+}
+
+TEST(Encoding, LeavesOutARemarkButUsesAMarkThatRecurs) {
+  const Encoding encoding = learnt("x,remark,tick,y\n1,redo,x,1\n2,,,2\n4,,x,4\n5,,,3\n");
+  EXPECT_EQ(feature_names(encoding), Texts({"x", "missing(tick)"}));
+  EXPECT_EQ(encoded(encoding, "x,tick\n1,\n2,x\n").warnings, Texts());
+}
+
+TEST(Encoding, WarnsOfANumericTargetThatMayBeClasses) {
+  const auto warnings_for = [](double step, Task task) {
+    std::string text = "x,y\n";
+    for (int row = 0; row < 15; ++row) text += fmt::format("{},{}\n", row, step * (row % 3));
+    Texts warnings;
+    EXPECT_FALSE(learnt(text, {.task = task}, &warnings).classifies());
+    return warnings;
+  };
+  EXPECT_TRUE(mentions(warnings_for(1, Task::automatic), "--task classification"));
+  EXPECT_EQ(warnings_for(1, Task::regression), Texts());
+  EXPECT_EQ(warnings_for(0.5, Task::automatic), Texts());
+}
+
 TEST(Encoding, KeepsCategoriesThatLookLikeNumbers) {
   const Encoding encoding = learnt("k,y\n10,1\n2,2\n2.0,3\n07,4\n2,5\n", {.categorical = {"k"}});
   EXPECT_EQ(encoding.columns[0].levels, Texts({"2", "07", "10"}));
@@ -146,10 +192,12 @@ TEST(Encoding, DoesNotTakeOneColumnForTwoThatDifferInCase) {
 
 TEST(Encoding, LeavesOutCountersUnlessAskedOrAlone) {
   const std::string rows = ",x,y\n1,5,1\n2,3,2\n3,4,4\n";
-  for (const char* name : {"", "ID", "PassengerId", "sample_id", "Unnamed: 0", "No."}) {
+  for (const char* name :
+       {"", "ID", "PassengerId", "sample_id", "Unnamed: 0", "No.", "#", "Test No.", "run_nr", "S.No"}) {
     EXPECT_EQ(feature_names(learnt(name + rows)), Texts({"x"})) << name;
   }
-  for (const char* name : {"year", "ACID", "t"}) EXPECT_EQ(learnt(name + rows).features.size(), 2) << name;
+  for (const char* name : {"year", "ACID", "t", "s", "Mach number"})
+    EXPECT_EQ(learnt(name + rows).features.size(), 2) << name;
   EXPECT_EQ(learnt("id" + rows, {.inputs = {"id", "x"}}).features.size(), 2);
   EXPECT_EQ(feature_names(learnt("id" + rows, {.ignore = {"x"}})), Texts({"id"}));
   EXPECT_EQ(learnt("index,x,y\n10,5,1\n25,3,2\n31,4,4\n").features.size(), 2);

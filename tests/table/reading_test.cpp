@@ -112,6 +112,18 @@ TEST(Reading, NumbersTheColumnsOfATableWithoutAHeader) {
   EXPECT_EQ(parse_table("p,q,r\nn,n,y\ny,y,n\n").rows(), 2);
 }
 
+TEST(Reading, TakesWhatMatlabAndOctaveSave) {
+  for (const std::string width : {"2", "3"}) {
+    const std::string rows = width == "2" ? " 1.5 2\n 2.5 4\n" : " 1.5 2 0\n 2.5 4 1\n";
+    const Table table = parse_table("# name: A\n# type: matrix\n# rows: 2\n# columns: " + width + "\n" + rows);
+    EXPECT_EQ(numbers_of(table, "2"), Numbers({2, 4})) << width;
+    EXPECT_EQ(table.name(0), "1");
+  }
+  EXPECT_TRUE(is_missing("<undefined>") && is_missing("<missing>"));
+  EXPECT_TRUE(mentions(parse_table("1.5,2,3,4,5\n7,6,5,4,3\n").notes(), "transpose"));
+  EXPECT_FALSE(mentions(parse_table("1.5,2\n7,6\n").notes(), "transpose"));
+}
+
 TEST(Reading, AsksWhetherCountingNumbersAreAHeader) {
   const std::string text = "0,1,2\n0.5,0.7,0.1\n0.2,0.3,0.4\n";
   EXPECT_TRUE(refuses(reading(text), {"line 1", "--header"}));
