@@ -7,6 +7,7 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include "apart.hpp"
 #include "evinet/batch.hpp"
 #include "evinet/option_table.hpp"
 
@@ -65,10 +66,12 @@ void bind_batch(nanobind::module_& module) {
           "summarise", [](ClosableBatch& self) { return self.open().summarise(); }, Released())
       .def("close", [](ClosableBatch& self) { self.batch.reset(); });
   module.attr("max_threads") = kMaxThreads;
-  module.def("run_task", [](const nb::bytes& parcel, std::string_view task, int threads, std::vector<int> device) {
+  module.def("run_task", [](const nb::bytes& parcel, std::string_view task, int threads, std::vector<int> device,
+                            const nb::callable& cancelled) {
     const std::string_view bytes(parcel.c_str(), parcel.size());
-    const nb::gil_scoped_release release;
-    return run_task(bytes, task, {threads, std::move(device)});
+    const Resources resources{threads, std::move(device)};
+    return run_stoppably([&](const Monitor& monitor) { return run_task(bytes, task, resources, monitor); },
+                         [&] { return nb::cast<bool>(cancelled()); });
   });
 }
 

@@ -7,10 +7,7 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include <atomic>
-#include <chrono>
-#include <future>
-
+#include "apart.hpp"
 #include "base/files.hpp"
 #include "batch.hpp"
 #include "evinet/error.hpp"
@@ -25,34 +22,17 @@ using namespace nb::literals;
 namespace evinet {
 namespace {
 
-/// Runs `work` without the GIL, on a thread of its own. OpenMP's workers belong to that thread and end with it, so a
-/// process that forks later does not wait for workers that its child lacks.
-template <class Work>
-auto run_apart(Work work) {
-  const nb::gil_scoped_release release;
-  return std::async(std::launch::async, work).get();
+/// Runs Python's signal handlers. True after Ctrl-C; any other exception from a handler is raised.
+bool keyboard_interrupted() {
+  if (PyErr_CheckSignals() == 0) return false;
+  if (PyErr_ExceptionMatches(PyExc_KeyboardInterrupt) == 0) throw nb::python_error();
+  PyErr_Clear();
+  return true;
 }
 
-/// As run_apart, but lets Python's signal handlers run. Ctrl-C ends the search with its best model; any other
-/// exception from a handler ends it and is raised.
 Model fit_interruptibly(const Table& table, std::string_view options_json) {
   const FitOptions options = options_from_json(options_json);
-  std::atomic<bool> stop = false;
-  auto result =
-      std::async(std::launch::async, [&] { return fit(table, options, {.stop = [&] { return stop.load(); }}); });
-  const auto finished = [&] {
-    const nb::gil_scoped_release release;
-    return result.wait_for(std::chrono::milliseconds(50)) == std::future_status::ready;
-  };
-  std::optional<nb::python_error> raised;
-  while (!finished()) {
-    if (PyErr_CheckSignals() == 0) continue;
-    stop = true;
-    nb::python_error error;
-    if (!error.matches(PyExc_KeyboardInterrupt)) raised.emplace(std::move(error));
-  }
-  if (raised) throw std::move(*raised);
-  return result.get();
+  return run_stoppably([&](const Monitor& monitor) { return fit(table, options, monitor); }, keyboard_interrupted);
 }
 
 Table make_table(const std::vector<std::string>& names, const nb::list& columns) {

@@ -61,7 +61,9 @@ class Experiment {
 };
 
 /// The text of the run's result file. If the fit fails, that says why. It reads and writes no file.
-[[nodiscard]] std::string run_task(std::string_view parcel, std::string_view task, const Resources& resources = {});
+/// A run that `monitor` stops has no result, and throws std::runtime_error.
+[[nodiscard]] std::string run_task(std::string_view parcel, std::string_view task, const Resources& resources = {},
+                                   const Monitor& monitor = {});
 
 /// An experiment and the folder of its results, which no other Batch can open while this one lives.
 class Batch {

@@ -23,7 +23,7 @@ try:
     import distributed
     from tqdm import tqdm
 except ModuleNotFoundError as error:
-    raise ModuleNotFoundError("evinet.dask needs Dask. Install it with: pip install 'evinet[dask]'") from error
+    raise ModuleNotFoundError("evinet.dask needs Dask. Install it with: pip install distributed tqdm") from error
 
 __all__ = ["local_cluster", "run_batch"]
 
@@ -36,7 +36,10 @@ _DEVICE_VARIABLE = "EVINET_DEVICE"
 
 def _run(parcel: bytes, task: str, threads: int) -> str:
     device = os.environ.get(_DEVICE_VARIABLE)
-    return _core.run_task(parcel, task, threads, [int(device)] if device else [])
+    worker = distributed.get_worker()
+    # Dask cannot end a running thread. It only marks the task, when its driver cancels it or goes away.
+    state = worker.state.tasks[worker.get_current_task()]
+    return _core.run_task(parcel, task, threads, [int(device)] if device else [], lambda: state.state == "cancelled")
 
 
 def local_cluster(workers: int, gpus: list[int] | None = None) -> Any:

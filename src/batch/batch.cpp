@@ -59,11 +59,14 @@ Resources Experiment::resources(Resources given) const {
   return {thread_count(given.threads), gpu ? gpus_to_fill(given.device) : std::vector<int>()};
 }
 
-std::string run_task(std::string_view parcel, std::string_view task, const Resources& resources) {
+std::string run_task(std::string_view parcel, std::string_view task, const Resources& resources,
+                     const Monitor& monitor) {
   const DataSet data = unpack_data_set(parcel);
   const auto json = nlohmann::json::parse(task);
   const RunSpec spec{options_from_json(json.at("options").get<std::string>()), json.at("split")};
-  return result_text(do_run(data, spec, resources));
+  const std::optional<RunRecord> record = do_run(data, spec, resources, monitor);
+  if (!record) throw std::runtime_error("The run was stopped before it ended.");
+  return result_text(*record);
 }
 
 Batch::Batch(const Experiment& experiment, const std::filesystem::path& out)
@@ -96,13 +99,12 @@ int Batch::run(const Resources& resources, const Monitor& monitor) {
   std::atomic<int> saved = 0;
   const auto work = [&](int run, const Resources& share, const Monitor& own) {
     const RunSpec spec = plan().spec(run);
-    const RunRecord record = do_run(plan().data_of(run), spec, share, own);
-    const FitRecord* fitted = record.model ? &record.model->data().record : nullptr;
-    if (fitted != nullptr ? fitted->stop_reason == StopReason::interrupted : own.stop()) return false;
-    folder_->save(record.key, result_text(record));
+    const std::optional<RunRecord> record = do_run(plan().data_of(run), spec, share, own);
+    if (!record) return false;
+    folder_->save(record->key, result_text(*record));
     ++saved;
     // A failure does not show that the runs like it are too small for a GPU.
-    return fitted == nullptr || fitted->backend == "cuda";
+    return !record->model || record->model->data().record.backend == "cuda";
   };
   fill_machine(jobs, threads, machine.device, work, monitor);
   return saved;

@@ -108,7 +108,8 @@ RunRecord failed_run(const DataSet& data, const RunSpec& spec, const std::string
           .error = cause};
 }
 
-RunRecord do_run(const DataSet& data, const RunSpec& spec, const Resources& resources, const Monitor& monitor) {
+std::optional<RunRecord> do_run(const DataSet& data, const RunSpec& spec, const Resources& resources,
+                                const Monitor& monitor) {
   RunRecord record = failed_run(data, spec, "");
   try {
     train_and_score(data, spec, resources, monitor, record);
@@ -117,7 +118,9 @@ RunRecord do_run(const DataSet& data, const RunSpec& spec, const Resources& reso
   } catch (const std::exception& error) {
     record.error = error.what();
   }
-  return record;
+  const bool stopped = record.model ? record.model->data().record.stop_reason == StopReason::interrupted
+                                    : monitor.stop && monitor.stop();
+  return stopped ? std::nullopt : std::optional(std::move(record));
 }
 
 }  // namespace evinet

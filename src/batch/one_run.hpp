@@ -1,4 +1,5 @@
 #pragma once
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,8 +12,9 @@ namespace evinet {
 [[nodiscard]] const std::vector<std::string>& run_score_names();
 
 /// Trains and scores on `resources`, which hold one GPU at most. Any failure is returned as a record without a model.
-[[nodiscard]] RunRecord do_run(const DataSet& data, const RunSpec& spec, const Resources& resources,
-                               const Monitor& monitor = {});
+/// A run that `monitor` stops has no record.
+[[nodiscard]] std::optional<RunRecord> do_run(const DataSet& data, const RunSpec& spec, const Resources& resources,
+                                              const Monitor& monitor);
 
 /// The record of a run that could not be done.
 [[nodiscard]] RunRecord failed_run(const DataSet& data, const RunSpec& spec, const std::string& cause);

@@ -165,6 +165,28 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(dask, cluster, st
     assert dask.run_batch(study / "experiment.toml", out, client).ok == RUNS
 
 
+def test_ctrl_c_stops_the_fit_on_a_remote_worker(cluster, study, tmp_path):
+    client, _ = cluster
+    shutil.copy(study / "wave.csv", tmp_path)
+    (tmp_path / "endless.toml").write_text(
+        '[[data]]\ntable = "wave.csv"\ntarget = "y"\n'
+        '[options]\nmethod = "fixed"\nbackend = "cpu"\nlayers = "100"\nrestarts = 10000\n'
+    )
+
+    def fitting():
+        running = client.run(lambda dask_worker: [str(key) for key in dask_worker.active_keys])
+        return any("run-" in key for keys in running.values() for key in keys)
+
+    with started(
+        *DASK, "endless.toml", "--scheduler", client.scheduler.address, "--out", "out", cwd=tmp_path
+    ) as driver:
+        wait_for(fitting)
+        driver.send_signal(signal.SIGINT)
+        assert driver.wait(60) == 130
+    wait_for(lambda: not fitting())
+    assert not results(tmp_path / "out")
+
+
 def test_each_worker_of_a_local_cluster_has_its_own_gpu(dask):
     with dask.local_cluster(8, gpus=[1, 3]) as cluster, dask.distributed.Client(cluster) as client:
         devices = client.run(lambda: __import__("os").environ["EVINET_DEVICE"])
