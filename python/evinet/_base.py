@@ -107,7 +107,7 @@ class EvinetEstimator(Parameters, BaseEstimator):  # type: ignore[misc]
             if name not in options.get("ignore", []) + options.get("categorical", []):
                 options.setdefault("categorical", []).append(name)
         with python_errors():
-            model = _core.fit(make_table(names, columns.values + targets), options_json(options))
+            model = _core.fit(make_table(names, columns.values, targets), options_json(options))
         self._adopt(model, named=columns.names is not None)
 
     def _warn_of_fit(self) -> None:
@@ -116,6 +116,9 @@ class EvinetEstimator(Parameters, BaseEstimator):  # type: ignore[misc]
             warn(["The search was interrupted. The model is the best that it had found."], stacklevel=3)
         if dropped := self.summary_["rows_dropped"]:
             warn([f"Rows left out because y is missing, or is a word such as NA: {dropped}."], stacklevel=3)
+        for name in self.relevance_:
+            if f"{name}_" in self.summary_["targets"]:
+                warn([f'X has a column "{name}", as y is called. If it is the target, drop it from X.'], stacklevel=3)
         warn(self.summary_["warnings"], stacklevel=3)
 
     def _adopt(self, model: _core.Model, *, named: bool) -> None:
@@ -156,7 +159,8 @@ class EvinetEstimator(Parameters, BaseEstimator):  # type: ignore[misc]
         kept = [index for index, name in enumerate(names) if name not in target_names]
         return make_table(
             [names[index] for index in kept] + (given if sorted(given) == sorted(target_names) else target_names),
-            [columns.values[index] for index in kept] + targets,
+            [columns.values[index] for index in kept],
+            targets,
         )
 
     def _options(self, level: float | None, members: int | None) -> _core.PredictOptions:

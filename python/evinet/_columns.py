@@ -1,6 +1,7 @@
 """Arrays and data frames as the columns of an Evinet table."""
 
 import datetime
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -78,8 +79,10 @@ def read_columns(X: Any, *, least_rows: int = 1) -> Columns:
     )
 
 
-def make_table(names: list[str], values: list[Column]) -> _core.Table:
-    return _core.Table([str(name) for name in names], values)
+def make_table(names: list[str], inputs: list[Column], targets: Sequence[Column] = ()) -> _core.Table:
+    if inputs and targets and len(inputs[0]) != len(targets[0]):
+        raise _core.InputError(f"X has {len(inputs[0])} rows, but y has {len(targets[0])}.")
+    return _core.Table([str(name) for name in names], [*inputs, *targets])
 
 
 def unused_name(name: str, taken: list[str]) -> str:

@@ -12,6 +12,12 @@ PYTHON_NAMES = {"seed": "random_state", "threads": "n_jobs"}
 
 _PARAMETERS = {option.flag: PYTHON_NAMES.get(option.name, option.name) for option in _core.option_table()}
 _PARAMETERS["--level"] = "level"
+#: For advice on flags that have no parameter.
+_OWN_ADVICE = {
+    ", name such cells with --missing,": ",",
+    ", empty it to mark it missing, or name such cells with --missing.": ", or make it None to mark it missing.",
+    "so --task regression cannot fit it. Drop that option.": "so a regressor cannot fit it. Use EvinetClassifier.",
+}
 
 
 class EvinetWarning(UserWarning):
@@ -20,7 +26,8 @@ class EvinetWarning(UserWarning):
 
 def _in_python_terms(message: str) -> str:
     """Names parameters where the message names flags. What it quotes is the user's own text, and is left alone."""
-    message = message.replace(", name such cells with --missing,", ",")  # Only files are read with that flag.
+    for advice, own in _OWN_ADVICE.items():
+        message = message.replace(advice, own)
     pattern = r'"[^"]*"|(--[a-z-]+)'
     return re.sub(pattern, lambda match: f"`{_PARAMETERS[match[1]]}`" if match[1] in _PARAMETERS else match[0], message)
 

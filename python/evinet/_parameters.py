@@ -29,7 +29,7 @@ class Parameters:
     sigma: str | int | None = None
     method: str | None = None
     preset: str | None = None
-    layers: str | None = None
+    layers: str | int | Sequence[str | int] | None = None
     sparsity: str | float | None = None
     members: int | None = None
     population: int | None = None
@@ -85,7 +85,11 @@ def fit_options(parameters: Parameters, names: list[str]) -> dict[str, Any]:
     for name in values.keys() & _COLUMN_LISTS:
         columns = [values[name]] if isinstance(values[name], str | Integral) else values[name]
         values[name] = [_column_name(name, column, names) for column in columns]
+    if isinstance(values.get("layers"), list | tuple):
+        values["layers"] = ",".join(map(str, values["layers"]))
     if "sigma" in values:
+        if not isinstance(values["sigma"], str | Integral):
+            raise _core.InputError("`sigma` names a column. Add each row's error to X, and give its name or position.")
         values["sigma"] = _column_name("sigma", values["sigma"], names)
     if "n_jobs" in values:
         values["n_jobs"] = thread_count(values["n_jobs"])

@@ -258,3 +258,26 @@ def test_the_package_runs_the_command_without_loading_scikit_learn():
     assert evinet.__version__ in run(PROGRAM, "--version")
     loaded = run(sys.executable, "-c", "import evinet, json, sys; print(json.dumps(list(sys.modules)))")
     assert "sklearn" not in json.loads(loaded)
+
+
+def test_common_mistakes_are_named_in_python_terms():
+    frame = pd.DataFrame({"x": np.linspace(0, 1, 20), "wear": np.linspace(1, 3, 20) ** 2})
+    X, y = frame[["x"]], frame["wear"]
+    linear = {"method": "fixed", "layers": "none"}
+    for attempt, words in (
+        (lambda: EvinetRegressor().fit(X, ["low", "high"] * 10), "Use EvinetClassifier"),
+        (lambda: EvinetRegressor().fit(X, y[:5]), "X has 20 rows, but y has 5"),
+        (lambda: EvinetRegressor(sigma=np.ones(20)).fit(X, y), "`sigma` names a column"),
+        (lambda: EvinetRegressor(**linear).fit(X, y).predict([["high"]]), "make it None"),
+    ):
+        with pytest.raises(InputError, match=words) as caught:
+            attempt()
+        assert "--" not in str(caught.value)
+    with pytest.warns(EvinetWarning, match='X has a column "wear"'):
+        EvinetRegressor(**linear).fit(frame, y)
+
+
+def test_layers_may_be_a_sequence():
+    X = np.linspace(0, 1, 20)[:, None]
+    model = EvinetRegressor(method="fixed", layers=(3, "2:sin"), restarts=1).fit(X, np.sin(5 * X[:, 0]))
+    assert model.summary_["shape"] == "1 > 3:tanh > 2:sin > 1:identity"
