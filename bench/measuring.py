@@ -1,4 +1,4 @@
-"""What the reading and scaling benchmarks share: a synthetic table, and a measured run of a program."""
+"""What the benchmarks of whole commands share: a synthetic table, and a measured run of a program."""
 
 import subprocess
 import tempfile

@@ -29,7 +29,7 @@ Network network_of(const Problem& problem, const std::vector<double>& start) {
   return network;
 }
 
-Outcome train(const Problem& problem, Backend& backend) {
+Outcome train(const Problem& problem, Backend& backend, int threads) {
   const DataView data = data_of(problem);
   std::vector<TrainJob> jobs;
   jobs.reserve(problem.starts.size());
@@ -40,9 +40,9 @@ Outcome train(const Problem& problem, Backend& backend) {
                     .budget = problem.steps});
   }
   // The peers' data are in place, and their threads and libraries started, before their clocks start too.
-  TrainJob first = jobs.front();
-  first.budget = 0;
-  std::ignore = backend.train({&first, 1}, {});
+  std::vector<TrainJob> warm_up(threads, jobs.front());
+  for (TrainJob& job : warm_up) job.budget = 0;
+  std::ignore = backend.train(warm_up, {});
 
   std::vector<TrainResult> results;
   Outcome outcome{seconds_of([&] { results = backend.train(jobs, {}); })};
@@ -62,8 +62,9 @@ int main(int count, char** arguments) try {
   if (count != 4) throw std::runtime_error("usage: bench_evinet_trainer PROBLEM.json THREADS cpu|cuda|reference");
   const std::map<std::string, BackendName> names = {
       {"cpu", BackendName::cpu}, {"cuda", BackendName::cuda}, {"reference", BackendName::reference}};
-  const auto backend = evinet::select_backend(names.at(arguments[3]), {}, std::stoi(arguments[2]), 0);
-  evinet::bench::print(evinet::bench::train(evinet::bench::read_problem(arguments[1]), *backend));
+  const int threads = std::stoi(arguments[2]);
+  const auto backend = evinet::select_backend(names.at(arguments[3]), {}, threads, 0);
+  evinet::bench::print(evinet::bench::train(evinet::bench::read_problem(arguments[1]), *backend, threads));
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;
