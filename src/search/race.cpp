@@ -124,6 +124,7 @@ Standings race_in_place(const Search& search, std::span<TrainJob> jobs, std::spa
       Runner& runner = runners[index];
       if (round == 1) runner = {.steps_left = jobs[index].budget, .job = index};
       if (!runner.running) return;
+      if (runner.job + 2 * kLookAhead < jobs.size()) prefetch(&jobs[runner.job + 2 * kLookAhead].budget, 0);
       TrainJob& job = jobs[runner.job];
       if (runner.result != nullptr) {
         job.network = runner.result->network;

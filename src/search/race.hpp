@@ -32,7 +32,7 @@ struct Standings {
   /// together than one by one in another order, so a caller copies the few that it keeps.
   std::vector<std::vector<TrainResult>> batches;
 
-  /// Empties the standings, several times faster than their destructor would.
+  /// Empties the standings, faster than their destructor would.
   void clear();
 };
 

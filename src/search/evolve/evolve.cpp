@@ -191,7 +191,11 @@ class Evolver {
     for_each_slot(static_cast<int>(population_.size()), [&](int slot) {
       ranking_[slot] = {population_[slot].fitness, slot, population_[slot].shape.topology.weight_count()};
     });
-    std::ranges::stable_sort(ranking_, std::greater{}, &Place::fitness);
+    const std::array bounds = {ranking_.begin(), ranking_.begin() + std::ssize(ranking_) / 2, ranking_.end()};
+    parallel_for(2, search_.run.threads(), [&](int half, int) {
+      std::ranges::stable_sort(bounds[half], bounds[half + 1], std::greater{}, &Place::fitness);
+    });
+    std::ranges::inplace_merge(ranking_, bounds[1], std::greater{}, &Place::fitness);
   }
 
   void record(History& history) const {

@@ -15,7 +15,7 @@ struct Individual {
   /// Before scoring, a parent's, if the individual can inherit from it. After, its own, until the next generation is
   /// scored. May be null.
   const Network* network = nullptr;
-  SharedCandidate owner;  ///< Of `network`, if that is older than the last generation.
+  SharedCandidate owner;  ///< Of `network`, unless that was trained in this generation.
   double fitness = kUnfit;
 };
 
