@@ -95,8 +95,8 @@ class GaussNewton {
       } else {
         std::array<Factors<T>, kDotHeight> factors;
         for (int k = 0; k < height; ++k) factors[k] = {rows_[left[k].first], rows_[left[k].second], prepared[k]};
-        j += add_dot_block<T>(factors.data(), height, RowList<T>(right_).subspan(j), length, &sums_[block.place(i, j)],
-                              block.pitch());
+        j += add_first_dots<T>(factors.data(), height, RowList<T>(right_).subspan(j), length, &sums_[block.place(i, j)],
+                               block.pitch());
       }
       add_dots<T>(RowList<T>(formed).first(height), RowList<T>(right_).subspan(j), length, &sums_[block.place(i, j)],
                   block.pitch());

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <span>
+#include <type_traits>
 #include <utility>
 
 #include "backend/cpu/vector-inl.hpp"
@@ -153,40 +154,51 @@ HWY_INLINE Vector<T> operand(const Factors<T>& row, std::ptrdiff_t i) {
   return product;
 }
 
-/// Twelve sums, three left-hand operands and one right-hand one fill AVX2's sixteen registers.
+/// The dot products of kLefts rows with `rights` rows, kRights at a time. Twelve sums, three left-hand operands and one
+/// right-hand one fill AVX2's sixteen registers.
 template <int kLefts, int kRights, class T, class Left>
-HWY_NOINLINE void dot_block(const Left* left_rows, const T* const* right_rows, int length, T* out,
-                            std::ptrdiff_t pitch) {
+HWY_NOINLINE void dot_blocks(const Left* left_rows, const T* const* right_rows, int rights, int length, T* out,
+                             std::ptrdiff_t pitch) {
   std::array<Left, kLefts> left;
-  std::array<const T*, kRights> right;
   for (int r = 0; r < kLefts; ++r) left[r] = left_rows[r];
-  for (int c = 0; c < kRights; ++c) right[c] = right_rows[c];
-  std::array<std::array<Vector<T>, kDotWidth>, kLefts> sums;
-  for (auto& row : sums) row.fill(splat<T>(0));
-  std::ptrdiff_t start = 0;
-  do {
-    for (int half = 0; half < 2; ++half) {
-      const std::ptrdiff_t i = start + half * kLanes<T>;
-      std::array<Vector<T>, kLefts> held;
-      for (int r = 0; r < kLefts; ++r) held[r] = operand<T>(left[r], i);
-      for (int c = 0; c < kRights; ++c) {
-        const auto passing = load(right[c] + i);
-        for (int r = 0; r < kLefts; ++r) sums[r][c] = hn::MulAdd(held[r], passing, sums[r][c]);
+  for (const T* const* end = right_rows + rights; right_rows < end; right_rows += kRights, out += kRights) {
+    // Named one by one, since a copied array would stay in memory.
+    const std::array<const T*, kDotWidth> right{right_rows[0], right_rows[1 % kRights], right_rows[2 % kRights],
+                                                right_rows[3 % kRights]};
+    std::array<std::array<Vector<T>, kDotWidth>, kLefts> sums;
+    for (auto& row : sums) row.fill(splat<T>(0));
+    std::ptrdiff_t start = 0;
+    do {
+      for (int half = 0; half < 2; ++half) {
+        const std::ptrdiff_t i = start + half * kLanes<T>;
+        std::array<Vector<T>, kLefts> held;
+        for (int r = 0; r < kLefts; ++r) held[r] = operand<T>(left[r], i);
+        for (int c = 0; c < kRights; ++c) {
+          const auto passing = load(right[c] + i);
+          for (int r = 0; r < kLefts; ++r) sums[r][c] = hn::MulAdd(held[r], passing, sums[r][c]);
+        }
       }
-    }
-  } while ((start += kGrain<T>) < length);
-  for (int r = 0; r < kLefts; ++r) add_totals<T>(sums[r], out + r * pitch);
+    } while ((start += kGrain<T>) < length);
+    for (int r = 0; r < kLefts; ++r) add_totals<T>(sums[r], out + r * pitch);
+    if constexpr (std::is_same_v<Left, Factors<T>>) break;  // Spares the loop's registers.
+  }
 }
 
-/// One block of dot products: up to kDotHeight left-hand rows by the first few right-hand ones. Returns how many.
+/// The dot products of up to kDotHeight left-hand rows with the first right-hand ones: all blocks of one width, or
+/// just one block if it forms the left-hand rows. Returns how many right-hand rows it took.
 template <class T, class Left>
-HWY_INLINE int add_dot_block(const Left* left, int lefts, RowList<T> right, int length, T* out, std::ptrdiff_t pitch) {
+HWY_INLINE int add_first_dots(const Left* left, int lefts, RowList<T> right, int length, T* out, std::ptrdiff_t pitch) {
   static constexpr auto kBlocks = []<int... kShapes>(std::integer_sequence<int, kShapes...>) {
-    return std::array{dot_block<kShapes / kDotWidth + 1, kShapes % kDotWidth + 1, T, Left>...};
+    return std::array{dot_blocks<kShapes / kDotWidth + 1, kShapes % kDotWidth + 1, T, Left>...};
   }
   (std::make_integer_sequence<int, kDotHeight * kDotWidth>());
-  const int rights = even_share(static_cast<int>(right.size()), kDotWidth);
-  kBlocks[(lefts - 1) * kDotWidth + rights - 1](left, right.data(), length, out, pitch);
+  const int count = static_cast<int>(right.size());
+  const int width = even_share(count, kDotWidth);
+  // The fewest blocks that cover the rows have this width or are one narrower.
+  const int blocks = (count + kDotWidth - 1) / kDotWidth;
+  const int widest = count - blocks * (width - 1);
+  const int rights = std::is_same_v<Left, Factors<T>> ? width : width * widest;
+  kBlocks[(lefts - 1) * kDotWidth + width - 1](left, right.data(), rights, length, out, pitch);
   return rights;
 }
 
@@ -197,7 +209,7 @@ HWY_INLINE void add_dots(RowList<T> left, RowList<T> right, int length, T* out, 
   for (int i = 0, height = 0; i < lefts; i += height) {
     height = even_share(lefts - i, kDotHeight);
     for (int j = 0; j < right.size();) {
-      j += add_dot_block<T>(&left[i], height, right.subspan(j), length, out + i * pitch + j, pitch);
+      j += add_first_dots<T>(&left[i], height, right.subspan(j), length, out + i * pitch + j, pitch);
     }
   }
 }
