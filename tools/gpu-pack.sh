@@ -7,8 +7,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 folder=${1:-gpu-deps}
 
-# That machine brings its own compiler, CMake, and C and C++ libraries.
-brought='^(build-essential|cmake|ninja-build|libc6.*|libc-.*|libgcc.*|gcc-.*|libstdc\+\+.*|libatomic1|libcrypt.*)$'
+# That machine brings its own compiler, CMake, and C and C++ libraries, and needs no Python.
+brought='^(build-essential|cmake|ninja-build|python3-.*|libc6.*|libc-.*|libgcc.*|gcc-.*|libstdc\+\+.*|libatomic1|libcrypt.*)$'
 mapfile -t wanted < <(grep -Ev '^\s*(#|$)' tools/packages.txt | grep -Ev "$brought")
 mapfile -t packages < <(
   apt-cache depends --recurse --important "${wanted[@]}" | grep '^[a-z0-9]' | grep -Ev "$brought" | sort -u
