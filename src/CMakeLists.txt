@@ -3,6 +3,8 @@ add_library(Evinet::evinet ALIAS evinet)
 target_include_directories(evinet PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(evinet PUBLIC cxx_std_20)
 target_link_libraries(evinet PRIVATE evinet_internal ${CMAKE_DL_LIBS})
+# Otherwise a caller that is built without optimisation would lend the library its own slow copies of inline functions.
+target_link_options(evinet PRIVATE LINKER:-Bsymbolic-functions)
 
 # Compiles every source under the calling folder as the object library evinet_<name>, a part of libevinet.
 function(evinet_module name)

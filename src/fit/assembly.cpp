@@ -220,6 +220,11 @@ class Assembler {
     Appointed appointed = appoint(search_.set, nominee, 1);
     model_.best = std::move(appointed.committee);
     if (model_.committee.members.empty()) model_.record.leave_one_out = appointed.leave_one_out;
+    if (options_.method == Method::fixed && !appointed.leave_one_out) {
+      model_.record.warnings.emplace_back(
+          "The network has too many effective weights for these rows, so its error bars may be too narrow. Choose "
+          "smaller --layers, or check with cv.");
+    }
     model_.relevance = input_relevance(search_.run, search_.set.data, model_.best.members.front().network);
   }
 

@@ -23,11 +23,14 @@ using FileJson = nlohmann::json;
 constexpr std::string_view kFormatName = "evinet-model";
 constexpr std::array<std::string_view, 3> kLikelihoodNames = {"gaussian", "bernoulli", "softmax"};
 
+/// What reading `json` back would give: text that is UTF-8, and null for a number that is not finite.
+FileJson as_stored(const FileJson& json) { return FileJson::parse(json_text(json)); }
+
 /// The functions of each direction are gathered in a struct so that they can call each other in any order.
 struct ToJson {
   template <class T>
   static FileJson of(T& value) {
-    if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
+    if constexpr (std::is_integral_v<T>) {
       return value;
     } else {
       auto object = FileJson::object();
@@ -45,6 +48,8 @@ struct ToJson {
   static FileJson of(std::optional<T>& value) {
     return value ? of(*value) : FileJson();
   }
+  static FileJson of(double& value) { return std::isfinite(value) ? FileJson(value) : FileJson(); }
+  static FileJson of(std::string& text) { return as_stored(text); }
   static FileJson of(Topology& topology) {
     std::vector<Layer> layers(topology.layers, topology.layers + topology.count);
     return of(layers);
@@ -53,7 +58,7 @@ struct ToJson {
   static FileJson of(Likelihood& likelihood) { return kLikelihoodNames.at(static_cast<int>(likelihood)); }
   static FileJson of(StopReason& reason) { return kStopReasonNames.at(static_cast<int>(reason)); }
   static FileJson of(stored::Packed& packed) { return to_base64(packed.values); }
-  static FileJson of(Encoding& encoding) { return encoding_to_json(encoding); }
+  static FileJson of(Encoding& encoding) { return as_stored(encoding_to_json(encoding)); }
   static FileJson of(FitOptions& options) { return FileJson::parse(options_to_json(options)); }
 };
 
@@ -188,10 +193,8 @@ FileJson parse_object(std::string_view text) {
   return json;
 }
 
-}  // namespace
-
-std::string with_checksum(std::string_view text) {
-  FileJson json = parse_object(text);
+/// `json` must be as it will be read back, or the checksum would not match.
+std::string sealed_text(FileJson json) {
   json.erase("checksum");
   json["checksum"] = content_checksum(json);
   // The format comes first, so that even a file cut short says what it is.
@@ -203,15 +206,20 @@ std::string with_checksum(std::string_view text) {
   };
   for (const char* name : {"format", "format_version", "checksum", "encoding", "fit"}) move_field(name);
   while (!json.empty()) move_field(std::string(json.begin().key()));
-  return lines + "\n}\n";
+  return std::move(lines) + "\n}\n";
 }
+
+}  // namespace
+
+std::string with_checksum(std::string_view text) { return sealed_text(parse_object(text)); }
 
 std::string model_text(const ModelData& model) {
   // One list of fields serves both directions, so it takes a mutable model; ToJson only reads.
   FileJson json = ToJson::of(const_cast<ModelData&>(model));
   json["format"] = kFormatName;
   json["format_version"] = kModelFormatVersion;
-  std::string text = with_checksum(json_text(json));
+  std::string text = sealed_text(std::move(json));
+  check_json_limits(text);
   if (text.size() > kMaxModelBytes) {
     throw InputError(fmt::format("The model would pass the limit of {} GiB. Lower --members.", kMaxModelBytes >> 30U));
   }

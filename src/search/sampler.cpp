@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "base/parallel.hpp"
 #include "network/topology.hpp"
 #include "rules/random.hpp"
 
@@ -202,7 +203,7 @@ std::vector<Network> sample_classifiers(const Search& search, const Sampling& sa
   std::vector<Network> samples;
   for (int trajectory = 0; trajectory < sampling.trajectories && !search.run.stopped(); ++trajectory) {
     search.run.advance(1.0 * trajectory / sampling.trajectories, 0);
-    for (Chain& chain : chains) chain.launch();
+    parallel_for(kChains, search.run.threads(), [&](int number, int) { chains[number].launch(); });
     for (int step = 0; step < kLeapfrogSteps; ++step) {
       for (Chain& chain : chains) chain.leap(step == 0 ? 0.5 : 1.0);
       observe();

@@ -162,6 +162,7 @@ TEST(Fit, NetworksThatInterpolateGiveNeitherErrorBarsNorAnEstimate) {
   ASSERT_GT(model.summary().effective_weights, 27);
   EXPECT_EQ(model.summary().members, 1);
   EXPECT_TRUE(model.summary().leave_one_out.empty());
+  EXPECT_TRUE(mentions(model.summary().warnings, "may be too narrow"));
 }
 
 TEST(Auto, ModelsHeavyTails) {

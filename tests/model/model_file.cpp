@@ -72,6 +72,16 @@ TEST(ModelFile, SaysWhatIsWrong) {
   EXPECT_REFUSED(Model::load("tests"), "directory");
 }
 
+TEST(ModelFile, WhatJsonCannotHoldStillMatchesTheChecksum) {
+  ModelData model = line_model();
+  model.record.warnings = {"caf\xE9.csv"};
+  model.encoding.columns[1].reason = "\xFF";
+  model.best.members[0].log_evidence = -INFINITY;
+  const ModelData back = parse_model(model_text(model), "m");
+  EXPECT_EQ(back.record.warnings.at(0), "caf\uFFFD.csv");
+  EXPECT_TRUE(std::isnan(back.best.members[0].log_evidence));
+}
+
 TEST(ModelFile, AClassifierWithOutputScalesIsRefused) {
   ModelData model = logit_model();
   ASSERT_NO_THROW(std::ignore = parse_model(model_text(model), "m"));
