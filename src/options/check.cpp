@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <omp.h>
 
 #include <algorithm>
@@ -10,6 +11,11 @@
 #include "options/parsers.hpp"
 
 namespace evinet {
+namespace {
+
+constexpr int kMaxGenerationStarts = 4 * kMaxPopulation;
+
+}  // namespace
 
 void check_options(const FitOptions& options) {
   check_ranges(options);
@@ -29,6 +35,12 @@ void check_options(const FitOptions& options) {
   refuse_if(options.sparsity && options.method != Method::grow, "--sparsity is for growth alone. Add --method grow.");
   refuse_if(options.elite && options.population && *options.elite >= *options.population,
             "--elite must be less than --population, or no network is ever bred.");
+  const bool evolves = options.method == Method::evolve || options.method == Method::automatic;
+  if (evolves && std::int64_t{options.population.value_or(1)} * options.restarts.value_or(1) > kMaxGenerationStarts) {
+    throw InputError(fmt::format(
+        "--population times --restarts must be at most {}, since a generation is held in memory. Lower one of them.",
+        kMaxGenerationStarts));
+  }
   refuse_if(options.hessian == Hessian::exact && options.eigenvalue_floor == 0.0,
             "--hessian exact can have negative eigenvalues, so --eigenvalue-floor must be above 0.");
   refuse_if(

@@ -66,6 +66,7 @@ TEST(OptionTable, RefusesValuesThatAreOutOfRangeOrMeanNothing) {
       {R"("threads": "2x")", "--threads"},
       {R"("device": [0, -1])", "--device"},
       {R"("device": [1, 1])", "twice"},
+      {R"("population": 10000, "restarts": 10000)", "times --restarts"},
       {R"("device": 1, "backend": "cpu")", "--backend"},
       {R"("method": "evolv")", R"(Did you mean "evolve")"},
       {R"("activations": "tanh,relu")", R"("relu" is not an activation)"},
