@@ -115,7 +115,8 @@ TEST(Reading, NumbersTheColumnsOfATableWithoutAHeader) {
 TEST(Reading, TakesWhatMatlabAndOctaveSave) {
   for (const std::string width : {"2", "3"}) {
     const std::string rows = width == "2" ? " 1.5 2\n 2.5 4\n" : " 1.5 2 0\n 2.5 4 1\n";
-    const Table table = parse_table("# name: A\n# type: matrix\n# rows: 2\n# columns: " + width + "\n" + rows);
+    const Table table =
+        parse_table(fmt::format("# name: A\n# type: matrix\n# rows: 2\n# columns: {}\n{}", width, rows));
     EXPECT_EQ(numbers_of(table, "2"), Numbers({2, 4})) << width;
     EXPECT_EQ(table.name(0), "1");
   }
