@@ -34,6 +34,8 @@ target_compile_definitions(evinet_internal INTERFACE EIGEN_DONT_PARALLELIZE)
 target_compile_options(evinet_internal INTERFACE
   $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wno-sign-compare -Wno-missing-field-initializers
                             -fno-math-errno -fno-semantic-interposition>)
+# With this pass, g++ 12.2 has dropped the writes to an object that a callee only passes on by value.
+target_compile_options(evinet_internal INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-ipa-modref>)
 target_link_libraries(evinet_internal INTERFACE
   fmt::fmt OpenMP::OpenMP_CXX Eigen3::Eigen nlohmann_json::nlohmann_json)
 
