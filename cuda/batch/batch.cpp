@@ -14,7 +14,7 @@ static_assert(2 * kMaxNetworkWeights < std::numeric_limits<std::int16_t>::max(),
 /// P. Coarser steps would waste arithmetic on padding, and finer ones would leave buckets too small to fill a GPU.
 int padded_size(const Network& network) {
   const auto held = std::count(network.groups.begin(), network.groups.end(), kHeld);
-  const int links = std::max(static_cast<int>(std::ssize(network.weights) - held), 1);
+  const int links = std::max(static_cast<int>(network.topology.weight_count() - held), 1);
   return round_up(links, links <= 256 ? 16 : 64);
 }
 

@@ -94,7 +94,7 @@ class Rounds {
   Batch batch_;
 };
 
-/// `results` hold the starting networks, and keep them if the piece has to be cut and run again.
+/// `results` hold the starting networks.
 void train_piece(Site site, std::span<const int> piece, std::span<const TrainJob> jobs, const Control& control,
                  bool float_algebra, std::span<TrainResult> results) {
   std::vector<BatchJob> batch_jobs;
@@ -130,20 +130,22 @@ std::vector<TrainResult> train(Fleet& fleet, std::span<const TrainJob> jobs, con
   std::vector<Ticket> tickets;
   for (int index = 0; index < jobs.size(); ++index) {
     const TrainJob& job = jobs[index];
-    TrainResult& result = results[index];
-    result = {.network = host::starting_network(job), .progress = job.progress, .status = TrainStatus::stopped};
-    if (!host::all_sane(result.network.weights)) {
-      result.status = TrainStatus::diverged;
+    if (!host::all_sane(job.network.weights)) {
+      results[index] = {.network = job.network, .progress = job.progress, .status = TrainStatus::diverged};
       continue;
     }
     const Schedule& schedule = job.schedule;
-    const std::uint64_t key = bucket_key(result.network, job.data,
+    const std::uint64_t key = bucket_key(job.network, job.data,
                                          {schedule.optimizer == Optimizer::levenberg_marquardt,
                                           schedule.curvature.exact, schedule.curvature.eigenvalue_floor > 0});
     tickets.push_back({index, key, &job.data});
   }
   report(jobs.size() - tickets.size());
   fleet.run(tickets, [&](Site site, std::span<const int> piece) {
+    // Each lane draws its own starting weights while the others train, so that the GPU does not wait for them all.
+    for (const int index : piece) {
+      results[index] = {.network = host::starting_network(jobs[index]), .progress = jobs[index].progress};
+    }
     if (!control.stopped()) train_piece(site, piece, jobs, control, float_algebra, results);
     report(piece.size());
   });
