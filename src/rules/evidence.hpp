@@ -67,10 +67,13 @@ EVINET_HOST_DEVICE inline double updated_beta(double gamma, double data_error, d
 EVINET_HOST_DEVICE inline bool float_serves_step(double stiffness) { return stiffness < 1e7; }
 EVINET_HOST_DEVICE inline bool float_serves_evidence(double stiffness) { return stiffness < 1e6; }
 
-/// That ratio allows for any curvature, but the data often hold every direction far more firmly than the ridge does.
-/// Once A has been inverted, the largest A_ii (A^-1)_ii says how firmly. With this factor, float moved the evidence
-/// by at most 0.16 nats in 5,000 cases from real fits.
-EVINET_HOST_DEVICE inline double stiffness_from_inflation(double inflation) { return 3 * inflation; }
+/// That stiffness allows for any curvature, but the data often hold every direction far more firmly than the ridge
+/// does. Once A has been inverted, this may stand in for it: the largest over the weights, from each one's diagonal
+/// entries of A and of A^-1. With the first factor, float moved the evidence by at most 0.16 nats in 5,000 cases from
+/// real fits. The second term keeps the rounding of the outputs, about 1e-7, small beside the noise.
+EVINET_HOST_DEVICE inline double measured_stiffness(double precision, double variance) {
+  return larger(3 * precision * variance, 1e-5 * precision);
+}
 
 /// Vector exp and tanh swallow NaN and vector cos is wrong for huge arguments, so a weight past this bound counts
 /// as an infinite error: a step to it is rejected, and a start from it has diverged.

@@ -113,6 +113,25 @@ TEST_P(Kernels, AnEarlierJobLeavesNoTrace) {
   }
 }
 
+/// A well-conditioned fit would stay in float, where noise this small is lost in the rounding of the outputs.
+TEST_P(Kernels, EvidenceStaysRightAtEveryNoiseLevel) {
+  constexpr int kRows = 4000;
+  Random random(1);
+  const auto inputs = std::make_shared<const Matrix>(random_matrix(kRows, 2, random));
+  for (const double sd : {1e-1, 1e-3, 3e-4, 1e-5, 1e-6}) {
+    Matrix targets(kRows, 1);
+    for (int row = 0; row < kRows; ++row) {
+      targets(row, 0) = 0.8 * (*inputs)(row, 0) - 0.6 * (*inputs)(row, 1) + sd * random.normal();
+    }
+    const DataView data{inputs, std::make_shared<Matrix>(targets), std::make_shared<Matrix>(kRows, 1, 1 / (sd * sd)),
+                        kRows};
+    const TrainResult result = train({.data = data, .network = {.topology = perceptron(2, {}, 1)}, .budget = 30});
+    const Evaluation exact = reference->evaluate_one({data, &result.network, {.evidence = true}});
+    EXPECT_NEAR(result.evidence.log_evidence, exact.evidence.log_evidence, 0.05) << sd;
+    EXPECT_NEAR(result.network.beta, 1, 0.1) << sd;
+  }
+}
+
 EVINET_FOR_EACH_BACKEND(Kernels);
 
 }  // namespace

@@ -1,4 +1,4 @@
-// The formulas of rules/activation.hpp on vectors, each to within a few roundings of its number type.
+// The formulas of rules/activation.hpp on vectors. Errors are a few roundings of 1, or of the argument if larger.
 #if defined(EVINET_CPU_ACTIVATIONS_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef EVINET_CPU_ACTIVATIONS_INL
 #undef EVINET_CPU_ACTIVATIONS_INL

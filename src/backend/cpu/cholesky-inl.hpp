@@ -77,7 +77,7 @@ class Cholesky {
 
  private:
   static constexpr int kPanel = 4;
-  /// In a strip. Three by four sums and their operands fill AVX2's sixteen registers.
+  /// Vectors in a strip. Three by four sums and their operands fill AVX2's sixteen registers.
   static constexpr int kVectors = kLanes<T> >= kPanel ? 3 : kPanel / kLanes<T>;
   static constexpr int kStrip = kVectors * kLanes<T>;
 
@@ -126,9 +126,9 @@ class Cholesky {
     const int bottom = std::min(top + kStrip, padded_);
     T* strip = entry(top, 0);
     if (rows < kStrip) std::fill_n(strip, bottom * kStrip, T(0));
-    const double* source = lower.values.data() + std::min(top, size);
     constexpr int kStep = kLanes<double>;
-    for (int j = 0; j < std::min(bottom, size); ++j, source += size) {
+    for (int j = 0; j < std::min(bottom, size); ++j) {
+      const double* source = lower.column(j).data() + std::min(top, size);
       T* target = strip + j * kStrip;
       if (rows == kStrip) {
         for (int i = 0; i < kStrip; i += kStep) convert(source + i, target + i);
@@ -227,7 +227,7 @@ class Cholesky {
     sums.fill(splat<T>(0));
     const int below = j + kPanel;
     // From the bottom up, since the nearest unknowns were only just found.
-    for (int row = (vectors(padded_) - 1) * kLanes<T>; row + kLanes < T >> below; row -= kLanes<T>) {
+    for (int row = (vectors(padded_) - 1) * kLanes<T>; below < row + kLanes<T>; row -= kLanes<T>) {
       const T* entries = entry(row, j);
       const auto unwanted = hn::FirstN(Tag<T>(), std::max(below - row, 0));
       for (int c = 0; c < kPanel; ++c) {

@@ -14,7 +14,7 @@
 namespace evinet::cpu {
 
 /// Two rows to multiply. Rows are numbered: the units' values and the constant 1, as in a Plan; the units' deltas;
-/// and a block's prepared products. The constant, or a delta's partner, comes second.
+/// and a block's prepared products. The constant comes second; if `second` is a delta, both are.
 struct RowProduct {
   int first;
   int second;

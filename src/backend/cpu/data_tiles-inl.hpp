@@ -67,6 +67,7 @@ class DataTiles {
         same(seen_[2], data.noise_weights)) {
       return;
     }
+    rows_ = -1;  // In case there is no memory for the new view.
     store_.lay_out(data.inputs->cols + 2 * target_count(), data.rows);
     seen_ = {data.inputs, data.targets, data.noise_weights};
     rows_ = data.rows;

@@ -53,10 +53,11 @@ std::optional<Laplace> Engine::laplace(const Sums& sums, const Curvature& curvat
   return laplace_from(network_, data_, sums.error, inverse_);
 }
 
-double Engine::inflation(const Sums& sums) const {
+double Engine::stiffness(const Sums& sums) const {
   double largest = 0;
   for (int i = 0; i < ridge_.size(); ++i) {
-    largest = std::max(largest, (sums.curvature(i, i) + ridge_[i]) * inverse_.diagonal[i]);
+    const double precision = network_.beta * (sums.curvature(i, i) + ridge_[i]);
+    largest = std::max(largest, measured_stiffness(precision, inverse_.diagonal[i] / network_.beta));
   }
   return largest;
 }

@@ -29,8 +29,8 @@ class Engine {
   [[nodiscard]] std::optional<Laplace> laplace(const Sums& sums, const Curvature& curvature, Arithmetic arithmetic,
                                                std::vector<double>* posterior = nullptr);
 
-  /// After laplace(sums, ...) has succeeded: the largest product of a diagonal entry of A and that of its inverse.
-  [[nodiscard]] double inflation(const Sums& sums) const;
+  /// After laplace(sums, ...) has succeeded: the measured_stiffness of rules/evidence.hpp.
+  [[nodiscard]] double stiffness(const Sums& sums) const;
 
   void predict(std::span<const double> posterior, Evaluation& result);
 

@@ -97,7 +97,7 @@ class Trainer {
     }
     linearise([&] { return float_evidence(); });
     auto laplace = engine_.laplace(linear_, curvature, arithmetic_);
-    measured_stiffness_ = laplace ? stiffness_from_inflation(engine_.inflation(linear_)) : HUGE_VAL;
+    measured_stiffness_ = laplace ? engine_.stiffness(linear_) : HUGE_VAL;
     return arithmetic_ == Arithmetic::single && !float_evidence() ? laplace_here() : laplace;
   }
 
