@@ -192,22 +192,29 @@ std::vector<Network> sample_classifiers(const Search& search, const Sampling& sa
     jobs.push_back(
         {.data = search.set.data, .network = &chain.network, .wanted = {.gradient = true}, .allow_float = true});
   }
-  const auto observe = [&] {
-    const std::vector<Evaluation> seen = search.run.evaluate(jobs);
-    for (int number = 0; number < kChains; ++number) chains[number].observe(seen[number]);
+  // A chain's own arithmetic is a sixth of a step, so it too is shared among the threads.
+  const auto each_chain = [&](const auto& work) {
+    parallel_for(kChains, search.run.threads(), [&](int number, int) { work(chains[number], number); });
   };
-  observe();
+  const auto observe = [&](bool leap_on) {
+    const std::vector<Evaluation> seen = search.run.evaluate(jobs);
+    each_chain([&](Chain& chain, int number) {
+      chain.observe(seen[number]);
+      if (leap_on) chain.leap(1);
+    });
+  };
+  observe(false);
 
   const int warm_up = sampling.trajectories / 3;
   const int spacing = std::max(1, (sampling.trajectories - warm_up) * kChains / sampling.samples);
   std::vector<Network> samples;
   for (int trajectory = 0; trajectory < sampling.trajectories && !search.run.stopped(); ++trajectory) {
     search.run.advance(1.0 * trajectory / sampling.trajectories, 0);
-    parallel_for(kChains, search.run.threads(), [&](int number, int) { chains[number].launch(); });
-    for (int step = 0; step < kLeapfrogSteps; ++step) {
-      for (Chain& chain : chains) chain.leap(step == 0 ? 0.5 : 1.0);
-      observe();
-    }
+    each_chain([](Chain& chain, int) {
+      chain.launch();
+      chain.leap(0.5);
+    });
+    for (int step = 1; step <= kLeapfrogSteps; ++step) observe(step < kLeapfrogSteps);
     const int left = sampling.trajectories - 1 - trajectory;
     const bool kept = trajectory >= warm_up && left % spacing == 0 && left / spacing < sampling.samples / kChains;
     for (Chain& chain : chains) {
