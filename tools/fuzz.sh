@@ -20,7 +20,7 @@ compile() {
   local name=$1
   shift
   printf '#include "../%s"\n' "$@" >"$out/$name.cpp"
-  "${compiler[@]}" -std=c++20 -O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS -Iinclude -Isrc -Itests \
+  "${compiler[@]}" -std=c++20 "${FUZZ_OPTIMISATION:--O1}" -gline-tables-only -D_GLIBCXX_ASSERTIONS -Iinclude -Isrc -Itests \
     -fsanitize=fuzzer-no-link,$sanitizers -fno-sanitize-recover=all -c "$out/$name.cpp" -o "$out/$name.o"
 }
 
