@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <set>
 
@@ -10,6 +9,7 @@
 #include "backend/cpu/curvature_plan.hpp"
 #include "search/evolve/operators.hpp"
 #include "support/core_peak.hpp"
+#include "support/timing.hpp"
 #include "support/workload.hpp"
 
 namespace evinet::bench {
@@ -19,18 +19,6 @@ constexpr int kRows = 1000;
 constexpr int kSteps = 30;
 constexpr int kNetworks = 256;
 constexpr int kSample = 16;  // Of those, for comparisons with reference.
-
-/// The least of a few timings, which is the one that other programs disturbed least.
-template <class Work>
-double best_seconds(int repeats, Work work) {
-  double best = HUGE_VAL;
-  for (int repeat = 0; repeat < repeats; ++repeat) {
-    const auto start = std::chrono::steady_clock::now();
-    work();
-    best = std::min(best, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
-  }
-  return best;
-}
 
 /// For a ratio of two timings. Each round takes both, so that they see the machine in the same state.
 template <class Ratio>
@@ -90,7 +78,7 @@ void compare(const char* name, const std::vector<TrainJob>& jobs) {
 }
 
 /// The time that J^T J adds to a gradient pass: its back-propagation, forming the rows, and their dot products.
-double curvature_seconds(host::Kernels& kernels, const TrainJob& job, host::Arithmetic arithmetic) {
+double curvature_seconds(host::Kernels& kernels, const TrainJob& job, Arithmetic arithmetic) {
   const auto seconds = [&](host::Pass pass) {
     return best_seconds(100, [&] { kernels.sum(pass, arithmetic, job.network.weights, {0, job.data.rows}); });
   };
@@ -105,9 +93,9 @@ void share_of_peak(int units, int rows) {
   const std::vector<std::int32_t> places = cpu::CurvaturePlan(cpu::Plan(job.network.topology)).places;
   const auto distinct = static_cast<double>(std::set(places.begin(), places.end()).size());
   fmt::print("{:<7} {:<6}", job.network.weights.size(), rows);
-  for (const auto arithmetic : {host::Arithmetic::single, host::Arithmetic::precise}) {
+  for (const auto arithmetic : {Arithmetic::single, Arithmetic::precise}) {
     const double share = median_of_rounds([&] {
-      const double peak = core_peak_flops() / (arithmetic == host::Arithmetic::single ? 1 : 2);
+      const double peak = core_peak_flops() / (arithmetic == Arithmetic::single ? 1 : 2);
       return 2.0 * rows / curvature_seconds(*kernels, job, arithmetic) / peak;
     });
     fmt::print(" {:>7.0f}% {:>13.0f}%", 100 * distinct * share, 100 * static_cast<double>(places.size()) * share);

@@ -3,24 +3,22 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <array>
-#include <chrono>
 #include <cmath>
 #include <cstdio>
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "backend/costs.hpp"
 #include "backend/select.hpp"
 #include "base/files.hpp"
 #include "evinet/error.hpp"
 #include "support/core_peak.hpp"
+#include "support/timing.hpp"
 #include "support/workload.hpp"
 
 namespace evinet::bench {
 namespace {
 
-/// Hidden units, for 51 to 201 weights. Every even number of them from the start has the mean size of all.
-constexpr std::array kHiddenUnits = {8, 17, 10, 15, 6, 19, 12, 13, 5, 20, 9, 16, 7, 18, 11, 14};
 /// Every sample holds the first networks, so their evidence can be compared between back ends.
 constexpr int kCommonNetworks = 2;
 
@@ -47,29 +45,6 @@ struct Measurement {
   int diverged = 0;
 };
 
-std::vector<TrainJob> make_jobs(const DataView& data, Optimizer optimizer, int count) {
-  std::vector<TrainJob> jobs(count);
-  for (int index = 0; index < count; ++index) {
-    TrainJob& job = jobs[index];
-    job.network = {.topology = tanh_layer(kHiddenUnits.at(index % kHiddenUnits.size())), .beta = 100};
-    job.data = data;
-    job.seed = index;
-    job.budget = 20;
-    if (optimizer == Optimizer::conjugate_gradient) {
-      job.schedule = {.optimizer = optimizer, .warm_up = 20, .update_every = 20};
-      job.budget = 40;
-    }
-  }
-  return jobs;
-}
-
-/// What a step needs at the least: a gradient, and then half of J^T J and a Cholesky factor, or ten forward passes.
-double step_operations(Optimizer optimizer, double rows, double weights) {
-  const double gradient = 6 * rows * weights;
-  if (optimizer == Optimizer::conjugate_gradient) return gradient + 10 * 2 * rows * weights;
-  return gradient + rows * weights * weights + weights * weights * weights / 3;
-}
-
 Measurement measure(Backend& backend, const DataView& data, Optimizer optimizer, int count) {
   std::vector<TrainJob> jobs = make_jobs(data, optimizer, count);
   if (backend.name() == "cuda") {  // A search uploads its data, loads kernels and allocates once, not for each batch.
@@ -77,15 +52,14 @@ Measurement measure(Backend& backend, const DataView& data, Optimizer optimizer,
     for (TrainJob& job : warm_up) job.budget = 1;
     static_cast<void>(backend.train(warm_up, {}));
   }
-  const auto start = std::chrono::steady_clock::now();
-  const std::vector<TrainResult> results = backend.train(jobs, {});
-  Measurement total{.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()};
+  std::vector<TrainResult> results;
+  Measurement total{.seconds = seconds_of([&] { results = backend.train(jobs, {}); })};
   for (int index = 0; index < count; ++index) {
     const TrainResult& result = results[index];
     total.diverged += result.status == TrainStatus::diverged ? 1 : 0;
     const double steps = result.progress.steps;
     total.steps += steps / count;
-    total.operations += steps * step_operations(optimizer, data.rows, result.network.topology.weight_count());
+    total.operations += steps * step_operations(optimizer, data.rows, result.network.topology);
     total.log_evidence += result.evidence.log_evidence;  // Zero if it diverged.
     if (index < kCommonNetworks) total.common_log_evidence += result.evidence.log_evidence / kCommonNetworks;
   }
@@ -107,7 +81,7 @@ std::vector<Contender> make_contenders(const Options& options, nlohmann::ordered
   contenders.push_back({make_reference_backend(1), core_peak, 2e4});
   machine = {{"simd_target", hardware.simd_target}, {"core_peak_flops", core_peak}};
   try {
-    Contender gpus{select_backend(BackendName::cuda, options.devices, 1, 0), 0, 1e8};
+    Contender gpus{select_backend(BackendName::cuda, options.devices, 1), 0, 1e8};
     for (const int device : options.devices) {
       gpus.peak_flops += hardware.gpus.at(device).peak_float_flops;
       machine["gpus"].push_back(hardware.gpus.at(device).name);

@@ -22,14 +22,17 @@ if(EVINET_CUDA_REFUSE_SPILLS)
 endif()
 
 # The plug-in has its own copy of the few helpers that it shares with libevinet, and exports only its entry.
-set(helpers network/network.cpp backend/host/laplace.cpp backend/host/unit_climb.cpp)
-list(TRANSFORM helpers PREPEND ${PROJECT_SOURCE_DIR}/src/)
-add_library(evinet_cuda MODULE plugin.cpp ${helpers})
-set_target_properties(evinet_cuda PROPERTIES UNITY_BUILD ON INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
-target_compile_definitions(evinet_cuda PRIVATE EVINET_PLUGIN_VERSION="${PROJECT_VERSION}")
-target_link_libraries(evinet_cuda PRIVATE evinet_cuda_backend)
-target_link_options(evinet_cuda PRIVATE
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--no-undefined)
+function(evinet_cuda_plugin name)
+  set(helpers network/network.cpp backend/host/laplace.cpp backend/host/unit_climb.cpp)
+  list(TRANSFORM helpers PREPEND ${PROJECT_SOURCE_DIR}/src/)
+  add_library(${name} MODULE ${PROJECT_SOURCE_DIR}/cuda/plugin.cpp ${helpers})
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
+  target_compile_definitions(${name} PRIVATE EVINET_PLUGIN_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(${name} PRIVATE ${ARGN})
+  target_link_options(${name} PRIVATE
+    LINKER:--version-script=${PROJECT_SOURCE_DIR}/cuda/exports.map LINKER:--no-undefined)
+endfunction()
+evinet_cuda_plugin(evinet_cuda evinet_cuda_backend)
 
 include(GNUInstallDirs)
 install(TARGETS evinet_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})

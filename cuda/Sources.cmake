@@ -17,9 +17,6 @@ target_include_directories(evinet_cuda_sources INTERFACE
   ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 foreach(folder ${CUDAToolkit_INCLUDE_DIRS})
   target_include_directories(evinet_cuda_sources SYSTEM INTERFACE ${folder})
-  if(EXISTS ${folder}/cccl)  # Where CUDA 13 keeps Thrust.
-    target_include_directories(evinet_cuda_sources SYSTEM INTERFACE ${folder}/cccl)
-  endif()
 endforeach()
 target_compile_options(evinet_cuda_sources INTERFACE $<TARGET_PROPERTY:evinet_internal,INTERFACE_COMPILE_OPTIONS>)
 find_package(Threads REQUIRED)

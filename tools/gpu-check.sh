@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
-# Checks the CUDA back end on a machine with a GPU, without a network and within 10 minutes on 16 cores: builds, runs
-# the back-end tests, a fit, compute-sanitizer and the benchmark. A step that fails does not stop the later ones.
-# Missing libraries are taken from the folder that tools/gpu-pack.sh filled; nothing is installed.
+# Checks and times the CUDA back end on a machine with a GPU, without a network and within 10 minutes on 16 cores. The
+# most valuable steps come first, and one that fails does not stop the later ones. Nothing is installed: missing
+# libraries are taken from the folder that tools/gpu-pack.sh filled, and from NVIDIA's Python wheels.
 #
 #   tools/gpu-check.sh [results folder, default gpu-results] [packed folder, default gpu-deps]
 #
-# GPU_CHECK_SECONDS sets another time limit. The exit status is 0 only if every step that could run passed on a GPU.
+# Without a usable GPU it rehearses the steps at a small size under emulation. GPU_CHECK_SECONDS sets another time
+# limit. The exit status is 0 only if every step that could run passed on a GPU.
 set -uo pipefail
 results=$(realpath -m "${1:-gpu-results}")
 packed=$(realpath -m "${2:-$(dirname "$0")/../gpu-deps}")
@@ -14,7 +15,7 @@ build=$PWD/build-gpu
 limit=${GPU_CHECK_SECONDS:-570}
 failed=0
 mkdir -p "$results" "$build" || exit
-rm -f "$results"/{summary.txt,build.log,tests.log,fit.log,sanitizer.log,throughput.{txt,json,png}}
+rm -f "$results"/{summary.txt,build.log,tests.log,speed.txt,jax.txt,fits.txt,profile.txt,profile.ncu-rep}
 PATH=$PATH:/usr/local/cuda/bin
 command -v ninja >/dev/null && export CMAKE_GENERATOR=Ninja # It builds the tests while the library is still compiling.
 
@@ -46,23 +47,70 @@ use_packed_libraries() {
   say "Using the libraries packed in $packed"
 }
 
+# Some toolkits come without cuBLAS and cuSOLVER, on machines where PyTorch or JAX has brought them.
+use_wheels_for_missing_libraries() {
+  local name library wheels
+  read -ra wheels < <(python3 -c 'import nvidia; print(*nvidia.__path__)' 2>/dev/null) || return
+  for name in cublas cusolver; do
+    compgen -G "$(dirname "$(realpath "$(command -v nvcc)")")/../lib*/lib$name.so" >/dev/null && continue
+    library=$(find "${wheels[@]}" -name "lib$name.so.*" | sort | tail -1)
+    [[ $library ]] || continue
+    options+=("-DCUDA_${name}_LIBRARY=$library")
+    say "Using $library"
+    # They need each other, and cuSPARSE, each of which may have a folder of its own.
+    CPLUS_INCLUDE_PATH+=${CPLUS_INCLUDE_PATH:+:}$(find "${wheels[@]}" -maxdepth 2 -name include | paste -sd:)
+    LD_LIBRARY_PATH+=${LD_LIBRARY_PATH:+:}$(find "${wheels[@]}" -maxdepth 2 -name lib | paste -sd:)
+    export CPLUS_INCLUDE_PATH LD_LIBRARY_PATH
+  done
+}
+
+# Repeats, in the summary, the last lines of a log that match a pattern.
+quote() { grep -E "$2" "$results/$1" | tail -"$3" | sed 's/^ */           /' | tee -a "$results/summary.txt"; }
+
 write_table() {
-  awk 'BEGIN { srand(1); print "a,b,c,y"
-    for (row = 0; row < 1000; ++row) {
+  awk -v rows="$rows" 'BEGIN { srand(1); print "a,b,c,y"
+    for (row = 0; row < rows; ++row) {
       a = 4 * rand() - 2; b = 4 * rand() - 2; c = rand()
       print a "," b "," c "," sin(2 * a) + exp(-b * b) + 0.2 * (rand() - 0.5)
     } }' >"$1"
 }
 
+# fit NAME OPTION...
+fit() {
+  step "$1" fits.txt 15 "$build/evinet" fit "$build/table.csv" --target y --out "$build/model.json" "${@:2}" &&
+    quote fits.txt 'networks trained' 1
+}
+
+race_jax() {
+  if ! python3 -c 'import jax, scipy, threadpoolctl' 2>/dev/null; then
+    say "not run  the race with JAX: it needs jax, scipy and threadpoolctl"
+    return
+  fi
+  step "race with JAX, whose goal is 3" jax.txt 45 python3 -u bench/peers/speed.py --build "$build" --threads 1 \
+    --peers --rows "$rows" --networks "$networks" --weights 50 100 200 "$@" && quote jax.txt '^cuda / jax' 1
+}
+
+run_profiler() {
+  if ! command -v ncu >/dev/null; then
+    say "not run  the profile: ncu is not installed"
+    return
+  fi
+  # The first launches are those of the self-test and of warming up.
+  step "ncu profile" profile.txt 40 ncu --set full --clock-control none --kernel-name 'regex:gram_kernel|solve_kernel' \
+    --launch-skip 40 --launch-count 12 --force-overwrite --export "$results/profile" \
+    "$build/bench_gpu" population --repeats 1 &&
+    step "profile as text" profile.txt 20 ncu --import "$results/profile.ncu-rep" --page details
+}
+
 run_sanitizers() {
   local tool trial
-  local tests='*MixedBatch*/cuda_float:*ConjugateGradientFollows*:*Overflows*:*TooLargeForShared*:*CandidateUnits*'
+  local tests='*UsesEveryKernel*:*EverySize*/cuda_tensor:*Overflows*:*TooLargeForShared*:*CandidateUnits*/cuda_plain'
   if ! command -v compute-sanitizer >/dev/null; then
     say "not run  compute-sanitizer: it is not installed"
     return
   fi
   # Some virtual machines do not let it attach. It says so at the first allocation.
-  trial=$(timeout --kill-after=5 20 compute-sanitizer "$build/tests/test_cuda_device" --gtest_filter='*Stops*' 2>&1)
+  trial=$(timeout --kill-after=5 20 compute-sanitizer "$build/tests/test_cuda_device" --gtest_filter='*Stops*/cuda_plain' 2>&1)
   if [[ $trial == *"Device not supported"* ]]; then
     say "not run  compute-sanitizer: it does not support this GPU or its virtual machine"
     return
@@ -70,7 +118,7 @@ run_sanitizers() {
   # The libraries make driver calls that are meant to fail, and the back end checks every status of its own.
   for tool in 'memcheck --report-api-errors no' racecheck synccheck; do
     # shellcheck disable=SC2086 # The tool comes with its options.
-    step "compute-sanitizer ${tool%% *}" sanitizer.log 20 compute-sanitizer --tool $tool --kernel-name kns=evinet \
+    step "compute-sanitizer ${tool%% *}" tests.log 50 compute-sanitizer --tool $tool --kernel-name kns=evinet \
       --error-exitcode 1 "$build/tests/test_cuda_device" --gtest_filter="$tests" --gtest_brief=1
   done
 }
@@ -81,6 +129,8 @@ if ! command -v nvcc >/dev/null; then
 fi
 say "$(nvcc --version | grep release); $(g++ --version | head -1); $(nproc) cores"
 compgen -G "$packed/*.deb" >/dev/null && use_packed_libraries
+options=(-DEVINET_BENCH=ON -DCMAKE_UNITY_BUILD=ON)
+use_wheels_for_missing_libraries
 
 # Compiling for the GPUs that are here saves most of nvcc's time.
 if gpus=$(nvidia-smi --query-gpu=compute_cap,name,driver_version,memory.total --format=csv,noheader 2>/dev/null); then
@@ -89,33 +139,34 @@ if gpus=$(nvidia-smi --query-gpu=compute_cap,name,driver_version,memory.total --
 else
   architectures=90
 fi
-step configure build.log 20 cmake -S . -B "$build" -DEVINET_BENCH=ON -DCMAKE_UNITY_BUILD=ON \
-  -DCMAKE_CUDA_ARCHITECTURES="$architectures" || exit
-step build build.log 80 cmake --build "$build" --parallel "$(nproc)" \
-  --target evinet_cli test_cuda_loader test_cuda_device bench_throughput || exit
+compile() { step "$1" build.log 80 cmake --build "$build" --parallel "$(nproc)" --target "${@:2}"; }
+step configure build.log 20 cmake -S . -B "$build" "${options[@]}" -DCMAKE_CUDA_ARCHITECTURES="$architectures" || exit
+compile build evinet_cli test_cuda_loader test_cuda_device bench_gpu bench_evinet_trainer || exit
 "$build/evinet" devices | tee -a "$results/summary.txt"
 step "loader tests" tests.log 20 "$build/tests/test_cuda_loader"
 
-bench=("$build/bench_throughput" --json "$results/throughput.json")
 "$build/tests/test_cuda_device" --gtest_filter=-* >/dev/null
 if (($? == 77)); then
-  say "FAILED   there is no usable GPU, so the back-end tests, the fit and compute-sanitizer were not run"
-  failed=1
-  step "benchmark, briefly and without a GPU" throughput.txt 90 "${bench[@]}" --populations 20,256 --rows 300 --effort 0.05
+  say "FAILED   there is no usable GPU. What follows is a rehearsal under emulation, and its times mean nothing."
+  failed=1 real=false tests=test_cuda networks=8 rows=60
+  compile "build of the emulation" evinet_emulated_plugin test_cuda || exit
+  export LD_LIBRARY_PATH=$build/emulated${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+  sizes=(--networks "$networks" --rows "$rows" --long-rows 2000 --steps 3 --repeats 1)
+  small_fit=(--preset fast --members 2 --max-weights 16 --population "$networks")
+  jax=(--gpu cpu --steps 3)
 else
-  step "back-end tests" tests.log 30 "$build/tests/test_cuda_device"
-  write_table "$build/table.csv"
-  step "fit of 4096 networks a generation" fit.log 20 "$build/evinet" fit "$build/table.csv" --target y \
-    --method evolve --backend cuda --population 4096 --generations 3 --out "$build/model.json"
-  run_sanitizers
-  # Last, since the reference back end takes minutes over the longest table, and a run cut short keeps its other lines.
-  step benchmark throughput.txt 100 "${bench[@]}"
+  real=true tests=test_cuda_device networks=4096 rows=1000 sizes=() small_fit=() jax=(--gpu)
 fi
-if python3 -c 'import matplotlib' 2>/dev/null; then
-  limit=$((limit + 15))
-  step plot throughput.txt 100 python3 bench/throughput_plot.py "$results/throughput.json" "$results/throughput.png"
-else
-  say "not run  the plot: it needs matplotlib. Run bench/throughput_plot.py on throughput.json elsewhere."
-fi
+
+step "speed and answers at scale" speed.txt 25 "$build/bench_gpu" population long packing "${sizes[@]}"
+quote speed.txt 'one core|right|WRONG|packing' 5
+step "back-end tests" tests.log 30 "$build/tests/$tests" --gtest_brief=1
+step variants speed.txt 25 "$build/bench_gpu" variants "${sizes[@]}"
+race_jax "${jax[@]}"
+write_table "$build/table.csv"
+for backend in cpu auto cuda; do fit "default fit with --backend $backend" --backend $backend "${small_fit[@]}"; done
+$real && fit "fit of $networks networks a generation" --backend cuda --population "$networks"
+$real && run_profiler
+$real && run_sanitizers
 say "Took $SECONDS s. The results are in $results"
 exit $failed

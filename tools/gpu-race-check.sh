@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Runs the CUDA kernels under emulation with ThreadSanitizer. It needs the CUDA toolkit's headers, but no GPU.
-# With --barriers it then removes each barrier in turn, and fails unless a race is reported every time.
+# With --barriers it then removes each barrier in turn, and fails unless a race is reported in every variant that
+# reaches it.
 #
 #   tools/gpu-race-check.sh [--barriers] [configured build folder, default build]
 set -euo pipefail
@@ -11,25 +12,29 @@ barriers=false
 build=${1:-build}
 cmake --build "$build" --target test_cuda_threads
 
-# Between them these reach every kernel in both precisions, the general path, several lanes and two devices.
-tests='*ConjugateGradientFollows*:*LittleMemory*:*Overflows*:*FirstSteps*/cuda_float:*Leverages*/cuda_double'
-tests+=':*TooLargeForShared*:*CandidateUnits*/cuda_double'
-run() {
-  # ThreadSanitizer cannot start under the widest address randomisation of recent kernels.
-  TSAN_OPTIONS=halt_on_error=1 setarch -R "$build/tests/test_cuda_threads" --gtest_filter="$tests" --gtest_brief=1
-}
-run
+# ThreadSanitizer cannot start under the widest address randomisation of recent kernels.
+run() { TSAN_OPTIONS=halt_on_error=1 setarch -R "$build/tests/test_cuda_threads" --gtest_brief=1 "$@"; }
+
+# The rest reach the general path, several parts of a triangle, several lanes, two devices and candidate units.
+tiny='*UsesEveryKernel'
+run --gtest_filter="$tiny*:*TooLargeForShared*:*EverySize*/cuda_tensor:*LittleMemory*:*Overflows*:*CandidateUnits*/cuda_plain"
 
 $barriers || exit 0
 status=0
 mapfile -t places < <(grep -n '__syncthreads();' cuda/kernels/* | cut -d: -f1,2)
+mapfile -t variants < <(run --gtest_filter="$tiny*" --gtest_list_tests | grep -Po 'Kernel/\K\w+')
 for barrier in "${places[@]}"; do
-  report=$(EVINET_REMOVED_BARRIER=$barrier run 2>&1) || true
-  if [[ $report == *"ThreadSanitizer: data race"* ]]; then
-    echo "without $barrier: a data race is reported"
-  else
-    echo "without $barrier: NO RACE IS REPORTED"
-    status=1
-  fi
+  caught=0
+  for variant in "${variants[@]}"; do
+    report=$(EVINET_REMOVED_BARRIER=$barrier run --gtest_filter="$tiny/$variant" 2>&1) || true
+    if [[ $report == *"ThreadSanitizer: data race"* ]]; then
+      caught=$((caught + 1))
+    elif [[ $report == *"The removed barrier was reached"* ]]; then
+      echo "without $barrier: NO RACE IS REPORTED in $variant"
+      status=1
+    fi
+  done
+  echo "without $barrier: a data race is reported in $caught of ${#variants[@]} variants"
+  ((caught > 0)) || status=1
 done
 exit $status

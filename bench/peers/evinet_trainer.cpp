@@ -40,7 +40,8 @@ Outcome train(const Problem& problem, Backend& backend, int threads) {
                     .budget = problem.steps});
   }
   // The peers' data are in place, and their threads and libraries started, before their clocks start too.
-  std::vector<TrainJob> warm_up(threads, jobs.front());
+  // A GPU also allocates for the whole batch, as a search does once.
+  std::vector<TrainJob> warm_up = backend.name() == "cuda" ? jobs : std::vector(threads, jobs.front());
   for (TrainJob& job : warm_up) job.budget = 0;
   std::ignore = backend.train(warm_up, {});
 
@@ -63,7 +64,7 @@ int main(int count, char** arguments) try {
   const std::map<std::string, BackendName> names = {
       {"cpu", BackendName::cpu}, {"cuda", BackendName::cuda}, {"reference", BackendName::reference}};
   const int threads = std::stoi(arguments[2]);
-  const auto backend = evinet::select_backend(names.at(arguments[3]), {}, threads, 0);
+  const auto backend = evinet::select_backend(names.at(arguments[3]), {}, threads);
   evinet::bench::print(evinet::bench::train(evinet::bench::read_problem(arguments[1]), *backend, threads));
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

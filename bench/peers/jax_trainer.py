@@ -1,4 +1,4 @@
-"""Bayesian Levenberg-Marquardt in JAX, each training one compiled loop. It follows src/backend/host/trainer.cpp."""
+"""Bayesian Levenberg-Marquardt in JAX, each training one compiled loop. It follows src/rules/course.hpp."""
 
 # mypy: allow-untyped-calls
 

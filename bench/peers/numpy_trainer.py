@@ -1,4 +1,4 @@
-"""Bayesian Levenberg-Marquardt in NumPy, calling BLAS and LAPACK directly. It follows src/backend/host/trainer.cpp."""
+"""Bayesian Levenberg-Marquardt in NumPy, calling BLAS and LAPACK directly. It follows src/rules/course.hpp."""
 
 import math
 import time

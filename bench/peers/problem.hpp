@@ -1,10 +1,11 @@
 #pragma once
-#include <chrono>
 #include <fstream>
 #include <iostream>
 #include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
+
+#include "../support/timing.hpp"
 
 // The C++ side of problem.py, which describes both structs.
 namespace evinet::bench {
@@ -32,12 +33,5 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, seconds, errors, log_evidences)
 inline Problem read_problem(const std::string& path) { return nlohmann::json::parse(std::ifstream(path)); }
 
 inline void print(const Outcome& outcome) { std::cout << nlohmann::json(outcome) << '\n'; }
-
-template <class Work>
-double seconds_of(Work work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
 
 }  // namespace evinet::bench

@@ -27,6 +27,7 @@ def run_program(program: Path, threads: int, arguments: Sequence[str], problem: 
 def settle(cores: set[int], platform: str) -> None:
     os.sched_setaffinity(0, cores)
     os.environ["JAX_PLATFORMS"] = platform
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # Evinet needs the GPU's memory between JAX's turns.
     # Handing each call to another thread only costs time on one core.
     os.environ["JAX_CPU_ENABLE_ASYNC_DISPATCH"] = "false"
 

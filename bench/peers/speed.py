@@ -69,7 +69,7 @@ class Contest:
         os.sched_setaffinity(0, cores)
         self.threads = len(cores)
         self.workers = Workers([{core} for core in cores], "cpu")
-        self.gpu_worker = Workers([set(cores)], "cuda")
+        self.gpu_worker = Workers([set(cores)], args.gpu or "cpu")
 
     def program(self, problem: Problem, trainer: str) -> Measurement:
         name, arguments = ("ceres", []) if trainer == "ceres" else ("evinet", [trainer])
@@ -156,7 +156,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--seconds", type=float, default=0.6, help="for each variant in each cell; inf trains all networks")
     add("--threads", type=int, default=len(os.sched_getaffinity(0)), help="cores for every trainer")
     add("--peers", nargs="*", choices=PEERS, default=list(PEERS))
-    add("--gpu", action="store_true", help="also run the cuda back end, and JAX on the GPU")
+    add("--gpu", nargs="?", const="cuda", metavar="PLATFORM", help="also run the cuda back end, and JAX on the GPU")
     add("--build", type=Path, default="build")
     add("--json", type=Path, help="write every variant's results here")
     args = parser.parse_args()

@@ -1,4 +1,5 @@
 #pragma once
+#include <array>
 #include <cmath>
 
 #include "backend/backend.hpp"
@@ -26,6 +27,24 @@ inline DataView make_data(int rows) {
 inline Topology tanh_layer(int units) {
   const Layer hidden{units, Activation::tanh};
   return perceptron(kInputs, {&hidden, 1}, 1);
+}
+
+/// Networks of 51 to 201 weights. Every even number of them from the start has the mean size of all.
+inline std::vector<TrainJob> make_jobs(const DataView& data, Optimizer optimizer, int count) {
+  constexpr std::array kHiddenUnits = {8, 17, 10, 15, 6, 19, 12, 13, 5, 20, 9, 16, 7, 18, 11, 14};
+  std::vector<TrainJob> jobs(count);
+  for (int index = 0; index < count; ++index) {
+    TrainJob& job = jobs[index];
+    job.network = {.topology = tanh_layer(kHiddenUnits.at(index % kHiddenUnits.size())), .beta = 100};
+    job.data = data;
+    job.seed = index;
+    job.budget = 20;
+    if (optimizer == Optimizer::conjugate_gradient) {
+      job.schedule = {.optimizer = optimizer, .warm_up = 20, .update_every = 20};
+      job.budget = 40;
+    }
+  }
+  return jobs;
 }
 
 }  // namespace evinet::bench

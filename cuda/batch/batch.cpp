@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <limits>
+#include <new>
+#include <numeric>
 
-#include "backend/host/laplace.hpp"
+#include "backend/host/trainer.hpp"
 #include "network/topology.hpp"
 
 namespace evinet::gpu {
@@ -11,206 +13,183 @@ namespace {
 
 static_assert(2 * kMaxNetworkWeights < std::numeric_limits<std::int16_t>::max(), "a Link must hold any unit or weight");
 
-/// P. Coarser steps would waste arithmetic on padding, and finer ones would leave buckets too small to fill a GPU.
-int padded_size(const Network& network) {
-  const auto held = std::count(network.groups.begin(), network.groups.end(), kHeld);
-  const int links = std::max(static_cast<int>(network.topology.weight_count() - held), 1);
-  return round_up(links, links <= 256 ? 16 : 64);
+/// Global scratch for each block of a kernel that lays out a `Space`.
+template <class Space>
+std::size_t scratch_for(const Launch& launch) {
+  const std::size_t bytes = bytes_for<Space>(launch.largest);
+  return bytes > launch.capacity.shared_bytes ? bytes : 0;
 }
 
-int tile_count(const DataView& data) { return std::max(ceil_div(data.rows, kThreads), 1); }
-
-Shape shape_of(const Topology& topology) {
-  return {topology.weight_count(), topology.unit_count(), topology.unit_count() - topology.inputs()};
-}
-
-Wiring wiring_of(const Topology& topology) {
-  Wiring wiring{.topology = topology};
-  for (int to = 1; to < topology.count; ++to) {
-    wiring.first_unit[to] = static_cast<std::int16_t>(topology.first_unit(to));
-    for (int from = 0; from <= to; ++from) {
-      wiring.matrix_start[from][to] = static_cast<std::int16_t>(topology.matrix_start(from, to));
-    }
-  }
-  return wiring;
-}
-
-void append_links(const Network& network, std::vector<Link>& links) {
-  const Wiring wiring = wiring_of(network.topology);
-  const int constant = network.topology.unit_count();
-  for_each_weight(network.topology, [&](const WeightPlace& place) {
-    if (network.held(place.index)) return;
-    const int from = place.is_bias() ? constant : wiring.first_unit[place.from_layer] + place.from_unit;
-    const int to = wiring.first_unit[place.to_layer] + place.to_unit - network.topology.inputs();
-    links.push_back({static_cast<std::int16_t>(place.index), static_cast<std::int16_t>(from),
-                     static_cast<std::int16_t>(to), network.group(place.index)});
-  });
-}
-
-/// Blocks for each job: enough in all to fill a GPU, as far as there are columns and their scratch stays modest.
-int stripes_for_hessian(std::size_t jobs, int size, Shape largest) {
-  constexpr std::size_t kBlocksWanted = 1024;
+/// Blocks for each job: enough in all to fill the GPU several times, as far as their scratch stays modest.
+int blocks_for_each(const Launch& launch, std::size_t scratch_bytes, int most) {
+  constexpr int kBlocksForAMultiprocessor = 8;
   constexpr std::size_t kScratchForAJob = std::size_t{256} << 20U;
-  const std::size_t affordable = kScratchForAJob / (room_for<HessianSpace>(largest, nullptr).scratch_bytes + 1);
-  return static_cast<int>(std::clamp<std::size_t>(std::min(kBlocksWanted / jobs, affordable), 4, size));
-}
-
-template <class T>
-std::vector<T*> spaced_pointers(T* first, std::size_t stride, std::size_t count) {
-  std::vector<T*> pointers(count);
-  for (std::size_t slot = 0; slot < count; ++slot) pointers[slot] = first + slot * stride;
-  return pointers;
+  const int wanted = ceil_div(kBlocksForAMultiprocessor * launch.capacity.multiprocessors, launch.chosen.count);
+  return std::clamp(std::min(wanted, static_cast<int>(kScratchForAJob / (scratch_bytes + 1))), 1, most);
 }
 
 }  // namespace
 
-std::uint64_t bucket_key(const Network& network, const DataView& data, std::initializer_list<bool> flags) {
-  std::uint64_t key = padded_size(network);
-  key = key << 25U | tile_count(data);
-  key = key << 13U | network.topology.outputs();
-  for (const bool flag : flags) key = key << 1U | (flag ? 1U : 0U);
-  return key;
+void Batch::Totals::add(const BatchJob& job) {
+  weights += job.shape.weights;
+  grouped_weights += job.network->groups.size();
+  groups += job.network->precisions.size();
+  links += job.shape.links;
+  curvatures += square<std::size_t>(job.shape.order());
 }
 
-Batch::Batch(Site site, std::span<const BatchJob> jobs, Uses uses, Arithmetic first_arithmetic)
+Batch::Batch(Site site, std::span<const BatchJob> jobs, const Route& route, Uses uses)
     : lane_(site.lane),
+      route_(route),
       count_(jobs.size()),
-      size_(padded_size(*jobs.front().network)),
-      tiles_(tile_count(*jobs.front().data)),
-      outputs_(jobs.front().network->topology.outputs()),
-      starts_(1) {
+      launch_{.stream = lane_.stream(),
+              .capacity = site.capacity,
+              .chosen = {.count = static_cast<int>(count_), .size = route.padded_size(uses.padding())},
+              .outputs = jobs.front().network->topology.outputs(),
+              .tiles = route.tiles()} {
+  Shape& largest = launch_.largest;
   for (const BatchJob& job : jobs) {
-    const Shape shape = shape_of(job.network->topology);
-    largest_ = {std::max(largest_.weights, shape.weights), std::max(largest_.units, shape.units),
-                std::max(largest_.computed_units, shape.computed_units)};
-    append_links(*job.network, links_);
-    starts_.push_back({starts_.back().weights + shape.weights, links_.size(),
-                       starts_.back().groups + job.network->precisions.size()});
+    largest = {std::max(largest.weights, job.shape.weights), std::max(largest.links, job.shape.links),
+               std::max(largest.units, job.shape.units), std::max(largest.computed_units, job.shape.computed_units)};
+    totals_.add(job);
   }
-  hessian_stripes_ = stripes_for_hessian(count_, size_, largest_);
-  lane_.allocate(count_, [&](Carver& carver) { lay_out(carver, uses); });
-  upload_jobs(site.residents, jobs, first_arithmetic);
-  if (uses.curvature) {
-    upload_pointers();
-    // The first review of a job's stiffness may come before its first curvature.
-    check(cudaMemsetAsync(curvatures_, 0, count_ * area() * sizeof(double), lane_.stream()), "cudaMemsetAsync");
-  }
+  hessian_stripes_ = blocks_for_each(launch_, scratch_for<HessianSpace>(launch_), largest.order());
+  chunks_for_each_ = blocks_for_each(launch_, scratch_for<PassSpace<double>>(launch_), chunk_count());
+  const bool gram = route.fused({Need::gauss_newton, Arithmetic::single}) && uses.curvature;
+  record_ = 1 + largest.order() + (gram ? square<std::int64_t>(largest.order()) : 0);
+
+  lane_.allocate(count_, [&](Carver& carver) {
+    lay_out_mirrored(carver, uses);
+    lay_out_working(carver, uses);
+  });
+  std::iota(lane_.mirror(first_choice_), lane_.mirror(first_choice_) + count_, 0);
+  launch_.chosen.indices = first_choice_;
+  if (uses.systems) pack_pointers();
+  pack_jobs(site.residents, jobs);
+  lane_.stage("upload", [&] { lane_.send(first_choice_, gradients_); });
+  lane_.stage("set up", [&] { set_up_jobs(launch_); });
 }
 
-void Batch::lay_out(Carver& carver, Uses uses) {
-  const Starts& totals = starts_.back();
-  jobs_ = carver.take<Job>(count_);
-  device_links_ = carver.take<Link>(totals.links);
-  precisions_ = carver.take<Precision>(totals.groups);
-  weights_ = carver.take<double>(totals.weights);
-  for (double** array : {&gradients_, &old_gradients_, &directions_, &shares_})
-    *array = carver.take<double>(totals.links);
+/// What goes up lies from first_choice_ to gradients_, and what comes down from the jobs on.
+void Batch::lay_out_mirrored(Carver& carver, Uses uses) {
   chosen_ = carver.take<int>(count_);
-  selection_memory_ = carver.take<char>(selection_bytes(static_cast<int>(count_)));
+  requests_ = carver.take<Request>(count_);
+  first_choice_ = carver.take<int>(count_);
+  if (uses.systems) {
+    arrays_.floats.matrix_pointers = carver.take<float*>(count_);
+    arrays_.floats.vector_pointers = carver.take<float*>(count_);
+    arrays_.doubles.matrix_pointers = carver.take<double*>(count_);
+    arrays_.doubles.vector_pointers = carver.take<double*>(count_);
+    arrays_.inverse_pointers = carver.take<double*>(count_);
+  }
+  groups_ = carver.take<Group>(totals_.grouped_weights);
+  launch_.chosen.jobs = carver.take<Job>(count_);
+  precisions_ = carver.take<Precision>(totals_.groups);
+  weights_ = carver.take<double>(totals_.weights);
+  gradients_ = carver.take<double>(totals_.links);
+  shares_ = carver.take<double>(totals_.links);
+  carver.end_mirror();
+}
 
-  std::size_t scratch = chunk() * room_for<PassSpace<double>>(largest_, nullptr).scratch_bytes;
-  if (uses.hessian)
-    scratch = std::max(scratch, hessian_stripes_ * room_for<HessianSpace>(largest_, nullptr).scratch_bytes);
-  scratch_ = carver.take<char>(count_ * scratch);
+void Batch::lay_out_working(Carver& carver, Uses uses) {
+  trial_weights_ = carver.take<double>(totals_.weights);
+  links_ = carver.take<Link>(totals_.links);
+  old_gradients_ = carver.take<double>(totals_.links);
+  directions_ = carver.take<double>(totals_.links);
+  if (uses.curvature) curvatures_ = carver.take<double>(totals_.curvatures);
+  if (chunk_count() > 1) partials_ = carver.take<double>(count_ * chunks_for_each_ * record_);
 
-  const std::size_t rows = count_ * chunk() * kThreads;
-  if (uses.curvature) lay_out_systems(carver);
-  if (uses.curvature || uses.tangents) arrays_.inverses = carver.take<double>(count_ * area());
-  if (uses.jacobian || uses.tangents) arrays_.jacobians = carver.take<double>(rows * size_);
-  if (uses.tangents) arrays_.tangents = carver.take<double>(rows * size_);
-  if (uses.tangents || uses.unit_columns > 0)
+  const bool writes_rows = uses.jacobian || uses.tangents || uses.unit_columns > 0;
+  const int passes = std::max(chunks_for_each_, writes_rows ? slabs_at_once() : 1);
+  const std::size_t for_hessian = uses.hessian ? hessian_stripes_ * scratch_for<HessianSpace>(launch_) : 0;
+  launch_.scratch = carver.take<char>(count_ * std::max(passes * scratch_for<PassSpace<double>>(launch_), for_hessian));
+
+  if (uses.systems) {
+    arrays_.doubles.matrices = carver.take<double>(count_ * area());
+    arrays_.doubles.vectors = carver.take<double>(count_ * size());
+    arrays_.floats.matrices = reinterpret_cast<float*>(arrays_.doubles.matrices);
+    arrays_.floats.vectors = reinterpret_cast<float*>(arrays_.doubles.vectors);
+    arrays_.info = carver.take<int>(count_);
+    arrays_.solve_info = carver.take<int>(1);
+  }
+  const std::size_t rows = count_ * slabs_at_once() * kThreads;
+  if (uses.padding()) arrays_.inverses = carver.take<double>(count_ * area());
+  if (uses.jacobian || uses.tangents) arrays_.jacobians = carver.take<double>(rows * size());
+  if (uses.tangents) arrays_.tangents = carver.take<double>(rows * size());
+  if (uses.tangents || uses.unit_columns > 0) {
     arrays_.row_values = carver.take<double>(rows * std::max(uses.unit_columns, 1));
+  }
 }
 
-void Batch::lay_out_systems(Carver& carver) {
-  curvatures_ = carver.take<double>(count_ * area());
-  arrays_.doubles = {carver.take<double>(count_ * area()), carver.take<double>(count_ * size_),
-                     carver.take<double*>(count_), carver.take<double*>(count_)};
-  arrays_.floats = {reinterpret_cast<float*>(arrays_.doubles.matrices),
-                    reinterpret_cast<float*>(arrays_.doubles.vectors), carver.take<float*>(count_),
-                    carver.take<float*>(count_)};
-  arrays_.inverse_pointers = carver.take<double*>(count_);
-  arrays_.info = carver.take<int>(count_);
-  arrays_.solve_info = carver.take<int>(1);
-}
-
-void Batch::upload_pointers() const {
-  const auto upload = [&](const auto& systems) {
-    lane_.upload(systems.matrix_pointers, spaced_pointers(systems.matrices, area(), count_));
-    lane_.upload(systems.vector_pointers, spaced_pointers(systems.vectors, size_, count_));
+void Batch::pack_pointers() const {
+  const auto pack = [&](auto* pointers, auto* first, std::size_t stride) {
+    for (std::size_t slot = 0; slot < count_; ++slot) lane_.mirror(pointers)[slot] = first + slot * stride;
   };
-  upload(arrays_.floats);
-  upload(arrays_.doubles);
-  lane_.upload(arrays_.inverse_pointers, spaced_pointers(arrays_.inverses, area(), count_));
+  pack(arrays_.floats.matrix_pointers, arrays_.floats.matrices, area());
+  pack(arrays_.floats.vector_pointers, arrays_.floats.vectors, size());
+  pack(arrays_.doubles.matrix_pointers, arrays_.doubles.matrices, area());
+  pack(arrays_.doubles.vector_pointers, arrays_.doubles.vectors, size());
+  pack(arrays_.inverse_pointers, arrays_.inverses, area());
 }
 
-void Batch::upload_jobs(const Residents& residents, std::span<const BatchJob> jobs, Arithmetic first_arithmetic) const {
-  std::vector<Job> tables;
-  std::vector<double> weights;
-  std::vector<Precision> precisions;
-  for (int index = 0; index < count_; ++index) {
-    const BatchJob& job = jobs[index];
+void Batch::pack_jobs(const Residents& residents, std::span<const BatchJob> jobs) const {
+  Job* table = lane_.mirror(launch_.chosen.jobs);
+  Totals start;
+  for (const BatchJob& job : jobs) {
     const Network& network = *job.network;
-    const Starts& start = starts_[index];
-    Job table{.wiring = wiring_of(network.topology),
-              .shape = shape_of(network.topology),
-              .data = residents.find(*job.data),
-              .schedule = job.schedule,
-              .updates = host::updates_precisions(network, job.schedule, job.data->likelihood),
-              .end_step = job.progress.steps + job.budget,
-              .target_values = host::target_values(*job.data, network.topology),
-              .link_count = static_cast<int>(links(index).size()),
-              .group_count = static_cast<int>(network.precisions.size()),
-              .links = device_links_ + start.links,
-              .weights = weights_ + start.weights,
-              .precisions = precisions_ + start.groups,
-              .gradient = gradients_ + start.links,
-              .old_gradient = old_gradients_ + start.links,
-              .direction = directions_ + start.links,
-              .shares = shares_ + start.links,
-              .curvature = curvatures_ != nullptr ? curvatures_ + index * area() : nullptr,
-              .beta = network.beta,
-              .course = {.progress = job.progress, .required = first_arithmetic}};
-    begin_step(table, table.course);
-    tables.push_back(table);
-    weights.insert(weights.end(), network.weights.begin(), network.weights.end());
-    precisions.insert(precisions.end(), network.precisions.begin(), network.precisions.end());
-  }
-  lane_.upload(jobs_, tables);
-  lane_.upload(device_links_, links_);
-  lane_.upload(weights_, weights);
-  lane_.upload(precisions_, precisions);
-}
-
-Launch Batch::choose(Need need) {
-  const int count = choose_jobs(lane_.stream(), jobs_, static_cast<int>(count_), need, chosen_, selection_memory_);
-  return {lane_.stream(), {jobs_, chosen_, count, size_}, largest_, scratch_};
-}
-
-std::vector<Job> Batch::download_jobs() const { return lane_.download(jobs_, count_); }
-
-std::vector<double> Batch::download_curvatures() const { return lane_.download(curvatures_, count_ * area()); }
-
-std::vector<std::vector<double>> Batch::spread(const double* by_link) const {
-  const std::vector<double> values = lane_.download(by_link, links_.size());
-  std::vector<std::vector<double>> result(count_);
-  for (int job = 0; job < count_; ++job) {
-    result[job].resize(starts_[job + 1].weights - starts_[job].weights);
-    for (std::size_t link = starts_[job].links; link < starts_[job + 1].links; ++link) {
-      result[job][links_[link].weight] = values[link];
+    Job& packed = *new (table++) Job{.topology = network.topology,
+                                     .shape = job.shape,
+                                     .data = residents.find(*job.data),
+                                     .schedule = {.curvature = job.curvature},
+                                     .target_values = host::target_values(*job.data, network.topology),
+                                     .group_count = static_cast<int>(network.precisions.size()),
+                                     .draws_weights = network.weights.empty(),
+                                     .beta = network.beta,
+                                     .groups = network.groups.empty() ? nullptr : groups_ + start.grouped_weights,
+                                     .weights = weights_ + start.weights,
+                                     .trial_weights = trial_weights_ + start.weights,
+                                     .precisions = precisions_ + start.groups,
+                                     .links = links_ + start.links,
+                                     .gradient = gradients_ + start.links,
+                                     .shares = shares_ + start.links,
+                                     .old_gradient = old_gradients_ + start.links,
+                                     .direction = directions_ + start.links,
+                                     .curvature = curvatures_ != nullptr ? curvatures_ + start.curvatures : nullptr};
+    if (job.training != nullptr) {
+      packed.schedule = job.training->schedule;
+      packed.seed = job.training->seed;
+      packed.input_scale = job.training->input_scale;
+      packed.course = host::begin_course(*job.training);
+      packed.course.float_allowed = route_.variant().float_passes;
     }
+    std::ranges::copy(network.weights, lane_.mirror(packed.weights));
+    std::ranges::copy(network.precisions, lane_.mirror(packed.precisions));
+    std::ranges::copy(network.groups, lane_.mirror(groups_ + start.grouped_weights));
+    start.add(job);
   }
-  return result;
 }
 
-void Batch::download_networks(std::span<Network> networks) const {
-  const std::vector<double> weights = lane_.download(weights_, starts_.back().weights);
-  const std::vector<Precision> precisions = lane_.download(precisions_, starts_.back().groups);
-  for (int job = 0; job < count_; ++job) {
-    Network& network = networks[job];
-    std::copy_n(weights.data() + starts_[job].weights, network.weights.size(), network.weights.begin());
-    std::copy_n(precisions.data() + starts_[job].groups, network.precisions.size(), network.precisions.begin());
-  }
+Launch Batch::choose(std::span<const int> jobs) {
+  std::ranges::copy(jobs, lane_.mirror(chosen_));
+  lane_.stage("upload", [&] { lane_.send(chosen_, chosen_ + jobs.size()); });
+  Launch launch = launch_;
+  launch.chosen.indices = chosen_;
+  launch.chosen.count = static_cast<int>(jobs.size());
+  return launch;
 }
+
+std::span<const Request> Batch::fetch_requests() {
+  lane_.stage("download", [&] { lane_.fetch(requests_, requests_ + count_); });
+  lane_.wait();
+  return {lane_.mirror(requests_), count_};
+}
+
+std::span<const Job> Batch::fetch_jobs(bool with_links) {
+  lane_.stage("download", [&] { lane_.fetch(launch_.chosen.jobs, with_links ? shares_ + totals_.links : gradients_); });
+  lane_.wait();
+  return {lane_.mirror(launch_.chosen.jobs), count_};
+}
+
+std::vector<double> Batch::download_curvatures() const { return lane_.download(curvatures_, totals_.curvatures); }
 
 }  // namespace evinet::gpu

@@ -11,17 +11,20 @@ namespace {
 /// What a job's wishes come to. The jobs of a bucket have the same.
 struct Plan {
   Wanted wanted;
-  bool exact;
-  bool floored;
-  bool in_float;
+  Route route;
+  Request pass;  ///< Over the rows, for the sums.
   bool stored_posterior;
 
-  Plan(const EvaluateJob& job, bool float_algebra)
+  Plan(const EvaluateJob& job, const Variant& variant, Capacity capacity)
       : wanted(job.wanted),
-        exact(job.curvature.exact),
-        floored(job.curvature.eigenvalue_floor > 0),
-        in_float(job.allow_float && float_algebra),
-        stored_posterior(!job.posterior.empty()) {}
+        route(variant, capacity, *job.network, job.data, {.curvature = job.curvature}),
+        stored_posterior(!job.posterior.empty()) {
+    const Need curved = job.curvature.exact ? Need::hessian : Need::gauss_newton;
+    pass = {curvature()       ? curved
+            : wanted.gradient ? Need::gradient
+                              : Need::nothing,
+            job.allow_float && variant.float_passes ? Arithmetic::single : Arithmetic::precise};
+  }
 
   [[nodiscard]] bool uncertainty() const { return wanted.variance || wanted.tangents; }
   [[nodiscard]] bool laplace() const {
@@ -29,13 +32,37 @@ struct Plan {
   }
   [[nodiscard]] bool curvature() const { return laplace() || wanted.curvature || wanted.eigenvalues; }
 
-  [[nodiscard]] std::uint64_t key(const EvaluateJob& job) const {
-    return bucket_key(
-        *job.network, job.data,
-        {wanted.outputs, wanted.units, wanted.gradient, wanted.curvature, wanted.eigenvalues, wanted.evidence,
-         wanted.posterior, wanted.variance, wanted.tangents, exact, floored, in_float, stored_posterior});
+  [[nodiscard]] Uses uses(int unit_columns) const {
+    const bool jacobian = pass.need == Need::gauss_newton && !route.fused(pass);
+    return {.curvature = curvature(),
+            .hessian = pass.need == Need::hessian,
+            .systems = jacobian || wanted.eigenvalues || (laplace() && !route.fused({Need::evidence})),
+            .jacobian = jacobian,
+            .posteriors = wanted.posterior || uncertainty(),
+            .tangents = uncertainty(),
+            .unit_columns = unit_columns};
+  }
+
+  [[nodiscard]] BucketKey key() const {
+    unsigned flags = 0;
+    for (const bool flag : {wanted.outputs, wanted.units, wanted.gradient, wanted.curvature, wanted.eigenvalues,
+                            wanted.evidence, wanted.posterior, wanted.variance, wanted.tangents,
+                            pass.arithmetic == Arithmetic::single, stored_posterior}) {
+      flags = 2 * flags + (flag ? 1 : 0);
+    }
+    return route.key(uses(0).padding(), flags);
   }
 };
+
+/// The weight that each link stands for.
+std::vector<int> free_weights(const Network& network) {
+  std::vector<int> weights;
+  weights.reserve(network.weights.size());
+  for (int weight = 0; weight < network.weights.size(); ++weight) {
+    if (!network.held(weight)) weights.push_back(weight);
+  }
+  return weights;
+}
 
 /// The spectrum over all `count` weights from that of the padded matrix. Held weights and padding both add zeros.
 std::vector<double> unpadded_spectrum(std::vector<double> values, std::size_t count) {
@@ -54,17 +81,19 @@ void put_tile(const double* tile_values, int tile, std::span<double> column) {
 /// Evaluates one bucket. Every job is chosen throughout, so a slot is a job's place in the piece.
 class BucketEvaluation {
  public:
-  BucketEvaluation(Site site, std::vector<const EvaluateJob*> jobs, const Control& control, bool float_algebra)
+  BucketEvaluation(Site site, std::vector<const EvaluateJob*> jobs, const Control& control, const Variant& variant)
       : control_(control),
         jobs_(std::move(jobs)),
-        plan_(*jobs_.front(), float_algebra),
-        batch_(site, batch_jobs(), uses(), Arithmetic::precise),
-        launch_(batch_.choose(Need::anything)),
-        results_(jobs_.size()) {}
+        plan_(*jobs_.front(), variant, site.capacity),
+        batch_(site, batch_jobs(), plan_.route, plan_.uses(unit_columns())),
+        launch_(batch_.all()),
+        results_(jobs_.size()) {
+    for (const EvaluateJob* job : jobs_) links_.push_back(free_weights(*job->network));
+  }
 
   std::vector<Evaluation> run() {
     try {
-      if (plan_.curvature() || plan_.wanted.gradient) add_sums();
+      if (plan_.pass.need != Need::nothing) add_sums();
       if (plan_.wanted.outputs || plan_.wanted.units) add_units();
       if (plan_.uncertainty()) add_uncertainty();
     } catch (const Stopped&) {
@@ -83,7 +112,9 @@ class BucketEvaluation {
   [[nodiscard]] std::vector<BatchJob> batch_jobs() const {
     std::vector<BatchJob> jobs;
     jobs.reserve(jobs_.size());
-    for (const EvaluateJob* job : jobs_) jobs.push_back({job->network, &job->data, {.curvature = job->curvature}});
+    for (const EvaluateJob* job : jobs_) {
+      jobs.push_back({job->network, &job->data, shape_of(*job->network), job->curvature});
+    }
     return jobs;
   }
 
@@ -94,59 +125,56 @@ class BucketEvaluation {
     return columns;
   }
 
-  [[nodiscard]] Uses uses() const {
-    return {.curvature = plan_.curvature(),
-            .jacobian = plan_.curvature() && !plan_.exact,
-            .hessian = plan_.curvature() && plan_.exact,
-            .tangents = plan_.uncertainty(),
-            .unit_columns = unit_columns()};
+  /// Calls `visit(weight, other weight, offset)` for the lower triangle of a matrix over a slot's links. It starts at
+  /// `first`, and its columns are `pitch` apart.
+  template <class Visit>
+  void for_lower_triangle(int slot, std::int64_t first, int pitch, Visit visit) const {
+    const std::vector<int>& links = links_[slot];
+    for (int column = 0; column < links.size(); ++column, first += pitch) {
+      for (int row = column; row < links.size(); ++row) visit(links[row], links[column], first + row);
+    }
   }
 
-  /// Calls `visit(weight, other weight, offset)` for the lower triangle of a slot's P by P matrix over links.
+  /// The same for the slot's P by P matrix.
   template <class Visit>
   void for_lower_triangle(int slot, Visit visit) const {
-    const std::span<const Link> links = batch_.links(slot);
-    for (int column = 0; column < links.size(); ++column) {
-      const std::int64_t start = slot * batch_.area() + std::int64_t{column} * batch_.size();
-      for (int row = column; row < links.size(); ++row) visit(links[row].weight, links[column].weight, start + row);
-    }
+    for_lower_triangle(slot, slot * batch_.area(), batch_.size(), visit);
+  }
+
+  /// Over all weights, with zeros for the held ones.
+  [[nodiscard]] std::vector<double> spread(int slot, const double* on_device) const {
+    std::vector<double> values(jobs_[slot]->network->weights.size(), 0.0);
+    const double* by_link = batch_.lane().mirror(on_device);
+    for (const int weight : links_[slot]) values[weight] = *by_link++;
+    return values;
   }
 
   void add_sums() {
-    if (!plan_.curvature()) {
-      (plan_.in_float ? sum_gradient<float> : sum_gradient<double>)(launch_);
-    } else {
-      (plan_.exact ? sum_hessian : plan_.in_float ? linearise<float> : linearise<double>)(batch_, launch_, control_);
-    }
-    if (plan_.wanted.gradient) move_into(&Evaluation::gradient, batch_.download_gradients());
-    if (plan_.wanted.curvature) add_curvatures();
+    serve(batch_, launch_, plan_.pass, control_);
     if (plan_.wanted.eigenvalues) add_eigenvalues();
-    if (plan_.laplace()) {
-      assess(batch_, launch_, plan_.floored);
-      move_into(&Evaluation::shares, batch_.download_shares());
-    }
+    if (plan_.laplace()) serve(batch_, launch_, {Need::evidence}, control_);
     if (plan_.wanted.posterior) add_posteriors();
 
-    const std::vector<Job> summed = batch_.download_jobs();
+    const std::span<const Job> summed = batch_.fetch_jobs(true);
     for (int slot = 0; slot < count(); ++slot) {
+      const Job& job = summed[slot];
       Evaluation& result = results_[slot];
-      result.data_error = summed[slot].data_error;
-      result.evidence = summed[slot].evidence;
-      if (!std::isfinite(result.data_error) || summed[slot].course.status == TrainStatus::diverged)
-        result.finite = false;
+      result.data_error = job.data_error;
+      result.evidence = job.evidence;
+      if (plan_.wanted.gradient) result.gradient = spread(slot, job.gradient);
+      if (plan_.laplace()) result.shares = spread(slot, job.shares);
+      if (!std::isfinite(job.data_error) || (plan_.laplace() && !job.solved)) result.finite = false;
     }
+    if (plan_.wanted.curvature) add_curvatures(summed);
   }
 
-  void move_into(std::vector<double> Evaluation::*field, std::vector<std::vector<double>> values) {
-    for (int slot = 0; slot < count(); ++slot) results_[slot].*field = std::move(values[slot]);
-  }
-
-  void add_curvatures() {
-    const std::vector<double> padded = batch_.download_curvatures();
+  void add_curvatures(std::span<const Job> summed) {
+    const std::vector<double> all = batch_.download_curvatures();
     for (int slot = 0; slot < count(); ++slot) {
-      const int weights = topology(slot).weight_count();
-      Matrix& curvature = results_[slot].curvature = Matrix(weights, weights);
-      for_lower_triangle(slot, [&](int i, int j, auto at) { curvature(i, j) = curvature(j, i) = padded[at]; });
+      const Job& job = summed[slot];
+      Matrix& curvature = results_[slot].curvature = Matrix(job.shape.weights, job.shape.weights);
+      for_lower_triangle(slot, job.curvature - summed.front().curvature, job.shape.order(),
+                         [&](int i, int j, auto at) { curvature(i, j) = curvature(j, i) = all[at]; });
     }
   }
 
@@ -187,7 +215,7 @@ class BucketEvaluation {
       if (plan_.wanted.outputs) results_[slot].outputs = Matrix(jobs_[slot]->data.rows, topology(slot).outputs());
       if (plan_.wanted.units) results_[slot].units = Matrix(jobs_[slot]->data.rows, topology(slot).unit_count());
     }
-    for_each_run(batch_.tiles(), batch_.chunk(), [&](Run tiles) {
+    for_each_run(launch_.tiles, batch_.slabs_at_once(), [&](Run tiles) {
       write_units(launch_, tiles, columns, batch_.arrays().row_values);
       const std::size_t rows = std::size_t{kThreads} * tiles.count;
       const std::vector<double> values = batch_.lane().download(batch_.arrays().row_values, count() * rows * columns);
@@ -216,7 +244,7 @@ class BucketEvaluation {
     }
     const Batch::Arrays& arrays = batch_.arrays();
     const int size = batch_.size();
-    for_each_run(batch_.slabs(), batch_.chunk(), [&](Run slabs) {
+    for_each_run(batch_.slabs(), batch_.slabs_at_once(), [&](Run slabs) {
       if (slabs.first > 0 && control_.stopped()) throw Stopped{};
       const int rows = slabs.count * kThreads;
       const std::int64_t stride = std::int64_t{rows} * size;
@@ -246,9 +274,9 @@ class BucketEvaluation {
     const std::vector<double> tangents = batch_.lane().download(batch_.arrays().tangents, count() * stride);
     for (int slot = 0; slot < count(); ++slot) {
       const double* tile = tangents.data() + slot * stride;
-      for (const Link& link : batch_.links(slot)) {
+      for (const int weight : links_[slot]) {
         for (int slab = slabs.first; slab < slabs.first + slabs.count; ++slab, tile += kThreads) {
-          put_tile(tile, slab / outputs, results_[slot].tangents[slab % outputs].column(link.weight));
+          put_tile(tile, slab / outputs, results_[slot].tangents[slab % outputs].column(weight));
         }
       }
     }
@@ -259,23 +287,25 @@ class BucketEvaluation {
   Plan plan_;
   Batch batch_;
   Launch launch_;
+  std::vector<std::vector<int>> links_;
   std::vector<Evaluation> results_;
 };
 
 }  // namespace
 
 std::vector<Evaluation> evaluate(Fleet& fleet, std::span<const EvaluateJob> jobs, const Control& control,
-                                 bool float_algebra) {
+                                 const Variant& variant) {
   std::vector<Evaluation> results(jobs.size(), {.finite = false});
   std::vector<Ticket> tickets;
   for (int index = 0; index < jobs.size(); ++index) {
     const EvaluateJob& job = jobs[index];
-    if (host::all_sane(job.network->weights)) tickets.push_back({index, Plan(job, float_algebra).key(job), &job.data});
+    if (!host::all_sane(job.network->weights)) continue;
+    tickets.push_back({index, Plan(job, variant, fleet.capacity()).key(), &job.data});
   }
   fleet.run(tickets, [&](Site site, std::span<const int> piece) {
     std::vector<const EvaluateJob*> chosen;
     for (const int index : piece) chosen.push_back(&jobs[index]);
-    std::vector<Evaluation> found = BucketEvaluation(site, std::move(chosen), control, float_algebra).run();
+    std::vector<Evaluation> found = BucketEvaluation(site, std::move(chosen), control, variant).run();
     for (int slot = 0; slot < piece.size(); ++slot) results[piece[slot]] = std::move(found[slot]);
   });
   return results;

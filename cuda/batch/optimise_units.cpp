@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <map>
 
 #include "backend/host/unit_climb.hpp"
@@ -19,16 +20,17 @@ class CandidatePasses {
     double* precision = nullptr;
     double* residual = nullptr;
     lane_.allocate(capacity, [&](Carver& carver) {
+      candidates_.activations = carver.take<Activation>(capacity);
+      candidates_.thetas = carver.take<double>(capacity * (candidates_.input_count + 1));
+      candidates_.sums = carver.take<double>(capacity * sum_count());
+      carver.end_mirror();
       candidates_.precision = precision = carver.take<double>(problem.precision.size());
       candidates_.residual = residual = carver.take<double>(problem.residual.size());
       basis_ = {carver.take<double>(problem.basis.values.size()), problem.basis.rows};
       overlaps_ = {carver.take<double>(capacity * directions_), directions_};
-      candidates_.activations = carver.take<Activation>(capacity);
-      candidates_.thetas = carver.take<double>(capacity * (candidates_.input_count + 1));
       candidates_.values = carver.take<double>(capacity * rows);
       candidates_.slopes = carver.take<double>(capacity * rows);
       if (directions_ > 0) candidates_.imitated = carver.take<double>(capacity * rows);
-      candidates_.sums = carver.take<double>(capacity * sum_count());
     });
     lane_.upload(precision, problem.precision);
     lane_.upload(residual, problem.residual);
@@ -40,8 +42,9 @@ class CandidatePasses {
                                                  const std::vector<double>& thetas) {
     const int count = candidates_.count = static_cast<int>(activations.size());
     const int rows = candidates_.rows;
-    lane_.upload(candidates_.activations, activations);
-    lane_.upload(candidates_.thetas, thetas);
+    std::ranges::copy(activations, lane_.mirror(candidates_.activations));
+    std::ranges::copy(thetas, lane_.mirror(candidates_.thetas));
+    lane_.send(candidates_.activations, candidates_.sums);
     activate_candidates(lane_.stream(), candidates_);
     if (directions_ > 0) {
       Algebra& algebra = lane_.algebra();
@@ -50,9 +53,10 @@ class CandidatePasses {
     }
     sum_candidates(lane_.stream(), candidates_);
 
-    const std::vector<double> sums = lane_.download(candidates_.sums, count * sum_count());
+    lane_.fetch(candidates_.sums, candidates_.sums + count * sum_count());
+    lane_.wait();
     std::vector<host::UnitDerivatives> results(count);
-    const double* pair = sums.data();
+    const double* pair = lane_.mirror(candidates_.sums);
     for (host::UnitDerivatives& result : results) {
       for (int entry = 0; entry <= candidates_.input_count; ++entry, pair += 2) {
         result.s_by_theta.push_back(pair[0]);
@@ -100,11 +104,11 @@ void climb_together(Site site, std::span<const int> piece, std::span<const UnitJ
 }  // namespace
 
 std::vector<UnitResult> optimise_units(Fleet& fleet, std::span<const UnitJob> jobs, const Control& control) {
-  std::map<const UnitProblem*, std::uint64_t> keys;
+  std::map<const UnitProblem*, int> keys;
   std::vector<Ticket> tickets;
   for (int index = 0; index < jobs.size(); ++index) {
     const UnitProblem* problem = jobs[index].problem;
-    tickets.push_back({index, keys.try_emplace(problem, keys.size()).first->second, &problem->data});
+    tickets.push_back({index, {keys.try_emplace(problem, keys.size()).first->second}, &problem->data});
   }
   std::vector<UnitResult> results(jobs.size());
   fleet.run(tickets, [&](Site site, std::span<const int> piece) {

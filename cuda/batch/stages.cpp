@@ -3,30 +3,39 @@
 namespace evinet::gpu {
 namespace {
 
-/// cuBLAS may sum a whole product in order, and where rows repeat, as categories do, the roundings all lean one way.
-/// Over thousands of rows in float they would outweigh the ridge that float_serves_evidence counts on.
+/// cuBLAS may sum a whole product in order; see PlainProducts on what that does in float.
 constexpr int kRowsInAFloatProduct = 256;
 
 /// The R-operator makes a pass for every weight, so a launch takes few rows.
-int hessian_tiles(int size) { return std::clamp(2048 / size, 1, 8); }
+int hessian_tiles(int size) { return std::clamp(1024 / size, 1, 4); }
 
 /// The host must not run ahead of the GPU through a long table, or a stop would wait for all that it had queued.
-void heed_stop(const Launch& launch, Run run, const Control& control) {
-  if (run.first == 0) return;
-  check(cudaStreamSynchronize(launch.stream), "a pass over rows");
-  if (control.stopped()) throw Stopped{};
+void heed_stop(Batch& batch, Run run, const Control& control) {
+  if (run.first > 0) batch.lane().wait();
+  if (batch.chunk_count() > 1 && control.stopped()) throw Stopped{};
 }
 
-}  // namespace
+/// `sum(Chunks)` queues the pass over some chunks.
+template <class Sum>
+void sum_in_chunks(Batch& batch, const Launch& launch, Need need, const Control& control, Sum sum) {
+  for_each_run(batch.chunk_count(), batch.chunks_at_once(launch.chosen.count), [&](Run run) {
+    heed_stop(batch, run, control);
+    sum(batch.chunks(run));
+    if (batch.chunk_count() > 1) add_chunks(launch, need, batch.chunks(run));
+  });
+}
+
+void sum_pass(Batch& batch, const Launch& launch, Request request, const Control& control) {
+  sum_in_chunks(batch, launch, request.need, control, [&](const Chunks& chunks) { sum_rows(launch, request, chunks); });
+}
 
 template <class T>
-void linearise(Batch& batch, const Launch& launch, const Control& control) {
+void multiply_jacobians(Batch& batch, const Launch& launch, const Control& control) {
   const int size = batch.size();
   T* jacobians = reinterpret_cast<T*>(batch.arrays().jacobians);
   T* products = batch.systems<T>().matrices;
-  sum_gradient<T>(launch);
-  for_each_run(batch.slabs(), batch.chunk(), [&](Run slabs) {
-    heed_stop(launch, slabs, control);
+  for_each_run(batch.slabs(), batch.slabs_at_once(), [&](Run slabs) {
+    heed_stop(batch, slabs, control);
     write_jacobian(launch, JacobianOf::residuals, slabs, jacobians);
     const int rows = slabs.count * kThreads;
     for_each_run(rows, std::is_same_v<T, float> ? kRowsInAFloatProduct : rows, [&](Run part) {
@@ -38,12 +47,80 @@ void linearise(Batch& batch, const Launch& launch, const Control& control) {
   keep_curvature<T>(launch, products);
 }
 
+void linearise(Batch& batch, const Launch& launch, Request request, const Control& control) {
+  const Route& route = batch.route();
+  if (route.fused(request)) {
+    return sum_in_chunks(batch, launch, request.need, control, [&](const Chunks& chunks) {
+      sum_gram(launch, request.arithmetic, route.products(request.arithmetic), chunks);
+    });
+  }
+  sum_pass(batch, launch, {Need::gradient, request.arithmetic}, control);
+  (route.float_matrix(request) ? multiply_jacobians<float> : multiply_jacobians<double>)(batch, launch, control);
+}
+
 void sum_hessian(Batch& batch, const Launch& launch, const Control& control) {
-  sum_gradient<double>(launch);
-  for_each_run(batch.tiles(), hessian_tiles(batch.size()), [&](Run tiles) {
-    heed_stop(launch, tiles, control);
+  sum_pass(batch, launch, {Need::gradient, Arithmetic::precise}, control);
+  for_each_run(launch.tiles, hessian_tiles(batch.size()), [&](Run tiles) {
+    heed_stop(batch, tiles, control);
     add_hessian(launch, tiles, batch.hessian_stripes());
   });
+}
+
+void assess(Batch& batch, const Launch& launch, Request request) {
+  const Batch::Arrays& arrays = batch.arrays();
+  const Route& route = batch.route();
+  if (route.fused(request)) {
+    return (route.float_matrix(request) ? assess_in_blocks<float> : assess_in_blocks<double>)(launch, arrays.inverses);
+  }
+  const Systems<double>& systems = arrays.doubles;
+  Algebra& algebra = batch.lane().algebra();
+  const int size = batch.size();
+  const int count = launch.chosen.count;
+  if (route.floored()) {
+    decompose_curvature(batch, launch, true);
+    write_floored_roots(launch, systems.matrices, systems.vectors, arrays.info, arrays.inverses);
+    const Matrices<double> roots{arrays.inverses, size, batch.area()};
+    algebra.multiply(roots, roots.transpose(), {systems.matrices, size, batch.area()}, {size, size, size}, false,
+                     count);
+  }
+  write_precision_matrix(launch, route.floored(), systems.matrices, arrays.inverses);
+  algebra.cholesky(systems.matrix_pointers, size, arrays.info, count);
+  algebra.divide(systems.matrix_pointers, arrays.inverse_pointers, size, count);
+  keep_evidence(launch, systems.matrices, arrays.inverses, arrays.info);
+}
+
+template <class T>
+void solve_steps(Batch& batch, const Launch& launch) {
+  const Systems<T>& systems = batch.systems<T>();
+  Algebra& algebra = batch.lane().algebra();
+  write_damped_system(launch, systems.matrices, systems.vectors);
+  algebra.cholesky(systems.matrix_pointers, batch.size(), batch.arrays().info, launch.chosen.count);
+  algebra.solve(systems.matrix_pointers, systems.vector_pointers, batch.size(), batch.arrays().solve_info,
+                launch.chosen.count);
+  keep_steps<T>(launch, systems.vectors, batch.arrays().info);
+}
+
+}  // namespace
+
+void serve(Batch& batch, const Launch& launch, Request request, const Control& control) {
+  Lane& lane = batch.lane();
+  switch (request.need) {
+    case Need::trial_error:
+    case Need::gradient:
+      return lane.stage("pass", [&] { sum_pass(batch, launch, request, control); });
+    case Need::gauss_newton:
+      return lane.stage("gram", [&] { linearise(batch, launch, request, control); });
+    case Need::hessian:
+      return lane.stage("hessian", [&] { sum_hessian(batch, launch, control); });
+    case Need::evidence:
+      return lane.stage("evidence", [&] { assess(batch, launch, request); });
+    case Need::step:
+      return lane.stage("step", [&] {
+        (batch.route().float_matrix(request) ? solve_steps<float> : solve_steps<double>)(batch, launch);
+      });
+    case Need::nothing:
+      return;
+  }
 }
 
 void decompose_curvature(Batch& batch, const Launch& launch, bool with_vectors) {
@@ -52,40 +129,5 @@ void decompose_curvature(Batch& batch, const Launch& launch, bool with_vectors) 
   batch.lane().algebra().eigen(systems.matrices, batch.size(), with_vectors, systems.vectors, batch.arrays().info,
                                launch.chosen.count);
 }
-
-void assess(Batch& batch, const Launch& launch, bool floored) {
-  const Batch::Arrays& arrays = batch.arrays();
-  const Systems<double>& systems = arrays.doubles;
-  Algebra& algebra = batch.lane().algebra();
-  const int size = batch.size();
-  const int count = launch.chosen.count;
-  if (floored) {
-    decompose_curvature(batch, launch, true);
-    write_floored_roots(launch, systems.matrices, systems.vectors, arrays.info, arrays.inverses);
-    const Matrices<double> roots{arrays.inverses, size, batch.area()};
-    algebra.multiply(roots, roots.transpose(), {systems.matrices, size, batch.area()}, {size, size, size}, false,
-                     count);
-  }
-  write_precision_matrix(launch, floored, systems.matrices, arrays.inverses);
-  algebra.cholesky(systems.matrix_pointers, size, arrays.info, count);
-  algebra.divide(systems.matrix_pointers, arrays.inverse_pointers, size, count);
-  conclude_evidence(launch, systems.matrices, arrays.inverses, arrays.info);
-}
-
-template <class T>
-void try_damped_step(Batch& batch, const Launch& launch) {
-  const Systems<T>& systems = batch.systems<T>();
-  Algebra& algebra = batch.lane().algebra();
-  write_damped_system(launch, systems.matrices, systems.vectors);
-  algebra.cholesky(systems.matrix_pointers, batch.size(), batch.arrays().info, launch.chosen.count);
-  algebra.solve(systems.matrix_pointers, systems.vector_pointers, batch.size(), batch.arrays().solve_info,
-                launch.chosen.count);
-  try_steps<T>(launch, systems.vectors, batch.arrays().info);
-}
-
-template void linearise<float>(Batch&, const Launch&, const Control&);
-template void linearise<double>(Batch&, const Launch&, const Control&);
-template void try_damped_step<float>(Batch&, const Launch&);
-template void try_damped_step<double>(Batch&, const Launch&);
 
 }  // namespace evinet::gpu

@@ -20,14 +20,14 @@ class RowAlong {
 
   /// The plain passes, which every direction shares.
   __device__ void start_tile(int tile) const {
+    if (!pass_.has_row(tile)) {
+      for (int unit = 0; unit < job_.shape.computed_units; ++unit) values_along_[unit] = deltas_along_[unit] = 0;
+      return pass_.clear();
+    }
     pass_.forward(tile, [&](int unit, Activated<double> activated) {
       slopes_[unit] = activated.slope;
       bends_[unit] = activated.bend;
     });
-    if (!pass_.has_row(tile)) {
-      for (int unit = 0; unit < job_.shape.computed_units; ++unit) values_along_[unit] = deltas_along_[unit] = 0;
-      return pass_.clear_deltas();
-    }
     const auto take = [&](int unit, double by_value) {
       pass_.deltas()[unit] = slopes_[unit] * by_value;
       bends_[unit] *= by_value;
@@ -75,27 +75,28 @@ class RowAlong {
 /// Mapping: the stripes of a job take turns with its columns. For each tile and column, thread t first takes row t, and
 ///          then entries t, t + kThreads, ... of the column, summed over the tile's rows.
 /// Order:   an entry belongs to one thread, which adds the tiles in order, so the number of stripes changes nothing.
-__global__ void __launch_bounds__(kThreads, kFewBlocks) hessian_kernel(Chosen chosen, Room room, Run tiles) {
-  const Job& job = chosen.job(this_slot());
-  const auto space = lay_out<HessianSpace>(room, job.shape);
-  const NetworkPass<double> pass(job, space.pass);
+template <class Place>
+__global__ void __launch_bounds__(kThreads, kOneBlock) hessian_kernel(Chosen chosen, Place place, Run tiles) {
+  const Job& job = this_job(chosen);
+  const auto space = lay_out<HessianSpace>(job.shape, place);
+  const NetworkPass<double> pass(job, job.weights, space.pass);
   const RowAlong row(job, pass, space);
-  if (tiles.first == 0) for_own_entries(chosen.size, [&](int, int, int offset) { job.curvature[offset] = 0; });
-  if (this_stripe() >= job.link_count) return;
+  if (tiles.first == 0) for_own_entries(job.shape.order(), [&](int, int, int offset) { job.curvature[offset] = 0; });
+  if (this_stripe() >= job.shape.links) return;
 
   for (int tile = tiles.first; tile < tiles.first + tiles.count; ++tile) {
     row.start_tile(tile);
-    for (int column = this_stripe(); column < job.link_count; column += stripe_count()) {
+    for (int column = this_stripe(); column < job.shape.links; column += stripe_count()) {
       row.follow(tile, job.links[column]);
       __syncthreads();
-      for (int entry = this_thread(); entry < job.link_count; entry += kThreads) {
+      for (int entry = this_thread(); entry < job.shape.links; entry += kThreads) {
         const Link link = job.links[entry];
         double sum = NetworkPass<double>::over_rows(space.deltas_along, link.to, space.pass.values, link.from);
         const int source = link.from - pass.units(0);
         if (source >= 0 && source < job.shape.computed_units) {
           sum += NetworkPass<double>::over_rows(space.pass.deltas, link.to, space.values_along, source);
         }
-        job.curvature[column * chosen.size + entry] += sum;
+        job.curvature[column * job.shape.order() + entry] += sum;
       }
       __syncthreads();
     }
@@ -105,7 +106,9 @@ __global__ void __launch_bounds__(kThreads, kFewBlocks) hessian_kernel(Chosen ch
 }  // namespace
 
 void add_hessian(const Launch& launch, Run tiles, int stripes) {
-  start_with<HessianSpace>(hessian_kernel, launch, stripes, tiles);
+  const double work = ceil_div(launch.largest.links, stripes) * pass_work(launch, tiles.count);
+  start_where_it_fits([](auto place) { return hessian_kernel<decltype(place)>; }, launch,
+                      {stripes, work, bytes_for<HessianSpace>(launch.largest)}, tiles);
 }
 
 }  // namespace evinet::gpu

@@ -2,10 +2,9 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "rules/evidence.hpp"
-#include "rules/line_search.hpp"
-#include "rules/schedule.hpp"
+#include "rules/course.hpp"
 #include "rules/topology.hpp"
+#include "runtime/memory.hpp"
 
 // A job as kernels read it. Every pointer here is to device memory.
 namespace evinet::gpu {
@@ -37,12 +36,11 @@ struct DeviceData {
   Likelihood likelihood = Likelihood::gaussian;
 };
 
-/// A topology with its offsets worked out.
+/// A topology's offsets.
 struct Wiring {
-  Topology topology;
   // NOLINTBEGIN(*-avoid-c-arrays): std::array is not usable in device code.
-  std::int16_t first_unit[kMaxLayers] = {};
-  std::int16_t matrix_start[kMaxLayers][kMaxLayers] = {};  ///< [from][to]; a layer's biases are at [to][to].
+  std::int16_t first_unit[kMaxLayers];
+  std::int16_t matrix_start[kMaxLayers][kMaxLayers];  ///< [from][to]; a layer's biases are at [to][to].
   // NOLINTEND(*-avoid-c-arrays)
 };
 
@@ -54,59 +52,62 @@ struct alignas(8) Link {
   Group group;
 };
 
+/// Matrices are worked in strips of this many columns.
+constexpr int kStrip = 8;
+
 /// The sizes that decide a block's working memory.
 struct Shape {
   int weights = 0;
+  int links = 0;
   int units = 0;
   int computed_units = 0;  ///< Those that are not inputs.
+
+  /// Of the job's matrices: the links, one more row for the gradient, and padding to whole strips.
+  [[nodiscard]] EVINET_HOST_DEVICE int order() const { return round_up(links + 1, kStrip); }
+  [[nodiscard]] EVINET_HOST_DEVICE int strips() const { return order() / kStrip; }
 };
 
-enum class Arithmetic : std::uint8_t { none, single, precise };
-
-enum class Phase : std::uint8_t {
-  step,    ///< Waits for a line search or a damped trial.
-  update,  ///< Waits for the evidence, to re-estimate the precisions.
-  finish,  ///< Waits for the evidence at its final weights.
-  done,
-};
-
-/// Where a job stands in the loop of src/backend/host/trainer.cpp. Jobs of a batch need not be at the same place.
-struct Course {
-  TrainProgress progress;
-  double step_length = kFirstStepLength;
-  int trial = 0;
-  Phase phase = Phase::finish;
-  TrainStatus status = TrainStatus::unfinished;
-  bool conjugate = false;                     ///< Whether the last gradient and direction count.
-  Arithmetic linearised = Arithmetic::none;   ///< Of the Gauss-Newton curvature, if it is that of the current weights.
-  Arithmetic required = Arithmetic::precise;  ///< Of the next use of it.
+/// Where a pass over rows leaves its sums.
+struct Sums {
+  double* error;
+  double* gradient;   ///< Of E_D, for each link.
+  double* curvature;  ///< The lower triangle of C over the links; its columns are Shape::order() apart.
 };
 
 struct Job {
-  Wiring wiring;
+  Topology topology;
   Shape shape;
   DeviceData data;
   Schedule schedule;
-  bool updates = false;  ///< Whether the schedule re-estimates anything.
-  int end_step = 0;
   double target_values = 0;
-  int link_count = 0;
   int group_count = 0;
+  bool draws_weights = false;
+  std::uint64_t seed = 0;
+  double input_scale = 1;
+  double beta = 1;
+  Course course;
 
-  const Link* links = nullptr;
+  // An entry for each weight:
+  const Group* groups = nullptr;  ///< Null if all are in group 0.
   double* weights = nullptr;
+  double* trial_weights = nullptr;
+  // For each group:
   Precision* precisions = nullptr;
-  // An entry for each link:
-  double* gradient = nullptr;  ///< Of E_D.
+  // For each link:
+  Link* links = nullptr;
+  double* gradient = nullptr;
+  double* shares = nullptr;
   double* old_gradient = nullptr;
   double* direction = nullptr;
-  double* shares = nullptr;
-  double* curvature = nullptr;  ///< C, padded with zeros to the batch's size.
+  double* curvature = nullptr;
 
-  double beta = 1;
-  double data_error = 0;  ///< From the last gradient pass.
+  // What the kernels find.
+  Wiring wiring;
+  double data_error = 0;  ///< From the last pass at the weights.
+  double trial_error = 0;
+  bool solved = false;   ///< Whether the last evidence or step succeeded.
+  double stiffness = 0;  ///< At the last evidence; see measured_stiffness.
   Evidence evidence;
-  Course course;
 
   [[nodiscard]] EVINET_HOST_DEVICE double alpha(int link) const { return precisions[links[link].group].alpha; }
   [[nodiscard]] EVINET_HOST_DEVICE double& weight(int link) const { return weights[links[link].weight]; }
@@ -115,32 +116,29 @@ struct Job {
   [[nodiscard]] EVINET_HOST_DEVICE double objective_gradient(int link) const {
     return gradient[link] + ridge(link) * weight(link);
   }
+  /// An entry of C, in either triangle. It is zero beyond the links.
+  [[nodiscard]] EVINET_HOST_DEVICE double curvature_at(int row, int column) const {
+    const int lower = larger(row, column);
+    return lower < shape.links ? curvature[smaller(row, column) * shape.order() + lower] : 0.0;
+  }
+  [[nodiscard]] EVINET_HOST_DEVICE Sums sums_for(Need need) {
+    return {need == Need::trial_error ? &trial_error : &data_error, gradient, curvature};
+  }
 };
 
-EVINET_HOST_DEVICE inline void begin_step(const Job& job, Course& course) {
-  course.trial = 0;
-  if (course.progress.steps >= job.end_step) {
-    course.phase = Phase::finish;
-  } else {
-    course.phase = job.updates && update_due(job.schedule, course.progress) ? Phase::update : Phase::step;
+/// A set of requests.
+class Requests {
+ public:
+  EVINET_HOST_DEVICE static int kind(Request request) {
+    return 2 * static_cast<int>(request.need) + static_cast<int>(request.arithmetic);
   }
-}
 
-EVINET_HOST_DEVICE inline void end_course(Course& course, TrainStatus status) {
-  course.phase = Phase::done;
-  course.status = status;
-}
+  void add(Request request) { bits_ |= 1U << kind(request); }
+  [[nodiscard]] EVINET_HOST_DEVICE bool has(Request request) const { return ((bits_ >> kind(request)) & 1U) != 0; }
+  [[nodiscard]] unsigned bits() const { return bits_; }
 
-/// `value` is F after the step.
-EVINET_HOST_DEVICE inline void end_step(const Job& job, Course& course, double value) {
-  if (!std::isfinite(value)) return end_course(course, TrainStatus::diverged);
-  const bool converged = !job.updates && settled(job.schedule, course.progress, job.beta * value);
-  ++course.progress.steps;
-  begin_step(job, course);
-  if (converged) {
-    course.phase = Phase::finish;
-    course.status = TrainStatus::converged;
-  }
-}
+ private:
+  unsigned bits_ = 0;
+};
 
 }  // namespace evinet::gpu

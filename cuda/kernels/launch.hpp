@@ -10,58 +10,66 @@
 // What the host can ask of the kernels. Each function queues its work on the launch's stream. T is float or double.
 namespace evinet::gpu {
 
-/// Some jobs of a batch. Block x works on the job in slot x, and the arrays that the libraries read are indexed by
+/// Some jobs of a batch. A block works on the job in one slot, and the arrays that the libraries read are indexed by
 /// slot, so that they have no holes.
 struct Chosen {
   Job* jobs = nullptr;
   const int* indices = nullptr;
   int count = 0;
-  int size = 0;  ///< P: the order to which the batch pads its matrices.
+  int size = 0;        ///< P: the order to which the batch pads the libraries' matrices.
+  int first_slot = 0;  ///< That of block 0.
 
-  [[nodiscard]] EVINET_HOST_DEVICE Job& job(int slot) const { return jobs[indices[slot]]; }
   [[nodiscard]] EVINET_HOST_DEVICE std::int64_t area() const { return std::int64_t{size} * size; }
+};
+
+/// What a GPU offers a launch.
+struct Capacity {
+  std::size_t shared_bytes = 0;  ///< For one block, at the most.
+  int multiprocessors = 0;
 };
 
 struct Launch {
   cudaStream_t stream = nullptr;
+  Capacity capacity;
   Chosen chosen;
   Shape largest;            ///< No job of the batch exceeds it in any size.
-  char* scratch = nullptr;  ///< Room::scratch_bytes for each block of the launch.
+  int outputs = 0;          ///< Of every job.
+  int tiles = 0;            ///< Likewise.
+  char* scratch = nullptr;  ///< For each block of a kernel whose space does not fit in shared memory.
 };
 
-/// Consecutive tiles of rows, or slabs. A slab is one tile's rows of the Jacobian of one output: slab s is tile
+/// Consecutive chunks, tiles of rows, or slabs. A slab is one tile's rows of the Jacobian of one output: slab s is tile
 /// s / outputs and output s % outputs.
 struct Run {
   int first;
   int count;
 };
 
-// selection.cu
-
-/// What a job waits for.
-enum class Need : std::uint8_t {
-  anything,
-  float_curvature,
-  double_curvature,
-  evidence,
-  float_trial,
-  double_trial,
-  step
+/// A pass over a long table is cut into chunks, each summed by blocks of its own. The cut depends only on the rows, and
+/// the chunks are added in order, so a result does not depend on how many are summed at once.
+struct Chunks {
+  Run run;
+  int tiles_each;
+  double* partials;     ///< A record for each slot and chunk of the run. Null if there is only one chunk.
+  std::int64_t record;  ///< Entries in each: the error, the gradient and perhaps the curvature.
 };
 
-/// Bytes of device memory that choose_jobs needs.
-[[nodiscard]] std::size_t selection_bytes(int job_count);
-/// Writes the ascending indices of the jobs that have `need`, and returns how many there are. It waits for the stream.
-[[nodiscard]] int choose_jobs(cudaStream_t stream, const Job* jobs, int job_count, Need need, int* indices,
-                              char* temporary);
-/// Sorts `keys`, which are on the host, and `values` with them, keeping ties in order.
-void sort_by_key(std::uint64_t* keys, int* values, int count);
+/// How the Gram kernel sums its products.
+enum class Products : std::uint8_t { plain_float, plain_double, tensor_double };
+
+// set_up.cu
+
+/// Starts a kernel that does nothing. That fails if the plug-in holds no code that this GPU can run.
+void try_a_kernel(cudaStream_t stream);
+/// Sets each job's wiring and links, and draws its weights if it has none.
+void set_up_jobs(const Launch& launch);
 
 // passes.cu
 
-/// Sets each job's data_error and gradient.
-template <class T>
-void sum_gradient(const Launch& launch);
+/// Serves a request for the trial's error or for the gradient, over some chunks.
+void sum_rows(const Launch& launch, Request request, const Chunks& chunks);
+/// Adds the partial sums for `need` to the jobs' own, which chunk 0 starts afresh.
+void add_chunks(const Launch& launch, Need need, const Chunks& chunks);
 
 enum class JacobianOf : std::uint8_t {
   residuals,  ///< J^T J is the Gauss-Newton curvature.
@@ -75,33 +83,50 @@ void write_jacobian(const Launch& launch, JacobianOf kind, Run slabs, T* jacobia
 /// values of the job's last units, as many as there are of either.
 void write_units(const Launch& launch, Run tiles, int columns, double* values);
 
+// gram.cu
+
+/// Shared bytes that the Gram kernel needs.
+[[nodiscard]] std::size_t gram_bytes(Shape shape, Arithmetic passes, Products products);
+/// Sums the error, the gradient and the Gauss-Newton curvature over some chunks.
+void sum_gram(const Launch& launch, Arithmetic passes, Products products, const Chunks& chunks);
+
 // hessian.cu
 
 /// Adds the exact Hessian over `tiles` to each job's curvature, which tile 0 starts afresh. `stripes` blocks share a
 /// job.
 void add_hessian(const Launch& launch, Run tiles, int stripes);
 
-// conjugate_gradient.cu
+// solve.cu
 
-/// Takes steps until a job needs the evidence, but at most `steps`.
-void take_conjugate_steps(const Launch& launch, int steps);
+/// What the solve kernel does without the host.
+struct Services {
+  Requests requests;
+  bool float_algebra = false;  ///< Whether a request that allows float is factorised in float.
 
-// damped_step.cu
+  [[nodiscard]] EVINET_HOST_DEVICE bool in_float(Request request) const {
+    const bool factorises = request.need == Need::evidence || request.need == Need::step;
+    return request.arithmetic == Arithmetic::single && (float_algebra || !factorises);
+  }
+};
+/// Moves each job's course on, until it asks for something outside `services` or has had its share of a launch. Any
+/// other request must have been served. Writes each job's next request at its index in `requests`.
+void steer_jobs(const Launch& launch, Services services, Request* requests);
+/// Sets each job's evidence from its curvature. Writes the P by P matrix M of Evaluation::posterior for each slot,
+/// unless `posteriors` is null.
+template <class T>
+void assess_in_blocks(const Launch& launch, double* posteriors);
+
+// systems.cu
 
 /// Makes each slot's matrix its job's Gauss-Newton curvature.
 template <class T>
 void keep_curvature(const Launch& launch, const T* products);
-/// Sets each job's first damping, and if `float_allowed` the arithmetic that its stiffness requires.
-void review_curvature(const Launch& launch, bool float_allowed);
 /// Writes each slot's damped matrix and right-hand side.
 template <class T>
 void write_damped_system(const Launch& launch, T* matrices, T* vectors);
-/// Accepts or rejects each slot's solved step. `info` is the factorisation's.
+/// Makes each slot's solution its job's direction. `info` is the factorisation's.
 template <class T>
-void try_steps(const Launch& launch, const T* steps, const int* info);
-
-// evidence.cu
-
+void keep_steps(const Launch& launch, const T* steps, const int* info);
 /// Writes beta C for each slot. A C that is not finite is written as zero, and makes the job's error infinite.
 void write_scaled_curvature(const Launch& launch, double* matrices);
 /// Writes roots R with R R^T = beta C, its eigenvalues raised to the job's floor. `info` is the eigensolver's.
@@ -109,8 +134,8 @@ void write_floored_roots(const Launch& launch, const double* vectors, const doub
                          double* roots);
 /// Writes A, from the job's curvature or, if `floored`, from the beta C that `matrices` holds; and identities.
 void write_precision_matrix(const Launch& launch, bool floored, double* matrices, double* identities);
-/// Sets each job's evidence and shares from L and L^-1, and then ends its course or re-estimates its precisions.
-void conclude_evidence(const Launch& launch, const double* factors, const double* inverses, const int* info);
+/// Sets each job's evidence from L and L^-1, where A = L L^T.
+void keep_evidence(const Launch& launch, const double* factors, const double* inverses, const int* info);
 /// Writes the squared length of each row of each slot's `rows` by P matrix. `rows` is a multiple of kThreads.
 void write_row_norms(const Launch& launch, const double* matrices, int rows, double* norms);
 

@@ -25,44 +25,53 @@ struct NoiseWeights {
   __device__ T operator[](int output) const { return stored.data != nullptr ? stored[output] : T(1); }
 };
 
-/// out[i] += the sum over j of matrix[i * out_stride + j * in_stride] * in[j]. Four sums at a time share each load of
-/// `in`; at the end of `out`, the spare ones repeat the last and are dropped.
+/// The sums of up to four neighbouring units, which share each load of what they are fed. At the end of a layer, the
+/// spare ones repeat the last and are dropped.
 template <class T>
-__device__ void add_product(const T* matrix, int out_stride, int in_stride, TileRow<T> in, int in_count, TileRow<T> out,
-                            int out_count) {
-  for (int i = 0; i < out_count; i += 4) {
-    const int last = out_count - 1 - i;
-    const T* weights = matrix + i * out_stride;
-    const int second = smaller(1, last) * out_stride;
-    const int third = smaller(2, last) * out_stride;
-    const int fourth = smaller(3, last) * out_stride;
-    T sum0 = 0, sum1 = 0, sum2 = 0, sum3 = 0;
+class FourSums {
+ public:
+  static constexpr int kCount = 4;
+
+  /// `left` units of the layer remain.
+  __device__ explicit FourSums(int left) : last_(smaller(left, kCount) - 1) {}
+
+  /// Sum i gains the sum over j of weights[i * out_stride + j * in_stride] * in[j].
+  __device__ void add(const T* weights, int out_stride, int in_stride, TileRow<T> in, int in_count) {
+    EVINET_UNROLL_BY_4
     for (int j = 0; j < in_count; ++j, weights += in_stride) {
       const T value = in[j];
-      sum0 += weights[0] * value;
-      sum1 += weights[second] * value;
-      sum2 += weights[third] * value;
-      sum3 += weights[fourth] * value;
+      EVINET_UNROLL
+      for (int i = 0; i < kCount; ++i) sums_[i] += weights[smaller(i, last_) * out_stride] * value;
     }
-    out[i] += sum0;
-    if (last >= 1) out[i + 1] += sum1;
-    if (last >= 2) out[i + 2] += sum2;
-    if (last >= 3) out[i + 3] += sum3;
   }
-}
+
+  /// Calls `take(i, sum)` for those that are not spare.
+  template <class Take>
+  __device__ void give(Take take) const {
+    EVINET_UNROLL
+    for (int i = 0; i < kCount; ++i) {
+      if (i <= last_) take(i, sums_[i]);
+    }
+  }
+
+ private:
+  int last_;
+  T sums_[kCount] = {};
+};
 
 template <class T>
 class NetworkPass {
  public:
-  /// Loads the job's weights. Every thread of the block must call it.
-  __device__ NetworkPass(const Job& job, const PassSpace<T>& space) : job_(job), space_(space) {
-    for (int i = this_thread(); i < job.shape.weights; i += kThreads) space.weights[i] = T(job.weights[i]);
+  /// Loads the job's weights, or its trial's. Every thread of the block must call it.
+  __device__ NetworkPass(const Job& job, const double* weights, const PassSpace<T>& space) : job_(job), space_(space) {
+    EVINET_NO_UNROLL
+    for (int i = this_thread(); i < job.shape.weights; i += kThreads) space.weights[i] = T(weights[i]);
     values()[job.shape.units] = 1;
     __syncthreads();
   }
 
   [[nodiscard]] __device__ const SumSpace& sums() const { return space_.sums; }
-  [[nodiscard]] __device__ const Topology& topology() const { return job_.wiring.topology; }
+  [[nodiscard]] __device__ const Topology& topology() const { return job_.topology; }
   [[nodiscard]] __device__ int units(int layer) const { return topology().layers[layer].units; }
   [[nodiscard]] __device__ int last_layer() const { return topology().count - 1; }
   /// Where `layer` starts in a tile of computed units.
@@ -70,33 +79,44 @@ class NetworkPass {
   [[nodiscard]] __device__ TileRow<T> values() const { return own_row(space_.values); }
   [[nodiscard]] __device__ TileRow<T> deltas() const { return own_row(space_.deltas); }
 
-  [[nodiscard]] __device__ int tile_count() const { return ceil_div(job_.data.rows, kThreads); }
-  /// Whether this thread has a row in `tile`. One that has none works on zeros, and must contribute nothing.
+  /// The job's rows in `tile`, which may be none.
+  [[nodiscard]] __device__ int rows_in(int tile) const { return smaller(job_.data.rows - tile * kThreads, kThreads); }
+  /// Whether this thread has a row in `tile`. One that has none must not make a pass.
   [[nodiscard]] __device__ bool has_row(int tile) const { return row_of(tile) < job_.data.rows; }
 
   /// Adds what the sources of `layer`, from `first_source` on, send it. `in` starts at that layer's first unit.
   __device__ void add_from_sources(int layer, int first_source, TileRow<T> in, TileRow<T> out) const {
+    EVINET_NO_UNROLL
     for (int from = first_source; from < layer; in = in.from(units(from++))) {
-      if (topology().connected(from, layer))
-        add_product(matrix(from, layer), units(from), 1, in, units(from), out, units(layer));
+      if (!topology().connected(from, layer)) continue;
+      const int width = units(from);
+      EVINET_NO_UNROLL
+      for (int i = 0, count = units(layer); i < count; i += FourSums<T>::kCount) {
+        FourSums<T> sums(count - i);
+        sums.add(matrix(from, layer) + i * width, width, 1, in, width);
+        sums.give([&](int k, T sum) { out[i + k] += sum; });
+      }
     }
   }
 
   /// Fills values(), and calls `keep(computed unit, Activated<T>)` for each unit that is not an input.
   template <class Keep>
   __device__ void forward(int tile, Keep keep) const {
-    const bool present = has_row(tile);
-    const Strided<const T> inputs = job_.data.inputs.template row<T>(present ? row_of(tile) : 0);
+    const Strided<const T> inputs = job_.data.inputs.template row<T>(row_of(tile));
     const int input_count = units(0);
-    for (int i = 0; i < input_count; ++i) values()[i] = present ? inputs[i] : T(0);
+    EVINET_UNROLL_BY_4
+    for (int i = 0; i < input_count; ++i) values()[i] = inputs[i];
+    EVINET_NO_UNROLL
     for (int layer = 1; layer <= last_layer(); ++layer) {
       const int count = units(layer);
       const int first = first_computed(layer);
       const Activation activation = topology().layers[layer].activation;
       const TileRow<T> out = values().from(first + input_count);
       const T* biases = matrix(layer, layer);
+      EVINET_UNROLL_BY_4
       for (int i = 0; i < count; ++i) out[i] = biases[i];
       add_from_sources(layer, 0, values(), out);
+      EVINET_NO_UNROLL
       for (int i = 0; i < count; ++i) {
         const Activated<T> activated = activate(activation, out[i]);
         out[i] = activated.value;
@@ -114,7 +134,7 @@ class NetworkPass {
     forward(tile, [slopes = deltas()](int unit, Activated<T> activated) { slopes[unit] = activated.slope; });
   }
 
-  /// After a forward pass, for a thread that has a row.
+  /// After a forward pass.
   [[nodiscard]] __device__ auto likelihood(int tile) const {
     const DeviceData& data = job_.data;
     return row_likelihood<T>(data.likelihood, units(last_layer()), values().from(job_.wiring.first_unit[last_layer()]),
@@ -127,18 +147,19 @@ class NetworkPass {
   template <class Take>
   __device__ void send_back(TileRow<T> deltas, Take take) const {
     const int last = last_layer();
+    EVINET_NO_UNROLL
     for (int layer = last - 1; layer > 0; --layer) {
       const int count = units(layer);
       const int first = first_computed(layer);
-      for (int j = 0; j < count; ++j) {
-        T sum = 0;
+      EVINET_NO_UNROLL
+      for (int j = 0; j < count; j += FourSums<T>::kCount) {
+        FourSums<T> sums(count - j);
+        EVINET_NO_UNROLL
         for (int to = layer + 1; to <= last; ++to) {
           if (!topology().connected(layer, to)) continue;
-          const T* weights = matrix(layer, to) + j;
-          const TileRow<T> in = deltas.from(first_computed(to));
-          for (int i = 0, end = units(to); i < end; ++i) sum += weights[i * count] * in[i];
+          sums.add(matrix(layer, to) + j, 1, count, deltas.from(first_computed(to)), units(to));
         }
-        take(first + j, sum);
+        sums.give([&](int k, T sum) { take(first + j + k, sum); });
       }
     }
   }
@@ -148,61 +169,51 @@ class NetworkPass {
   __device__ void backward(Seed seed) const {
     const TileRow<T> own = deltas();
     const TileRow<T> outputs = own.from(first_computed(last_layer()));
+    EVINET_NO_UNROLL
     for (int k = 0, count = units(last_layer()); k < count; ++k) outputs[k] *= seed(k);
     send_back(own, [own](int unit, T sum) { own[unit] *= sum; });
   }
 
-  /// For a thread that has no row.
-  __device__ void clear_deltas() const {
+  /// What a thread that has no row does in place of a pass, so that it adds nothing to any sum.
+  __device__ void clear() const {
+    EVINET_NO_UNROLL
+    for (int unit = 0; unit < job_.shape.units; ++unit) values()[unit] = 0;
+    EVINET_NO_UNROLL
     for (int unit = 0; unit < job_.shape.computed_units; ++unit) deltas()[unit] = 0;
   }
 
-  /// Moves the pass to the weights `weight_of(link)`, and returns this thread's share of the prior's part of F there,
-  /// which is infinite if a weight is not sane. Every thread of the block must call it, and none may still be in a
-  /// pass.
-  template <class WeightOf>
-  [[nodiscard]] __device__ double move_to(WeightOf weight_of) const {
-    double penalty = 0;
-    for (int link = this_thread(); link < job_.link_count; link += kThreads) {
-      const double weight = weight_of(link);
-      space_.weights[job_.links[link].weight] = T(weight);
-      penalty += sane_weight(weight) ? job_.alpha(link) * square(weight) / 2 : kInfinity;
-    }
-    __syncthreads();
-    return penalty / job_.beta;
-  }
-
-  /// This thread's share of E_D.
-  [[nodiscard]] __device__ double own_error() const {
+  /// Sums the error over `tiles`, and the gradient too if `need` is that. Every thread of the block must call it. For
+  /// the gradient the threads change roles after each tile, and each sums its own links over the tile's rows.
+  ///
+  /// Order: a tile is summed in T, and tiles in double.
+  __device__ void sum(Need need, Run tiles, Sums out) const {
+    const bool backwards = need == Need::gradient;
+    const int links = backwards ? job_.shape.links : 0;
+    EVINET_NO_UNROLL
+    for (int link = this_thread(); link < links; link += kThreads) out.gradient[link] = 0;
     double error = 0;
-    for (int tile = 0; tile < tile_count() && has_row(tile); ++tile) {
-      forward(tile);
-      error += likelihood(tile).error();
-    }
-    return error;
-  }
-
-  /// Sets the job's gradient, and returns this thread's share of E_D. Every thread of the block must call it. After
-  /// each tile the threads change roles, and each sums its own links over the tile's rows.
-  [[nodiscard]] __device__ double sum_gradient() const {
-    double error = 0;
-    for (int link = this_thread(); link < job_.link_count; link += kThreads) job_.gradient[link] = 0;
-    for (int tile = 0; tile < tile_count(); ++tile) {
-      forward_with_slopes(tile);
+    EVINET_NO_UNROLL
+    for (int tile = tiles.first; tile < tiles.first + tiles.count && rows_in(tile) > 0; ++tile) {
       if (has_row(tile)) {
+        forward(tile, [backwards, slopes = deltas()](int unit, Activated<T> activated) {
+          if (backwards) slopes[unit] = activated.slope;
+        });
         const auto row = likelihood(tile);
         error += row.error();
-        backward([&](int k) { return row.slope(k); });
-      } else {
-        clear_deltas();
+        if (backwards) backward([&](int k) { return row.slope(k); });
+      } else if (backwards) {
+        clear();
       }
+      if (!backwards) continue;
       __syncthreads();
-      for (int link = this_thread(); link < job_.link_count; link += kThreads) {
-        job_.gradient[link] += over_rows(space_.deltas, job_.links[link].to, space_.values, job_.links[link].from);
+      EVINET_NO_UNROLL
+      for (int link = this_thread(); link < links; link += kThreads) {
+        out.gradient[link] += over_rows(space_.deltas, job_.links[link].to, space_.values, job_.links[link].from);
       }
       __syncthreads();
     }
-    return error;
+    error = block_sum(sums(), error);
+    if (this_thread() == 0) *out.error = error;
   }
 
   /// The dot product, over a tile's rows, of a unit of one tile and a unit of another.
@@ -211,6 +222,7 @@ class NetworkPass {
     const T* right = right_tile + right_unit * kPitch;
     T even = 0;
     T odd = 0;
+    EVINET_UNROLL_BY_4
     for (int row = 0; row < kThreads; row += 2) {
       even += left[row] * right[row];
       odd += left[row + 1] * right[row + 1];
@@ -227,5 +239,12 @@ class NetworkPass {
   const Job& job_;
   PassSpace<T> space_;
 };
+
+/// Serves a request for the trial's error or for the gradient, over `tiles`.
+template <class T, class Place = InShared>
+__device__ void serve_pass(const Job& job, Need need, Run tiles, Sums out, Place place = {}) {
+  const auto space = lay_out<PassSpace<T>>(shape_of_pass(job.shape, need), place);
+  NetworkPass<T>(job, need == Need::trial_error ? job.trial_weights : job.weights, space).sum(need, tiles, out);
+}
 
 }  // namespace evinet::gpu

@@ -8,13 +8,13 @@ constexpr int kMaxStripes = 1024;
 
 /// h and its slope. The stripes of a candidate take turns with the tiles, and thread t takes row t of each.
 __global__ void __launch_bounds__(kThreads, kBlocks) activate_candidates_kernel(Candidates candidates) {
-  const double* theta = candidates.thetas + std::int64_t{this_slot()} * (candidates.input_count + 1);
-  const std::int64_t start = std::int64_t{this_slot()} * candidates.rows;
+  const double* theta = candidates.thetas + std::int64_t{this_column()} * (candidates.input_count + 1);
+  const std::int64_t start = std::int64_t{this_column()} * candidates.rows;
   for (int row = this_stripe() * kThreads + this_thread(); row < candidates.rows; row += stripe_count() * kThreads) {
     const Strided<const double> inputs = candidates.inputs.row<double>(row);
     double sum = theta[candidates.input_count];
     for (int input = 0; input < candidates.input_count; ++input) sum += theta[input] * inputs[input];
-    const Activated<double> activated = activate(candidates.activations[this_slot()], sum);
+    const Activated<double> activated = activate(candidates.activations[this_column()], sum);
     candidates.values[start + row] = activated.value;
     candidates.slopes[start + row] = activated.slope;
   }
@@ -22,9 +22,9 @@ __global__ void __launch_bounds__(kThreads, kBlocks) activate_candidates_kernel(
 
 /// With n = precision h - imitated, s = h . n and q = h . residual. Their derivatives replace h by its own, and double
 /// that of s. The stripes of a candidate take turns with the pairs of sums; thread t takes rows t, t + kThreads, ...
-__global__ void __launch_bounds__(kThreads, kBlocks) sum_candidates_kernel(Candidates candidates, Room room) {
-  const auto sums = lay_out<SumSpace>(room);
-  const std::int64_t start = std::int64_t{this_slot()} * candidates.rows;
+__global__ void __launch_bounds__(kThreads, kBlocks) sum_candidates_kernel(Candidates candidates) {
+  const auto sums = lay_out<SumSpace>();
+  const std::int64_t start = std::int64_t{this_column()} * candidates.rows;
   const int bias = candidates.input_count;
   for (int pair = this_stripe(); pair <= bias + 1; pair += stripe_count()) {
     double s = 0;
@@ -41,7 +41,7 @@ __global__ void __launch_bounds__(kThreads, kBlocks) sum_candidates_kernel(Candi
     s = block_sum(sums, s);
     q = block_sum(sums, q);
     if (this_thread() == 0) {
-      double* out = candidates.sums + 2 * (std::int64_t{this_slot()} * (bias + 2) + pair);
+      double* out = candidates.sums + 2 * (std::int64_t{this_column()} * (bias + 2) + pair);
       out[0] = pair > bias ? s : 2 * s;
       out[1] = q;
     }
@@ -57,8 +57,7 @@ void activate_candidates(cudaStream_t stream, const Candidates& candidates) {
 
 void sum_candidates(cudaStream_t stream, const Candidates& candidates) {
   const dim3 grid(candidates.count, smaller(candidates.input_count + 2, kMaxStripes));
-  const Room room = room_for<SumSpace>({}, nullptr);
-  launch_kernel(sum_candidates_kernel, grid, kThreads, room.shared_bytes, stream, candidates, room);
+  launch_kernel(sum_candidates_kernel, grid, kThreads, bytes_for<SumSpace>({}), stream, candidates);
 }
 
 }  // namespace evinet::gpu

@@ -83,13 +83,8 @@ void Algebra::cholesky(T** matrices, int size, int* info, int count) {
 template <class T>
 void Algebra::solve(T** factors, T** vectors, int size, int* info, int count) {
   const auto potrs = by_type<T>(cusolverDnSpotrsBatched, cusolverDnDpotrsBatched);
-  check(cudaMemsetAsync(info, 0, sizeof(int), stream_), "cudaMemsetAsync");
   check_library(potrs(handles_->solver, kLower, size, 1, factors, size, vectors, size, info, count),
                 "cusolverDnPotrsBatched");
-  int status = 0;
-  check(cudaMemcpyAsync(&status, info, sizeof(int), cudaMemcpyDeviceToHost, stream_), "cudaMemcpyAsync");
-  check(cudaStreamSynchronize(stream_), "a kernel or a factorisation");
-  if (status < 0) fail("cusolverDnPotrsBatched", "parameter " + std::to_string(-status) + " is wrong");
 }
 
 void Algebra::divide(double** factors, double** squares, int size, int count) {
@@ -119,9 +114,12 @@ void Algebra::eigen(double* matrices, int size, bool vectors, double* values, in
       continue;
     }
     std::vector<char> host_workspace(host_bytes);
+    // The solver of CUDA 12.6 reads its workspace before it writes it.
+    char* workspace = workspace_.reserve(std::max<std::size_t>(device_bytes, 1));
+    check(cudaMemsetAsync(workspace, 0, device_bytes, stream_), "cudaMemsetAsync");
     check_library(cusolverDnXsyevBatched(handles_->solver, handles_->parameters, mode, kLower, size, CUDA_R_64F, first,
-                                         size, CUDA_R_64F, first_values, CUDA_R_64F, workspace_.reserve(device_bytes),
-                                         device_bytes, host_workspace.data(), host_bytes, info + done, chunk),
+                                         size, CUDA_R_64F, first_values, CUDA_R_64F, workspace, device_bytes,
+                                         host_workspace.data(), host_bytes, info + done, chunk),
                   "cusolverDnXsyevBatched");
     check(cudaStreamSynchronize(stream_), "an eigendecomposition");  // Before either workspace goes.
     done += chunk;

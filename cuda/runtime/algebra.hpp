@@ -43,7 +43,8 @@ class Algebra {
   template <class T>
   void cholesky(T** matrices, int size, int* info, int count);
 
-  /// Replaces each vector b by (L L^T)^-1 b. `info` is room for one status, which is checked here.
+  /// Replaces each vector b by (L L^T)^-1 b. `info` is room for one status, which only repeats a wrong argument
+  /// that the call itself reports.
   template <class T>
   void solve(T** factors, T** vectors, int size, int* info, int count);
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <atomic>
-#include <exception>
-#include <numeric>
-#include <thread>
+#include <limits>
+#include <map>
 
-#include "kernels/launch.hpp"
+#include "runtime/gpus.hpp"
+#include "runtime/worker.hpp"
 
 namespace evinet::gpu {
 namespace {
@@ -25,71 +25,76 @@ struct Load {
   std::vector<const DataView*> data;
 };
 
-/// Calls `body(k)` for each k below `count`, each on a new thread. Rethrows the first failure once all have ended.
-template <class Body>
-void on_new_threads(std::size_t count, const Body& body) {
-  std::vector<std::exception_ptr> failures(count);
-  {
-    std::vector<std::jthread> threads;
-    threads.reserve(count);
-    for (std::size_t k = 0; k < count; ++k) {
-      threads.emplace_back([&, k] {
-        try {
-          body(k);
-        } catch (...) {
-          failures[k] = std::current_exception();
-        }
-      });
-    }
-  }
-  for (const auto& failure : failures) {
-    if (failure) std::rethrow_exception(failure);
-  }
-}
-
 /// Gives each GPU an equal part of every bucket, so that they finish together, and the same part in every run.
 std::vector<Load> share_out(const std::vector<Ticket>& tickets, int device_count) {
-  const int count = static_cast<int>(tickets.size());
-  std::vector<std::uint64_t> keys(count);
-  std::vector<int> order(count);
-  std::transform(tickets.begin(), tickets.end(), keys.begin(), [](const Ticket& ticket) { return ~ticket.key; });
-  std::iota(order.begin(), order.end(), 0);
-  sort_by_key(keys.data(), order.data(), count);
+  std::map<BucketKey, std::vector<const Ticket*>, std::greater<>> buckets;
+  for (const Ticket& ticket : tickets) buckets[ticket.key].push_back(&ticket);
 
   std::vector<Load> loads(device_count);
   int turn = 0;
-  for (int first = 0, end = 0; first < count; first = end) {
-    while (end < count && keys[end] == keys[first]) ++end;
-    const int piece_size = std::min(ceil_div(end - first, device_count), kMaxPieceJobs);
-    for (int start = first; start < end; start += piece_size) {
+  for (const auto& [key, bucket] : buckets) {
+    const int count = static_cast<int>(bucket.size());
+    const int piece_size = std::min(ceil_div(count, device_count), kMaxPieceJobs);
+    for (int start = 0; start < count; start += piece_size) {
       Load& load = loads[turn++ % device_count];
       Piece& piece = load.pieces.emplace_back();
-      for (int place = start; place < std::min(start + piece_size, end); ++place) {
-        piece.push_back(tickets[order[place]].job);
-        load.data.push_back(tickets[order[place]].data);
+      for (const Ticket* ticket : std::span(bucket).subspan(start, std::min(piece_size, count - start))) {
+        piece.push_back(ticket->job);
+        load.data.push_back(ticket->data);
       }
     }
   }
   return loads;
 }
 
+Capacity least_capacity(const std::vector<int>& numbers) {
+  int shared_bytes = std::numeric_limits<int>::max();
+  int multiprocessors = shared_bytes;
+  for (const int number : numbers) {
+    shared_bytes = std::min(shared_bytes, attribute(number, cudaDevAttrMaxSharedMemoryPerBlockOptin));
+    multiprocessors = std::min(multiprocessors, attribute(number, cudaDevAttrMultiProcessorCount));
+  }
+  return {static_cast<std::size_t>(shared_bytes), multiprocessors};
+}
+
 }  // namespace
 
+/// A GPU, with a thread for each lane. The first thread also does whatever concerns them all.
 class Fleet::Device {
  public:
-  Device(int number, std::optional<std::size_t> memory_limit) : number_(number), memory_limit_(memory_limit) {
-    make_current();
-    add_lanes(1);
-    try_a_kernel(*lanes_.front());
+  Device(int number, const CudaSettings& settings, Capacity capacity)
+      : number_(number), settings_(settings), capacity_(capacity), workers_(settings.time_stage ? 1 : kLanes) {}
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+
+  ~Device() {
+    const auto free_all = [this] {
+      lanes_.clear();
+      residents_.clear();
+    };
+    workers_.front().start(free_all).wait();
   }
 
+  std::future<void> start() {
+    return workers_.front().start([this] {
+      make_current();
+      add_lanes(1);
+      try_a_kernel(lanes_.front()->stream());
+      lanes_.front()->wait();
+    });
+  }
+
+  /// Both arguments must outlive the task.
+  std::future<void> start(const Load& load, const Work& work) {
+    return workers_.front().start([&, this] { run(load, work); });
+  }
+
+ private:
   void make_current() const { check(cudaSetDevice(number_), "cudaSetDevice"); }
-  [[nodiscard]] int number() const { return number_; }
+  [[nodiscard]] Site site(std::size_t lane) const { return {*lanes_[lane], residents_, capacity_}; }
 
   void run(const Load& load, const Work& work) {
-    if (load.pieces.empty()) return;
-    const std::size_t lane_count = std::min<std::size_t>(kLanes, load.pieces.size());
-    make_current();
+    const std::size_t lane_count = std::min(workers_.size(), load.pieces.size());
     try {
       prepare(load, lane_count);
     } catch (const OutOfDeviceMemory&) {
@@ -100,44 +105,41 @@ class Fleet::Device {
 
     std::atomic<std::size_t> next = 0;
     std::vector<Piece> crowded_out(lane_count);
-    on_new_threads(lane_count, [&](std::size_t lane) {
+    const auto take_pieces = [&](std::size_t lane) {
       try {
-        make_current();
+        if (lane > 0) make_current();
         for (std::size_t piece = next++; piece < load.pieces.size(); piece = next++) {
-          run_in_halves({*lanes_[lane], residents_}, load.pieces[piece], work, crowded_out[lane]);
+          run_in_halves(site(lane), load.pieces[piece], work, crowded_out[lane]);
         }
       } catch (...) {
         next = load.pieces.size();
         throw;
       }
-    });
+    };
+    std::packaged_task<void(std::size_t)> own(take_pieces);
+    std::vector<std::future<void>> tasks;
+    tasks.reserve(lane_count);
+    tasks.push_back(own.get_future());
+    for (std::size_t lane = 1; lane < lane_count; ++lane) {
+      tasks.push_back(workers_[lane].start([&, lane] { take_pieces(lane); }));
+    }
+    own(0);
+    finish_all(std::move(tasks));
+
     for (const Piece& jobs : crowded_out) {
       for (const int& job : jobs) {
         release_lanes();
-        work({*lanes_.front(), residents_}, {&job, 1});
+        work(site(0), {&job, 1});
       }
     }
   }
 
- private:
-  static void try_a_kernel(Lane& lane) {
-    Job* job = nullptr;
-    int* index = nullptr;
-    char* temporary = nullptr;
-    lane.allocate(1, [&](Carver& carver) {
-      job = carver.take<Job>(1);
-      index = carver.take<int>(1);
-      temporary = carver.take<char>(selection_bytes(1));
-    });
-    lane.upload(job, std::vector<Job>(1));
-    if (choose_jobs(lane.stream(), job, 1, Need::anything, index, temporary) != 1) fail("a trial", "a wrong answer");
-  }
-
   /// Jobs that find no memory even alone are put in `crowded_out`, to be tried when the other lanes have ended.
-  static void run_in_halves(Site site, std::span<const int> jobs, const Work& work, Piece& crowded_out) {
+  void run_in_halves(Site site, std::span<const int> jobs, const Work& work, Piece& crowded_out) {
     try {
       return work(site, jobs);
     } catch (const OutOfDeviceMemory&) {
+      allowances_stale_ = true;
       if (jobs.size() == 1) return crowded_out.push_back(jobs.front());
     }
     run_in_halves(site, jobs.first(jobs.size() / 2), work, crowded_out);
@@ -145,54 +147,60 @@ class Fleet::Device {
   }
 
   void add_lanes(std::size_t count) {
-    while (lanes_.size() < count) lanes_.push_back(std::make_unique<Lane>());
+    while (lanes_.size() < count) {
+      lanes_.push_back(std::make_unique<Lane>(settings_.time_stage));
+      allowances_stale_ = true;
+    }
   }
 
   void release_lanes() {
     for (const auto& lane : lanes_) lane->release();
   }
 
-  /// Uploads the data, and shares the remaining memory among the lanes.
+  /// Uploads the data, and shares the remaining memory among the lanes if there is reason to think that it has changed.
   void prepare(const Load& load, std::size_t lane_count) {
     add_lanes(lane_count);
-    residents_.drop_dead();
-    for (const DataView* data : load.data) residents_.add(*lanes_.front(), *data);
+    if (residents_.drop_dead()) allowances_stale_ = true;
+    for (const DataView* data : load.data) {
+      if (residents_.add(*lanes_.front(), *data)) allowances_stale_ = true;
+    }
+    if (!allowances_stale_) return;
     std::size_t available = 0;
     std::size_t total = 0;
     check(cudaMemGetInfo(&available, &total), "cudaMemGetInfo");
     for (const auto& lane : lanes_) available += lane->held();
     const auto budget = static_cast<std::size_t>(kMemoryShare * static_cast<double>(available));
-    for (const auto& lane : lanes_) lane->set_allowance(std::min(budget, memory_limit_.value_or(budget)) / kLanes);
+    const std::size_t share = std::min(budget, settings_.memory_limit.value_or(budget)) / workers_.size();
+    for (const auto& lane : lanes_) lane->set_allowance(share);
+    allowances_stale_ = false;
   }
 
   int number_;
-  std::optional<std::size_t> memory_limit_;
+  CudaSettings settings_;
+  Capacity capacity_;
   Residents residents_;
   std::vector<std::unique_ptr<Lane>> lanes_;
+  std::atomic<bool> allowances_stale_ = true;
+  std::vector<Worker> workers_;
 };
 
-Fleet::Fleet(const std::vector<int>& numbers, std::optional<std::size_t> memory_limit) : devices_(numbers.size()) {
-  try {
-    on_new_threads(numbers.size(),
-                   [&](std::size_t k) { devices_[k] = std::make_unique<Device>(numbers[k], memory_limit); });
-  } catch (...) {
-    shut_down();
-    throw;
-  }
+Fleet::Fleet(const CudaSettings& settings) : capacity_(least_capacity(settings.devices)) {
+  std::vector<std::future<void>> tasks;
+  tasks.reserve(settings.devices.size());
+  for (const int number : settings.devices) devices_.push_back(std::make_unique<Device>(number, settings, capacity_));
+  for (const auto& device : devices_) tasks.push_back(device->start());
+  finish_all(std::move(tasks));
 }
 
-Fleet::~Fleet() { shut_down(); }
-
-void Fleet::shut_down() noexcept {
-  on_new_threads(devices_.size(), [&](std::size_t k) {
-    if (devices_[k]) released(cudaSetDevice(devices_[k]->number()));
-    devices_[k].reset();
-  });
-}
+Fleet::~Fleet() = default;
 
 void Fleet::run(const std::vector<Ticket>& tickets, const Work& work) {
   const std::vector<Load> loads = share_out(tickets, static_cast<int>(devices_.size()));
-  on_new_threads(devices_.size(), [&](std::size_t k) { devices_[k]->run(loads[k], work); });
+  std::vector<std::future<void>> tasks;
+  for (std::size_t device = 0; device < devices_.size(); ++device) {
+    if (!loads[device].pieces.empty()) tasks.push_back(devices_[device]->start(loads[device], work));
+  }
+  finish_all(std::move(tasks));
 }
 
 }  // namespace evinet::gpu

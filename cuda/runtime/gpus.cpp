@@ -31,11 +31,14 @@ GpuStatus describe_gpu(int device) {
   const int capability = 10 * properties.major + properties.minor;
   const double float_lanes = capability <= 80 ? 64 : 128;
   const double hertz = 1e3 * attribute(device, cudaDevAttrClockRate);
+  const int multiprocessors = attribute(device, cudaDevAttrMultiProcessorCount);
   GpuStatus gpu{.number = device,
                 .name = properties.name,
                 .capability = std::to_string(properties.major) + "." + std::to_string(properties.minor),
                 .memory_bytes = properties.totalGlobalMem,
-                .peak_float_flops = 2 * float_lanes * attribute(device, cudaDevAttrMultiProcessorCount) * hertz};
+                .peak_float_flops = 2 * float_lanes * multiprocessors * hertz,
+                .multiprocessors = multiprocessors,
+                .slow_in_double = slow_in_double(device)};
   if (capability < kOldestCapability) {
     gpu.why_unusable = "its compute capability is " + gpu.capability + ", and Evinet needs 7.5 or later.";
   } else if (attribute(device, cudaDevAttrComputeMode) == cudaComputeModeProhibited) {

@@ -12,4 +12,9 @@ namespace evinet::gpu {
 
 [[nodiscard]] int attribute(int device, cudaDeviceAttr which);
 
+/// Data-centre GPUs run double at half the speed of float, and the others at 1/32 or 1/64.
+[[nodiscard]] inline bool slow_in_double(int device) {
+  return attribute(device, cudaDevAttrSingleToDoublePrecisionPerfRatio) > 4;
+}
+
 }  // namespace evinet::gpu

@@ -1,9 +1,13 @@
 #include "runtime/lane.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace evinet::gpu {
 namespace {
+
+/// Of a lane's allowance, the eigensolver gets one part in this many.
+constexpr std::size_t kAlgebraPart = 4;
 
 cudaStream_t new_stream() {
   cudaStream_t stream = nullptr;
@@ -11,36 +15,60 @@ cudaStream_t new_stream() {
   return stream;
 }
 
+std::size_t bytes_between(const void* first, const void* end) {
+  return static_cast<const char*>(end) - static_cast<const char*>(first);
+}
+
 }  // namespace
 
-Lane::Lane() : stream_(new_stream()), algebra_(stream_.get()) {}
+Lane::Lane(decltype(CudaSettings::time_stage) time_stage) : time_stage_(std::move(time_stage)), stream_(new_stream()) {}
+
+Algebra& Lane::algebra() {
+  if (!algebra_) algebra_.emplace(stream());
+  algebra_->set_allowance(allowance_ / kAlgebraPart);
+  return *algebra_;
+}
 
 void Lane::set_allowance(std::size_t bytes) {
   if (held() > bytes) release();
-  algebra_.set_allowance(bytes / 4);
-  arena_allowance_ = bytes - bytes / 4;
+  allowance_ = bytes;
 }
 
 void Lane::release() {
-  check(cudaStreamSynchronize(stream()), "cudaStreamSynchronize");
+  wait();
   arena_.release();
-  algebra_.release();
+  if (algebra_) algebra_->release();
 }
 
-char* Lane::reserve(std::size_t bytes, bool divisible) {
-  if (divisible && bytes > arena_allowance_) throw OutOfDeviceMemory("a batch");
-  check(cudaStreamSynchronize(stream()), "cudaStreamSynchronize");
+char* Lane::reserve(const Carver& counter, bool divisible) {
+  const std::size_t bytes = counter.used();
+  const std::size_t allowed = allowance_ - allowance_ / kAlgebraPart;
+  if (divisible && bytes > allowed) throw OutOfDeviceMemory("a batch");
+  if (copying_ || bytes > arena_.size()) wait();  // An earlier piece may have been cut short.
   // Some room to spare, so that a population that creeps up does not allocate in every generation.
-  if (bytes > arena_.size()) arena_.reserve(std::max(bytes, std::min(bytes + bytes / 4, arena_allowance_)));
-  char* memory = arena_.reserve(bytes);
-  mark_unused(memory, arena_.size());
-  return memory;
+  if (bytes > arena_.size()) arena_.reserve(std::max(bytes, std::min(bytes + bytes / 4, allowed)));
+  if (counter.mirrored() > mirror_.size()) mirror_.reserve(2 * counter.mirrored());
+  mark_unused(arena_.start(), arena_.size());
+  return arena_.start();
+}
+
+void Lane::send(void* first, const void* end) {
+  copy(first, mirror(static_cast<char*>(first)), bytes_between(first, end), cudaMemcpyHostToDevice);
+}
+
+void Lane::fetch(const void* first, const void* end) {
+  copy(mirror(static_cast<const char*>(first)), first, bytes_between(first, end), cudaMemcpyDeviceToHost);
+}
+
+void Lane::wait() {
+  check(cudaStreamSynchronize(stream()), "a kernel or a copy");
+  copying_ = false;
 }
 
 void Lane::copy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind) {
   if (bytes == 0) return;
+  copying_ = true;
   check(cudaMemcpyAsync(to, from, bytes, kind, stream()), "cudaMemcpyAsync");
-  check(cudaStreamSynchronize(stream()), "a kernel or a copy");
 }
 
 }  // namespace evinet::gpu

@@ -2,11 +2,12 @@
 
 namespace evinet::gpu {
 
-void Residents::drop_dead() {
-  std::erase_if(copies_, [](const auto& entry) { return entry.second.source.expired(); });
+bool Residents::drop_dead() {
+  return std::erase_if(copies_, [](const auto& entry) { return entry.second.source.expired(); }) > 0;
 }
 
-void Residents::add(Lane& lane, const DataView& data) {
+bool Residents::add(Lane& lane, const DataView& data) {
+  const std::size_t before = copies_.size();
   for (const auto* source : {&data.inputs, &data.targets, &data.noise_weights}) {
     if (*source == nullptr || copies_.contains(source->get())) continue;
     const std::vector<double>& values = (*source)->values;
@@ -18,6 +19,7 @@ void Residents::add(Lane& lane, const DataView& data) {
     copy.matrix = {floats, doubles, (*source)->rows};
     copies_.emplace(source->get(), std::move(copy));
   }
+  return copies_.size() > before;
 }
 
 DeviceData Residents::find(const DataView& data) const {

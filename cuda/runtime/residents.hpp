@@ -11,11 +11,11 @@ namespace evinet::gpu {
 /// One GPU's copies of the data matrices. A copy stays for as long as its matrix lives.
 class Residents {
  public:
-  /// Call before add(): a new matrix may have taken a dead one's address.
-  void drop_dead();
+  /// Call before add(): a new matrix may have taken a dead one's address. Says whether any was dropped.
+  bool drop_dead();
   void clear() { copies_.clear(); }
-  /// Uploads those of the view's matrices that are not there yet.
-  void add(Lane& lane, const DataView& data);
+  /// Uploads those of the view's matrices that are not there yet, and says whether there were any.
+  bool add(Lane& lane, const DataView& data);
 
   /// The view, whose matrices were added. Several threads may call it at once.
   [[nodiscard]] DeviceData find(const DataView& data) const;

@@ -3,23 +3,39 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "backend/cuda_loader.hpp"
+#include "backend/routed_backend.hpp"
 #include "evinet/error.hpp"
+#include "evinet/option_table.hpp"
 
 namespace evinet {
 namespace {
 
-/// Loading the CUDA libraries and starting a GPU takes a second or two, in which a multi-core CPU does about this many
-/// operations. It ignores the number of threads, which must not change the model.
-constexpr double kWorkThatRepaysAGpu = 1e12;
+Destination start_cuda(const std::vector<int>& devices) {
+  CudaSettings settings;
+  if (!devices.empty()) settings.devices = devices;
+  const CudaPlugin& plugin = load_cuda_plugin(default_cuda_search());
+  const std::vector<GpuStatus> gpus = plugin.gpus();
+  check_devices(settings.devices, gpus);
+  // Each gets an equal part of a batch, so the weakest sets the pace.
+  int multiprocessors = std::numeric_limits<int>::max();
+  bool slow_in_double = false;
+  for (const int number : settings.devices) {
+    multiprocessors = std::min(multiprocessors, gpus[number].multiprocessors);
+    slow_in_double = slow_in_double || gpus[number].slow_in_double;
+  }
+  return {plugin.make_backend(settings),
+          gpu_of(multiprocessors * static_cast<int>(settings.devices.size()), slow_in_double)};
+}
 
-std::unique_ptr<Backend> start_cuda(std::vector<int> devices) {
-  if (devices.empty()) devices = {0};
-  const CudaSearch search = default_cuda_search();
-  const CudaPlugin& plugin = load_cuda_plugin(search);
-  check_devices(devices, plugin.gpus());
-  return plugin.make_backend(devices);
+Destination start_cuda_if_usable(const std::vector<int>& devices) {
+  try {
+    return start_cuda(devices);
+  } catch (const InputError&) {
+    return {};
+  }
 }
 
 }  // namespace
@@ -38,18 +54,21 @@ Hardware survey_hardware() {
   return hardware;
 }
 
-std::unique_ptr<Backend> select_backend(BackendName name, const std::vector<int>& devices, int threads, double work) {
+bool may_have_gpu() { return has_cuda_driver(CudaSearch{}); }
+
+std::unique_ptr<Backend> select_backend(BackendName name, const std::vector<int>& devices, int threads) {
   if (name == BackendName::reference) return make_reference_backend(threads);
-  if (name == BackendName::cuda || (name == BackendName::automatic && work >= kWorkThatRepaysAGpu)) {
-    try {
-      return start_cuda(devices);
-    } catch (const InputError& error) {
-      if (name == BackendName::cuda) {
-        throw InputError(fmt::format("--backend cuda: {} Or use --backend cpu.", error.what()));
-      }
-    }
+  if (name == BackendName::cpu) return make_cpu_backend(threads);
+  if (name == BackendName::automatic) {
+    // The machine's cores, and not `threads`, which must not change the model.
+    return make_routed_backend({make_cpu_backend(threads), cpu_of(thread_count({}))},
+                               [devices] { return start_cuda_if_usable(devices); });
   }
-  return make_cpu_backend(threads);
+  try {
+    return start_cuda(devices).backend;
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("--backend cuda: {} Or use --backend cpu.", error.what()));
+  }
 }
 
 }  // namespace evinet

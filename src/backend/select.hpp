@@ -15,7 +15,9 @@ struct GpuStatus {
   std::string capability;  ///< Compute capability, such as "9.0".
   std::uint64_t memory_bytes = 0;
   double peak_float_flops = 0;  ///< Lanes times clock times 2, without tensor cores.
-  std::string why_unusable;     ///< Empty if it is usable.
+  int multiprocessors = 0;
+  bool slow_in_double = false;
+  std::string why_unusable;  ///< Empty if it is usable.
 };
 
 struct BackendStatus {
@@ -32,10 +34,11 @@ struct Hardware {
 /// What this machine offers. Loads the CUDA plug-in if there is a driver.
 [[nodiscard]] Hardware survey_hardware();
 
-/// The back end for a run of about `work` floating-point operations, on the GPUs numbered `devices` (empty: GPU 0).
-/// `automatic` takes the GPUs if the work repays starting them and they are usable, and otherwise the CPU.
-/// `cuda` without usable GPUs throws InputError, which says why.
-[[nodiscard]] std::unique_ptr<Backend> select_backend(BackendName name, const std::vector<int>& devices, int threads,
-                                                      double work);
+/// Whether there is a driver. It is quick, and starts nothing.
+[[nodiscard]] bool may_have_gpu();
+
+/// The back end of that name, with the GPUs numbered `devices` (empty: GPU 0). `automatic` is that of
+/// backend/routed_backend.hpp. `cuda` without usable GPUs throws InputError, which says why.
+[[nodiscard]] std::unique_ptr<Backend> select_backend(BackendName name, const std::vector<int>& devices, int threads);
 
 }  // namespace evinet

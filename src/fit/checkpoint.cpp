@@ -14,8 +14,8 @@ namespace {
 
 /// What a resumed run must share with the first, one setting on each line. Defaults are left out, so that a new
 /// option does not make older checkpoints unusable.
-std::string run_settings(const Backend& backend, const Table& table, FitOptions options) {
-  set_option(options, "backend", backend.name());
+std::string run_settings(std::string_view backend, const Table& table, FitOptions options) {
+  set_option(options, "backend", backend);
   options.threads.reset();
   options.time_limit.reset();
   options.checkpoint.reset();
@@ -29,7 +29,7 @@ std::string run_settings(const Backend& backend, const Table& table, FitOptions 
 
 class JournaledBackend final : public Backend {
  public:
-  JournaledBackend(std::unique_ptr<Backend> inner, const std::string& path, const std::string& settings)
+  JournaledBackend(std::unique_ptr<Backend> inner, const std::string& path, std::span<const std::string> settings)
       : inner_(std::move(inner)), journal_(path, settings) {}
 
   [[nodiscard]] std::string_view name() const override { return inner_->name(); }
@@ -96,7 +96,9 @@ class JournaledBackend final : public Backend {
 std::unique_ptr<Backend> with_checkpoint(std::unique_ptr<Backend> backend, const Table& table,
                                          const FitOptions& options) {
   if (!options.checkpoint) return backend;
-  const std::string settings = run_settings(*backend, table, options);
+  std::vector<std::string> settings = {run_settings(backend->name(), table, options)};
+  // Version 0.1 wrote "cuda" for a run that `auto` gave to the GPU.
+  if (options.backend == BackendName::automatic) settings.push_back(run_settings("cuda", table, options));
   return std::make_unique<JournaledBackend>(std::move(backend), *options.checkpoint, settings);
 }
 

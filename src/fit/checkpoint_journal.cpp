@@ -47,8 +47,9 @@ std::string first_missing(const std::string& settings, const std::string& others
   return {};
 }
 
-void check_same_settings(const std::string& path, const std::string& stored, const std::string& wanted) {
-  if (stored == wanted) return;
+void check_same_settings(const std::string& path, const std::string& stored, std::span<const std::string> allowed) {
+  if (std::ranges::count(allowed, stored) > 0) return;
+  const std::string& wanted = allowed.front();
   const std::string theirs = first_missing(stored, wanted);
   std::string difference = theirs.starts_with("--") ? "with " + printable(theirs) : "on other data";
   if (theirs.empty()) difference = "without " + printable(first_missing(wanted, stored));
@@ -96,7 +97,7 @@ Journal::Descriptor::~Descriptor() {
   if (number >= 0) ::close(number);
 }
 
-Journal::Journal(std::string path, const std::string& settings)
+Journal::Journal(std::string path, std::span<const std::string> settings)
     : path_(std::move(path)), file_(::open(path_.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) {
   const auto refuse = [&](const std::string& cause) {
     throw InputError(
@@ -110,7 +111,7 @@ Journal::Journal(std::string path, const std::string& settings)
   if (!in_) refuse(last_error());
 
   const std::string head =
-      fmt::format("{}{}\n{}", kJournalMagic, kCheckpointFormatVersion, record_bytes({.payload = settings}));
+      fmt::format("{}{}\n{}", kJournalMagic, kCheckpointFormatVersion, record_bytes({.payload = settings.front()}));
   const std::string start = read_bytes(in_, head.size());
   if (start.size() < head.size() && head.starts_with(start)) {
     write(std::string_view(head).substr(start.size()));

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <fstream>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,8 +34,9 @@ struct JournalRecord {
 /// An open checkpoint file, locked against other runs. It keeps in memory only where earlier runs' records lie.
 class Journal {
  public:
-  /// Starts the file if it is absent or empty. Otherwise checks that it has these `settings`, and cuts off a torn tail.
-  Journal(std::string path, const std::string& settings);
+  /// Starts the file with the first of `settings` if it is absent or empty. Otherwise checks that it has one of them,
+  /// and cuts off a torn tail.
+  Journal(std::string path, std::span<const std::string> settings);
 
   /// The payload that an earlier run stored under `key`.
   [[nodiscard]] std::optional<std::string> find(const Digest& key);

@@ -45,7 +45,7 @@ class SplitRunner {
     const int threads = thread_count(options_.threads);
     // Fits take turns on a GPU. Whether they choose one shows only when the first has run.
     int done = 0;
-    if (options_.backend == BackendName::cuda || (options_.backend == BackendName::automatic && has_usable_gpu())) {
+    if (options_.backend == BackendName::cuda || (options_.backend == BackendName::automatic && may_have_gpu())) {
       run_one(done++, threads);
     }
     const bool on_gpu = results_.front() && results_.front()->fit.backend == "cuda";
@@ -62,11 +62,6 @@ class SplitRunner {
   }
 
  private:
-  static bool has_usable_gpu() {
-    const std::vector<GpuStatus> gpus = survey_hardware().gpus;
-    return std::any_of(gpus.begin(), gpus.end(), [](const GpuStatus& gpu) { return gpu.why_unusable.empty(); });
-  }
-
   void run_one(int index, int threads) {
     const Monitor monitor{[this] { return failed_ || (monitor_.stop && monitor_.stop()); },
                           [this, index](const Progress& progress) { report(index, progress.fraction); }};

@@ -17,19 +17,6 @@
 namespace evinet {
 namespace {
 
-/// The order of magnitude of the arithmetic in the search's batches of networks.
-double estimated_work(const FitOptions& options, const TrainingRows& rows) {
-  const int inputs = static_cast<int>(rows.encoding.features.size());
-  const int outputs = rows.encoding.outputs();
-  const bool fixed = options.method == Method::fixed;
-  const double weights = fixed ? fixed_topology(options, inputs, outputs).weight_count()
-                               : max_weights_of(options, std::min(inputs, kMostSearchFeatures), outputs) / 2.0;
-  const double networks =
-      fixed || options.method == Method::grow ? *options.restarts : *options.population * (*options.generations + 1.0);
-  const int sample = fixed ? rows.size() : std::min(rows.size(), effort_of(options).search_rows);
-  return networks * *options.epochs * sample * outputs * square(weights);
-}
-
 /// How many rows the search sees. A rare class enlarges the sample, so that enough of its rows are there.
 int search_rows(const FitOptions& options, const TrainingSet& all) {
   constexpr double kRowsOfRarestClass = 40;
@@ -74,7 +61,7 @@ Model fit_with(const BackendMaker& make_backend, const Table& table, const FitOp
   if (options.preset != Preset::paper) rows.merge_copies();
   rows.shuffle(options.seed);
 
-  const std::unique_ptr<Backend> backend = with_checkpoint(make_backend(estimated_work(options, rows)), table, given);
+  const std::unique_ptr<Backend> backend = with_checkpoint(make_backend(), table, given);
   if (!given.population && options.preset != Preset::paper) {
     options.population = std::max(*options.population, backend->preferred_batch());
   }
@@ -113,9 +100,7 @@ Model fit_with(const BackendMaker& make_backend, const Table& table, const FitOp
 }
 
 Model fit(const Table& table, const FitOptions& options, const Monitor& monitor) {
-  const auto select = [&](double work) {
-    return select_backend(options.backend, options.device, thread_count(options.threads), work);
-  };
+  const auto select = [&] { return select_backend(options.backend, options.device, thread_count(options.threads)); };
   return fit_with(select, table, options, monitor);
 }
 

@@ -7,8 +7,7 @@
 
 namespace evinet {
 
-/// Makes the back end for a run of about this many floating-point operations.
-using BackendMaker = std::function<std::unique_ptr<Backend>(double work)>;
+using BackendMaker = std::function<std::unique_ptr<Backend>()>;
 
 /// evinet::fit, on a back end of the caller's making.
 [[nodiscard]] Model fit_with(const BackendMaker& make_backend, const Table& table, const FitOptions& options,

@@ -1,9 +1,7 @@
 #include "network/network.hpp"
 
-#include <cmath>
-
 #include "network/topology.hpp"
-#include "rules/random.hpp"
+#include "rules/starting_weights.hpp"
 
 namespace evinet {
 
@@ -27,15 +25,12 @@ std::vector<bool> used_inputs(const Network& network) {
 std::vector<double> random_weights(const Network& network, std::uint64_t seed, double input_scale) {
   const Topology& topology = network.topology;
   std::vector<double> weights(topology.weight_count());
-  Random random(seed);
   int index = 0;
   for (int layer = 1; layer < topology.count; ++layer) {
-    double scale = topology.connected(0, layer) ? input_scale : 1.0;
-    if (layer == topology.count - 1 && topology.layers[layer].activation == Activation::identity) scale = 0.1;
-    const double weight_scale = scale / std::sqrt(larger(topology.fan_in(layer), 1));
+    const StartingSpread spread = starting_spread(topology, layer, input_scale);
     const int biases = topology.bias_start(layer);
     for (; index < biases + topology.layers[layer].units; ++index) {
-      const double draw = random.normal() * (index < biases ? weight_scale : scale);
+      const double draw = starting_draw(seed, index) * (index < biases ? spread.weights : spread.biases);
       weights[index] = network.held(index) ? 0.0 : draw;
     }
   }

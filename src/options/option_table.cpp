@@ -183,7 +183,7 @@ std::vector<Field> make_fields() {
   table.add("eigenvalue_floor", &O::eigenvalue_floor, "X", "Smaller eigenvalues of the curvature are raised to this");
 
   table.group = "Running";
-  table.choice("backend", &O::backend, "Where to train; auto takes a usable GPU if the job is large",
+  table.choice("backend", &O::backend, "Where to train; auto gives a usable GPU the batches that it does sooner",
                {"auto", "cpu", "cuda", "reference"});
   table.add("device", &O::device, "N,...", "GPU numbers; GPU 0 unless given");
   table.add("threads", &O::threads, "N", "CPU threads; all cores unless given", {1, kMaxThreads});

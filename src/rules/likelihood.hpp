@@ -33,8 +33,10 @@ struct RowLikelihood {
   EVINET_HOST_DEVICE void prepare() {
     if (likelihood != Likelihood::softmax) return;
     T top = outputs[0];
+    EVINET_NO_UNROLL
     for (int k = 1; k < count; ++k) top = larger<T>(top, outputs[k]);
     T sum = 0;
+    EVINET_NO_UNROLL
     for (int k = 0; k < count; ++k) sum += std::exp(outputs[k] - top);
     log_normaliser = top + std::log(sum);
   }
@@ -48,6 +50,7 @@ struct RowLikelihood {
   /// The row's share of E_D.
   EVINET_HOST_DEVICE T error() const {
     T sum = 0;
+    EVINET_NO_UNROLL
     for (int k = 0; k < count; ++k) {
       const T y = outputs[k];
       const T t = targets[k];
@@ -72,8 +75,18 @@ struct RowLikelihood {
   /// Entry (c, k) of a square root R of that matrix, L = R^T R. Back-propagating row c of R gives a row of a
   /// Jacobian J for which J^T J is the Gauss-Newton curvature.
   EVINET_HOST_DEVICE T curvature_root(int c, int k) const {
-    if (likelihood != Likelihood::softmax) return c == k ? std::sqrt(curvature(c, c)) : T(0);
-    return std::sqrt(T(weights[c]) * mean(c)) * (T(c == k ? 1 : 0) - mean(k));
+    if (likelihood != Likelihood::softmax) return c == k ? root_scale(c) : T(0);
+    return root_scale(c) * (T(c == k ? 1 : 0) - mean(k));
+  }
+
+  /// Entry c of the r with R^T r = slope, for which J^T r is the gradient. Under softmax that holds because the slopes
+  /// sum to zero.
+  EVINET_HOST_DEVICE T residual(int c) const { return slope(c) / root_scale(c); }
+
+  /// The size of row c of R. A class that is confidently wrong has a slope but, once rounded, no curvature; the floor
+  /// keeps its residual finite, and adds nothing that can be seen to J^T J.
+  EVINET_HOST_DEVICE T root_scale(int c) const {
+    return std::sqrt(larger(likelihood == Likelihood::softmax ? T(weights[c]) * mean(c) : curvature(c, c), T(1e-30)));
   }
 };
 

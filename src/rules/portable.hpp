@@ -9,6 +9,18 @@
 #define EVINET_HOST_DEVICE
 #endif
 
+// On a GPU an array stays in registers only if every loop over it is unrolled. Other loops nvcc unrolls of its own
+// accord, until the registers run out.
+#ifdef __CUDA_ARCH__
+#define EVINET_UNROLL _Pragma("unroll")
+#define EVINET_UNROLL_BY_4 _Pragma("unroll 4")
+#define EVINET_NO_UNROLL _Pragma("unroll 1")
+#else
+#define EVINET_UNROLL
+#define EVINET_UNROLL_BY_4
+#define EVINET_NO_UNROLL
+#endif
+
 namespace evinet {
 
 constexpr double kPi = 3.14159265358979323846;

@@ -26,7 +26,7 @@ class Random {
  public:
   EVINET_HOST_DEVICE explicit Random(std::uint64_t key) : state_(scramble(key)) {}
 
-  EVINET_HOST_DEVICE std::uint64_t bits() { return scramble(state_ += 0x9e3779b97f4a7c15ULL); }
+  EVINET_HOST_DEVICE std::uint64_t bits() { return scramble(state_ += kStride); }
   /// In [0, 1).
   EVINET_HOST_DEVICE double uniform() { return static_cast<double>(bits() >> 11U) * 0x1p-53; }
   /// In [0, count).
@@ -38,6 +38,8 @@ class Random {
     const double radius = std::sqrt(-2 * std::log(1 - uniform()));
     return radius * std::cos(2 * kPi * uniform());
   }
+  /// As if normal() had been called `count` times.
+  EVINET_HOST_DEVICE void skip_normals(int count) { state_ += kStride * 2 * count; }
 
   template <class Items>
   void shuffle(Items& items) {
@@ -50,6 +52,7 @@ class Random {
   }
 
  private:
+  static constexpr std::uint64_t kStride = 0x9e3779b97f4a7c15ULL;
   std::uint64_t state_;
 };
 

@@ -12,27 +12,24 @@
 namespace evinet::testing {
 
 std::vector<BackendCase> backends_under_test() {
-  return {{"cuda_double", [] { return gpu::make_cuda_backend({.float_algebra = false}); }, 12},
-          {"cuda_float", [] { return gpu::make_cuda_backend({.float_algebra = true}); }, 12}};
+  std::vector<BackendCase> cases;
+  for (const CudaVariant& variant : cuda_variants()) {
+    const auto make = [settings = variant.settings] {
+      const bool possible = !settings.tensor_sums.value_or(false) || gpu::list_gpus().front().capability != "7.5";
+      return possible ? gpu::make_cuda_backend(settings) : nullptr;
+    };
+    cases.push_back({"cuda_" + std::string(variant.name), make, 12});
+  }
+  return cases;
 }
 
 namespace {
 
-std::unique_ptr<Backend> in_double(gpu::Settings settings = {}) {
+std::unique_ptr<Backend> in_double(CudaSettings settings = {}) {
+  settings.float_passes = false;
   settings.float_algebra = false;
   return gpu::make_cuda_backend(settings);
 }
-
-void expect_same_uncertainty(const EvaluateJob& job, const Evaluation& actual) {
-  const Evaluation expected = make_reference_backend(1)->evaluate_one(job);
-  ASSERT_TRUE(actual.finite && expected.finite);
-  EXPECT_LT(relative_error(actual.outputs.values, expected.outputs.values), 1e-10);
-  EXPECT_LT(relative_error(actual.gradient, expected.gradient), 1e-9);
-  EXPECT_LT(relative_error(actual.variance.values, expected.variance.values), 1e-7);
-  EXPECT_NEAR(actual.evidence.log_evidence, expected.evidence.log_evidence, 1e-5);
-}
-
-constexpr Wanted kUncertainty{.outputs = true, .gradient = true, .evidence = true, .variance = true};
 
 TEST(CudaBatches, DampedStepsInDoubleFollowTheReferenceToTheEnd) {
   std::vector<TrainJob> jobs = small_population(6);
@@ -56,10 +53,11 @@ TEST(CudaBatches, ConjugateGradientFollowsTheReference) {
   }
   // Now and then float rounding decides a comparison of a line search the other way, which moves its end by a few
   // percent. Later steps can amplify that without bound, and a GPU rounds otherwise than the emulation.
-  expect_same_training(in_double()->train(jobs, {}), make_reference_backend(1)->train(jobs, {}), 0.05);
+  const auto backend = gpu::make_cuda_backend({});
+  expect_same_training(backend->train(jobs, {}), make_reference_backend(1)->train(jobs, {}), 0.05);
 
   for (TrainJob& job : jobs) job.budget = 4;
-  const auto actual = in_double()->train(jobs, {});
+  const auto actual = backend->train(jobs, {});
   const auto expected = make_reference_backend(1)->train(jobs, {});
   int close = 0;
   for (int index = 0; index < jobs.size(); ++index) {
@@ -75,11 +73,11 @@ TEST(CudaBatches, LittleMemoryAndTwoDevicesChangeNoResult) {
   const auto whole = in_double()->train(jobs, {});
   std::atomic<int> pieces = 0;
   const Control counting{.finished = [&](int /*count*/) { ++pieces; }};
-  expect_same_training(in_double({.memory_limit = 500'000})->train(jobs, counting), whole);
+  expect_same_training(in_double({.memory_limit = 50'000})->train(jobs, counting), whole);
   EXPECT_GE(pieces.exchange(0), 5);
   const int last = static_cast<int>(gpu::list_gpus().size()) - 1;
   expect_same_training(in_double({.devices = {0, last}})->train(jobs, counting), whole);
-  EXPECT_EQ(pieces, 4);
+  EXPECT_EQ(pieces, 2);
 }
 
 TEST(CudaBatches, AnErrorThatOverflowsOnTheDeviceSparesItsBucket) {
@@ -107,16 +105,6 @@ TEST(CudaBatches, AnIndefiniteMatrixIsNotFinite) {
   EXPECT_FALSE(in_double()->evaluate_one(unfloored).finite);
 }
 
-TEST(CudaBatches, LongTablesAreSummedInChunks) {
-  // Three outputs, so that a chunk ends among the slabs of one tile.
-  TrainJob job = perceptron_job(4200, 1, 1, 3, Likelihood::softmax);
-  job.network.weights = random_weights(job.network, 3, 1);
-  for (const Curvature curvature : {Curvature{}, Curvature{.exact = true, .eigenvalue_floor = 1e-6}}) {
-    const EvaluateJob wishes{job.data, &job.network, kUncertainty, curvature};
-    expect_same_uncertainty(wishes, in_double()->evaluate_one(wishes));
-  }
-}
-
 TEST(CudaBatches, FloatCurvatureSurvivesThousandsOfRepeatedRows) {
   TrainJob job = perceptron_job(4096, 1, 3, 6);
   Matrix categories = *job.data.inputs;
@@ -126,16 +114,18 @@ TEST(CudaBatches, FloatCurvatureSurvivesThousandsOfRepeatedRows) {
   job.budget = 0;
   std::vector<TrainJob> jobs(4, job);
   for (int index = 0; index < jobs.size(); ++index) jobs[index].seed = index;
-  const auto actual = gpu::make_cuda_backend({.float_algebra = true})->train(jobs, {});
   const auto expected = make_reference_backend(1)->train(jobs, {});
-  for (int index = 0; index < jobs.size(); ++index) {
-    EXPECT_EQ(actual[index].status, TrainStatus::unfinished);
-    EXPECT_NEAR(actual[index].evidence.log_evidence, expected[index].evidence.log_evidence, 0.25);
+  for (const bool fused : {true, false}) {
+    const auto actual = gpu::make_cuda_backend({.fused = fused, .float_algebra = true})->train(jobs, {});
+    for (int index = 0; index < jobs.size(); ++index) {
+      EXPECT_EQ(actual[index].status, TrainStatus::unfinished);
+      EXPECT_NEAR(actual[index].evidence.log_evidence, expected[index].evidence.log_evidence, 0.25);
+    }
   }
 }
 
 TEST(CudaBatches, ANetworkTooLargeForSharedMemoryTakesTheGeneralPath) {
-  TrainJob job = perceptron_job(140, 1, 46, 4);
+  TrainJob job = perceptron_job(40, 1, 90, 4);
   job.network.weights = random_weights(job.network, 4, 1);
   const std::vector<EvaluateJob> wishes = {{job.data, &job.network, kUncertainty},
                                            {job.data, &job.network, kUncertainty, {true, 1e-3}}};

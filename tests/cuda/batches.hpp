@@ -8,7 +8,7 @@
 
 namespace evinet::testing {
 
-/// Networks of two buckets on one table, with different seeds and budgets.
+/// Small networks on one table, with different sizes, seeds and budgets.
 inline std::vector<TrainJob> small_population(int count) {
   const DataView data = perceptron_job(50, 2, 1, 1).data;
   std::vector<TrainJob> jobs;
@@ -33,6 +33,17 @@ inline void expect_same_training(const std::vector<TrainResult>& actual, const s
     EXPECT_NEAR(actual[index].network.beta, expected[index].network.beta, tolerance * expected[index].network.beta);
     EXPECT_NEAR(actual[index].evidence.log_evidence, expected[index].evidence.log_evidence, 100 * tolerance);
   }
+}
+
+constexpr Wanted kUncertainty{.outputs = true, .gradient = true, .evidence = true, .variance = true};
+
+inline void expect_same_uncertainty(const EvaluateJob& job, const Evaluation& actual) {
+  const Evaluation expected = make_reference_backend(1)->evaluate_one(job);
+  ASSERT_TRUE(actual.finite && expected.finite);
+  EXPECT_LT(relative_error(actual.outputs.values, expected.outputs.values), 1e-10);
+  EXPECT_LT(relative_error(actual.gradient, expected.gradient), 1e-9);
+  EXPECT_LT(relative_error(actual.variance.values, expected.variance.values), 1e-7);
+  EXPECT_NEAR(actual.evidence.log_evidence, expected.evidence.log_evidence, 1e-5);
 }
 
 }  // namespace evinet::testing

@@ -10,7 +10,7 @@ namespace evinet::testing {
 
 TEST(Plugin, TrainsAsTheReferenceDoes) {
   const TrainJob job = perceptron_job(200, 2, 2, 1);
-  const auto plugin = select_backend(BackendName::cuda, {}, 1, 0);
+  const auto plugin = select_backend(BackendName::cuda, {}, 1);
   EXPECT_EQ(plugin->name(), "cuda");
   EXPECT_NEAR(plugin->train({&job, 1}, {}).front().evidence.log_evidence,
               make_reference_backend(1)->train({&job, 1}, {}).front().evidence.log_evidence, 0.2);

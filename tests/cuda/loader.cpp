@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "backend/cuda_loader.hpp"
+#include "support/problems.hpp"
 #include "support/scratch.hpp"
 
 namespace evinet {
@@ -16,10 +17,13 @@ bool plugin_is_loaded() {
 }
 
 TEST(CudaLoader, SmallWorkStaysOnTheCpuAndLoadsNothing) {
-  EXPECT_EQ(select_backend(BackendName::automatic, {}, 1, 1e6)->name(), "cpu");
+  const auto automatic = select_backend(BackendName::automatic, {}, 1);
+  const TrainJob job = testing::perceptron_job(100, 2, 2, 1);
+  EXPECT_NE(automatic->train({&job, 1}, {}).front().status, TrainStatus::diverged);
+  EXPECT_EQ(automatic->name(), "cpu");
   EXPECT_FALSE(plugin_is_loaded());
-  EXPECT_EQ(select_backend(BackendName::cpu, {}, 1, 1e18)->name(), "cpu");
-  EXPECT_EQ(select_backend(BackendName::reference, {}, 1, 1e18)->name(), "reference");
+  EXPECT_EQ(select_backend(BackendName::cpu, {}, 1)->name(), "cpu");
+  EXPECT_EQ(select_backend(BackendName::reference, {}, 1)->name(), "reference");
 }
 
 TEST(CudaLoader, SaysWhichPartIsMissing) {
@@ -40,7 +44,7 @@ TEST(CudaLoader, FindsThePluginOfThisBuild) {
   EXPECT_TRUE(plugin_is_loaded());
   if (dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) {
     EXPECT_REFUSED(plugin.gpus(), "driver");
-    EXPECT_REFUSED(plugin.make_backend({0}), "on starting");
+    EXPECT_REFUSED(plugin.make_backend({}), "on starting");
   }
 }
 
@@ -49,10 +53,15 @@ TEST(CudaLoader, TheSurveyForetellsTheChoice) {
   ASSERT_EQ(hardware.backends.size(), 3);
   const BackendStatus& cuda = hardware.backends[1];
   ASSERT_EQ(cuda.name, "cuda");
-  const auto large = select_backend(BackendName::automatic, {}, 1, 1e18);
-  EXPECT_EQ(large->name(), cuda.why_unusable.empty() ? "cuda" : "cpu");
-  if (!cuda.why_unusable.empty()) {
-    EXPECT_REFUSED(select_backend(BackendName::cuda, {}, 1, 0), cuda.why_unusable);
+  const auto large = select_backend(BackendName::automatic, {}, 1);
+  TrainJob job = testing::perceptron_job(1000, 8, 20, 1);
+  job.budget = 100'000;
+  EXPECT_EQ(large->train(std::vector(1000, job), {.stop = [] { return true; }}).size(), 1000);
+  if (cuda.why_unusable.empty()) {
+    EXPECT_EQ(select_backend(BackendName::cuda, {}, 1)->name(), "cuda");
+  } else {
+    EXPECT_EQ(large->name(), "cpu");
+    EXPECT_REFUSED(select_backend(BackendName::cuda, {}, 1), cuda.why_unusable);
   }
 }
 

@@ -22,14 +22,15 @@ Table step_table(int rows, std::uint64_t seed, bool classes) {
   return parse_table(text);
 }
 
-void expect_as_good_as_the_cpu(FitOptions options, bool classes) {
+void expect_as_good_as_the_cpu(bool classes) {
+  FitOptions options{.method = Method::automatic, .population = 8, .generations = 2, .max_weights = 16};
   options.target = {"y"};
   options.preset = Preset::fast;
   options.threads = 1;
   options.members = 2;
   const Table table = step_table(60, 1, classes);
-  const Summary actual = fit_with([](double) { return gpu::make_cuda_backend({}); }, table, options).summary();
-  const Summary expected = fit_with([](double) { return make_cpu_backend(1); }, table, options).summary();
+  const Summary actual = fit_with([] { return gpu::make_cuda_backend({}); }, table, options).summary();
+  const Summary expected = fit_with([] { return make_cpu_backend(1); }, table, options).summary();
   EXPECT_EQ(actual.backend, "cuda");
   EXPECT_EQ(actual.stop_reason, "finished");
   EXPECT_NEAR(actual.log_evidence, expected.log_evidence, 3);
@@ -39,11 +40,8 @@ void expect_as_good_as_the_cpu(FitOptions options, bool classes) {
   }
 }
 
-TEST(CudaFit, EvolvesARegression) {
-  expect_as_good_as_the_cpu({.method = Method::evolve, .population = 8, .generations = 2, .max_weights = 16}, false);
-}
-
-TEST(CudaFit, GrowsAClassifier) { expect_as_good_as_the_cpu({.method = Method::grow, .max_weights = 16}, true); }
+TEST(CudaFit, FitsARegressionByTheDefaultMethod) { expect_as_good_as_the_cpu(false); }
+TEST(CudaFit, FitsClassesByTheDefaultMethod) { expect_as_good_as_the_cpu(true); }
 
 }  // namespace
 }  // namespace evinet::testing

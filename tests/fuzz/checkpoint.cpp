@@ -30,13 +30,13 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   // Appended, the input gets a sound digest, and so meets the decoder of results.
   const Digest key = digest(bytes);
   try {
-    Journal(path, settings).append({{.key = key, .payload = bytes}});
+    Journal(path, {&settings, 1}).append({{.key = key, .payload = bytes}});
   } catch (const InputError&) {
     insist(testing::file_bytes(path) == bytes);
     std::ofstream(path, std::ios::binary).flush();
-    Journal(path, settings).append({{.key = key, .payload = bytes}});
+    Journal(path, {&settings, 1}).append({{.key = key, .payload = bytes}});
   }
-  insist(Journal(path, settings).find(key) == bytes);
+  insist(Journal(path, {&settings, 1}).find(key) == bytes);
   insist(count_checkpoint_results(testing::file_bytes(path)) >= results);
   return 0;
 }

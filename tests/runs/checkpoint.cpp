@@ -12,8 +12,8 @@ namespace {
 /// Gives results that depend on the job alone, and counts the jobs that reach it.
 class CountingBackend final : public Backend {
  public:
-  explicit CountingBackend(int& jobs) : jobs_(jobs) {}
-  [[nodiscard]] std::string_view name() const override { return "cpu"; }
+  explicit CountingBackend(int& jobs, std::string_view name = "cpu") : jobs_(jobs), name_(name) {}
+  [[nodiscard]] std::string_view name() const override { return name_; }
   std::vector<Evaluation> evaluate(std::span<const EvaluateJob>, const Control&) override { return {}; }
 
   std::vector<TrainResult> train(std::span<const TrainJob> jobs, const Control& control) override {
@@ -39,6 +39,7 @@ class CountingBackend final : public Backend {
 
  private:
   int& jobs_;
+  std::string_view name_;
 };
 
 class Checkpoint : public ::testing::Test {
@@ -165,6 +166,14 @@ TEST_F(Checkpoint, AnotherRunsFileIsRefusedAndLeftWhole) {
     EXPECT_REFUSED(open(), words);
     EXPECT_EQ(scratch.read("run"), bytes);
   }
+}
+
+TEST_F(Checkpoint, AutoResumesARunThatNamedTheGpu) {
+  static_cast<void>(
+      with_checkpoint(std::make_unique<CountingBackend>(jobs_run, "cuda"), table, options)->train(jobs(2), {}));
+  EXPECT_EQ(work_for(jobs(3)), 1);
+  options.backend = BackendName::cpu;
+  EXPECT_REFUSED(open(), "a run with --backend cuda");
 }
 
 TEST_F(Checkpoint, FormatOneStillReplays) {

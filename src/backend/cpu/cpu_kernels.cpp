@@ -40,11 +40,10 @@ class CpuKernels final : public host::Kernels {
     single_.tile.plan = precise_.tile.plan = nullptr;
   }
 
-  void sum(host::Pass pass, host::Arithmetic arithmetic, std::span<const double> weights,
-           host::RowRange rows) override {
+  void sum(host::Pass pass, Arithmetic arithmetic, std::span<const double> weights, host::RowRange rows) override {
     const FlushToZero flush;
     if (pass == host::Pass::gauss_newton && curvature_plan_.blocks.empty()) curvature_plan_ = CurvaturePlan(plan_);
-    summed_in_float_ = arithmetic == host::Arithmetic::single && pass != host::Pass::hessian;
+    summed_in_float_ = arithmetic == Arithmetic::single && pass != host::Pass::hessian;
     summed_in_float_ ? ready(single_).sum(pass, curvature_plan_, weights, rows)
                      : ready(precise_).sum(pass, curvature_plan_, weights, rows);
   }
@@ -59,18 +58,18 @@ class CpuKernels final : public host::Kernels {
     prediction_.predict(ready(precise_).tile, weights, posterior, rows, result);
   }
 
-  bool solve(host::Arithmetic arithmetic, const Matrix& lower, std::span<const double> ridge,
+  bool solve(Arithmetic arithmetic, const Matrix& lower, std::span<const double> ridge,
              std::span<double> vector) override {
     const FlushToZero flush;
-    return arithmetic == host::Arithmetic::single ? single_cholesky_.solve(lower, ridge, vector)
-                                                  : precise_cholesky_.solve(lower, ridge, vector);
+    return arithmetic == Arithmetic::single ? single_cholesky_.solve(lower, ridge, vector)
+                                            : precise_cholesky_.solve(lower, ridge, vector);
   }
 
-  bool invert(host::Arithmetic arithmetic, const Matrix& lower, std::span<const double> ridge, bool with_factor,
+  bool invert(Arithmetic arithmetic, const Matrix& lower, std::span<const double> ridge, bool with_factor,
               host::Inverse& inverse) override {
     const FlushToZero flush;
-    return arithmetic == host::Arithmetic::single ? single_cholesky_.invert(lower, ridge, with_factor, inverse)
-                                                  : precise_cholesky_.invert(lower, ridge, with_factor, inverse);
+    return arithmetic == Arithmetic::single ? single_cholesky_.invert(lower, ridge, with_factor, inverse)
+                                            : precise_cholesky_.invert(lower, ridge, with_factor, inverse);
   }
 
   host::UnitDerivatives unit_derivatives(const UnitProblem& problem, Activation activation,

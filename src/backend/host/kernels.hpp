@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "backend/backend.hpp"
+#include "rules/course.hpp"
 
 // The reference and cpu back ends share every algorithm in this folder. They differ only in their Kernels.
 namespace evinet::host {
@@ -22,9 +23,6 @@ struct RowRange {
 
 /// What a pass sums over rows. Each includes the error, and each curvature the gradient.
 enum class Pass { error, gradient, gauss_newton, hessian };
-
-/// Kernels may always work in double; `single` allows float.
-enum class Arithmetic { single, precise };
 
 struct Sums {
   double error = 0;

@@ -1,214 +1,135 @@
 #include "backend/host/trainer.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "backend/host/engine.hpp"
-#include "base/dot.hpp"
-#include "rules/damping.hpp"
-#include "rules/line_search.hpp"
 
 namespace evinet::host {
 namespace {
 
-/// Minimises F = S / beta (see rules/damping.hpp), re-estimating the precisions on schedule.
+Network starting_network(const TrainJob& job) {
+  Network network = job.network;
+  if (network.weights.empty()) network.weights = random_weights(network, job.seed, job.input_scale);
+  return network;
+}
+
+/// The trainee of rules/course.hpp, and what serves its requests. A held weight has no prior and no gradient, so it
+/// never moves.
 class Trainer {
  public:
   Trainer(std::span<const std::unique_ptr<Kernels>> team, const TrainJob& job)
-      : job_(job), network_(starting_network(job)), progress_(job.progress), engine_(team, job.data, network_) {
-    fill_ridge(network_, ridge_);
+      : job_(job),
+        network_(starting_network(job)),
+        size_(static_cast<int>(network_.weights.size())),
+        engine_(team, job.data, network_) {
+    for (auto* vector : {&alphas_, &damped_ridge_, &old_gradient_, &direction_, &trial_}) vector->resize(size_);
+    read_precisions();
   }
 
   TrainResult run(const Control& control) {
+    Course course = begin_course(job_);
     engine_.obey(control);
     try {
-      return take_steps(control);
-    } catch (const Engine::Stopped&) {
-      return stopped();
+      int polled_step = -1;
+      for (steer(course, *this); course.phase != Phase::done; steer(course, *this)) {
+        const bool new_step = std::exchange(polled_step, course.progress.steps) != course.progress.steps;
+        if (new_step && course.phase != Phase::finish && control.stopped()) break;
+        serve(course.request, course.progress.damping);
+      }
+    } catch (const Engine::Stopped&) {  // NOLINT(bugprone-empty-catch): a course that is not done was stopped.
     }
+    return result_of(course, std::move(network_), laplace_ ? laplace_->evidence : Evidence{});
+  }
+
+  template <class Visit>
+  void each(Visit visit) const {
+    for (int i = 0; i < size_; ++i) visit(i);
+  }
+  template <class Term>
+  [[nodiscard]] double sum(Term term) const {
+    double total = 0;
+    each([&](int i) { total += term(i); });
+    return total;
+  }
+  template <class Term>
+  [[nodiscard]] double largest(Term term) const {
+    double most = 0;
+    each([&](int i) { most = std::max(most, term(i)); });
+    return most;
+  }
+
+  double& weight(int i) { return network_.weights[i]; }
+  double& trial(int i) { return trial_[i]; }
+  double& direction(int i) { return direction_[i]; }
+  double& old_gradient(int i) { return old_gradient_[i]; }
+  [[nodiscard]] double alpha(int i) const { return alphas_[i]; }
+  [[nodiscard]] double ridge(int i) const { return ridge_[i]; }
+  [[nodiscard]] double gradient(int i) const {
+    return last_pass_->gradient[i] + (network_.held(i) ? 0 : ridge_[i] * network_.weights[i]);
+  }
+  [[nodiscard]] double diagonal(int i) const { return linear_.curvature(i, i); }
+
+  [[nodiscard]] const Schedule& schedule() const { return job_.schedule; }
+  [[nodiscard]] double beta() const { return network_.beta; }
+  [[nodiscard]] double error() const { return last_pass_->error; }
+  [[nodiscard]] double trial_error() const { return at_trial_.error; }
+  [[nodiscard]] bool solved() const { return solved_; }
+  [[nodiscard]] double log_evidence() const { return laplace_->evidence.log_evidence; }
+  [[nodiscard]] double stiffness() const { return engine_.stiffness(linear_); }
+
+  void update_precisions() {
+    host::update_precisions(network_, job_.schedule, job_.data, *laplace_);
+    read_precisions();
   }
 
  private:
-  TrainResult stopped() { return {std::move(network_), progress_, {}, TrainStatus::stopped}; }
-
-  TrainResult take_steps(const Control& control) {
-    const Schedule& schedule = job_.schedule;
-    const bool updates = updates_precisions(network_, schedule, job_.data.likelihood);
-    for (const int end = progress_.steps + job_.budget; progress_.steps < end; ++progress_.steps) {
-      if (control.stopped()) return stopped();
-      if (updates && update_due(schedule, progress_)) {
-        const auto laplace = laplace_here();
-        if (!laplace || settled(schedule, progress_, laplace->evidence.log_evidence)) {
-          return finish(laplace, TrainStatus::converged);
-        }
-        update_precisions(network_, schedule, job_.data, *laplace);
-        fill_ridge(network_, ridge_);
-        old_gradient_.clear();
-      }
-      const double value = schedule.optimizer == Optimizer::levenberg_marquardt ? damped_step() : conjugate_step();
-      if (!std::isfinite(value)) return finish(std::nullopt, TrainStatus::diverged);
-      if (!updates && settled(schedule, progress_, network_.beta * value)) {
-        ++progress_.steps;
-        return finish(laplace_here(), TrainStatus::converged);
-      }
-    }
-    return finish(laplace_here(), TrainStatus::unfinished);
+  void read_precisions() {
+    fill_ridge(network_, ridge_);
+    each([&](int i) { alphas_[i] = network_.held(i) ? 0 : network_.precisions[network_.group(i)].alpha; });
   }
 
-  TrainResult finish(const std::optional<Laplace>& laplace, TrainStatus status) {
-    if (!laplace) return {std::move(network_), progress_, {}, TrainStatus::diverged};
-    return {std::move(network_), progress_, laplace->evidence, status};
-  }
-
-  /// Of the last curvature, with this much damping. See rules/evidence.hpp.
-  [[nodiscard]] double stiffness(double damping) const {
-    double largest = 0;
-    for (int i = 0; i < linear_.curvature.rows; ++i) {
-      largest = std::max(largest, linear_.curvature(i, i) / (ridge_[i] + damping));
-    }
-    return largest;
-  }
-
-  [[nodiscard]] bool float_step(double damping) const {
-    return (measured_stiffness_ && float_serves_step(*measured_stiffness_)) || float_serves_step(stiffness(damping));
-  }
-
-  /// Until it has been measured, float is worth a try.
-  [[nodiscard]] bool float_evidence() const {
-    return float_serves_evidence(measured_stiffness_.value_or(0)) || float_serves_evidence(stiffness(0));
-  }
-
-  /// Makes `linear_` the Gauss-Newton pass at the current weights, in float if `serves` allows. The last curvature
-  /// foretells the stiffness, so that a pass is seldom made twice.
-  template <class Serves>
-  void linearise(Serves serves) {
-    if (linear_current_ && (arithmetic_ == Arithmetic::precise || serves())) return;
-    arithmetic_ = serves() ? Arithmetic::single : Arithmetic::precise;
-    engine_.sum(Pass::gauss_newton, arithmetic_, network_.weights, linear_);
-    linear_current_ = true;
-    linearise(serves);
-  }
-
-  std::optional<Laplace> laplace_here() {
-    const Curvature& curvature = job_.schedule.curvature;
-    if (curvature.exact) {
-      engine_.sum(Pass::hessian, Arithmetic::precise, network_.weights, scratch_);
-      return engine_.laplace(scratch_, curvature, Arithmetic::precise);
-    }
-    linearise([&] { return float_evidence(); });
-    auto laplace = engine_.laplace(linear_, curvature, arithmetic_);
-    measured_stiffness_ = laplace ? engine_.stiffness(linear_) : HUGE_VAL;
-    return arithmetic_ == Arithmetic::single && !float_evidence() ? laplace_here() : laplace;
-  }
-
-  [[nodiscard]] double objective(double data_error, const std::vector<double>& weights) const {
-    return data_error + prior_penalty(network_, weights) / network_.beta;
-  }
-
-  void set_gradient(const Sums& sums) {
-    gradient_ = sums.gradient;
-    for (int i = 0; i < gradient_.size(); ++i) gradient_[i] += network_.held(i) ? 0 : ridge_[i] * network_.weights[i];
-  }
-
-  void place_trial(double distance) {
-    trial_.resize(direction_.size());
-    for (int i = 0; i < trial_.size(); ++i) trial_[i] = network_.weights[i] + distance * direction_[i];
-  }
-
-  double objective_along(double distance, Arithmetic arithmetic) {
-    place_trial(distance);
-    engine_.sum(Pass::error, arithmetic, trial_, scratch_);
-    return objective(scratch_.error, trial_);
-  }
-
-  void accept_trial() {
-    network_.weights.swap(trial_);
-    linear_current_ = false;
-  }
-
-  /// One Levenberg-Marquardt step. Returns F after it.
-  double damped_step() {
-    double& damping = progress_.damping;
-    linearise([&] { return damping == 0 || float_step(damping); });
-    const double value = objective(linear_.error, network_.weights);
-    if (!std::isfinite(value)) return value;
-    if (damping == 0) {
-      double largest = 0;
-      for (int i = 0; i < ridge_.size(); ++i) largest = std::max(largest, linear_.curvature(i, i));
-      damping = initial_damping(largest);
-    }
-    set_gradient(linear_);
-    const auto solver = float_step(damping) ? Arithmetic::single : Arithmetic::precise;
-
-    for (int trial = 0; trial < kMaxTrials; ++trial) {
-      damped_ridge_.resize(ridge_.size());
-      direction_.resize(ridge_.size());
-      for (int i = 0; i < ridge_.size(); ++i) {
-        damped_ridge_[i] = ridge_[i] + damping;
-        direction_[i] = -gradient_[i];
-      }
-      if (engine_.kernels().solve(solver, linear_.curvature, damped_ridge_, direction_)) {
-        const double predicted = predicted_fall(damping, dot(direction_, gradient_), dot(direction_, direction_));
-        if (negligible_fall(network_.beta * predicted)) {
-          damping = damping_after_accepted(damping, 1);
-          return value;
-        }
-        const double trial_value = objective_along(1, arithmetic_);
-        if (trial_value < value) {
-          damping = damping_after_accepted(damping, (value - trial_value) / predicted);
-          accept_trial();
-          return trial_value;
-        }
-      }
-      damping = damping_after_rejected(damping, trial);
-    }
-    return value;
-  }
-
-  /// One Polak-Ribiere step with a golden section search. Returns F after it.
-  double conjugate_step() {
-    engine_.sum(Pass::gradient, Arithmetic::single, network_.weights, scratch_);
-    const double value = objective(scratch_.error, network_.weights);
-    if (!std::isfinite(value)) return value;
-    set_gradient(scratch_);
-
-    const double share = old_gradient_.empty() ? 0.0
-                                               : polak_ribiere(dot(gradient_, gradient_), dot(gradient_, old_gradient_),
-                                                               dot(old_gradient_, old_gradient_));
-    direction_.resize(gradient_.size());
-    const auto turn = [&](double old_share) {
-      for (int i = 0; i < direction_.size(); ++i) direction_[i] = old_share * direction_[i] - gradient_[i];
+  void serve(Request request, double damping) {
+    const auto pass_into = [&](Sums& sums, Pass pass) {
+      engine_.sum(pass, request.arithmetic, network_.weights, sums);
+      last_pass_ = &sums;
     };
-    turn(share);
-    if (dot(direction_, gradient_) >= 0) turn(0);
-    old_gradient_ = gradient_;
-    const double length = std::sqrt(dot(direction_, direction_));
-    if (length == 0) return value;
-
-    GoldenSearch search(value, step_length_ / length);
-    while (!search.done()) search.report(objective_along(search.trial(), Arithmetic::single));
-    if (search.best() == 0) {
-      old_gradient_.clear();
-      return value;
+    switch (request.need) {
+      case Need::trial_error:
+        return engine_.sum(Pass::error, request.arithmetic, trial_, at_trial_);
+      case Need::gradient:
+        return pass_into(other_, Pass::gradient);
+      case Need::gauss_newton:
+        return pass_into(linear_, Pass::gauss_newton);
+      case Need::hessian:
+        return pass_into(other_, Pass::hessian);
+      case Need::evidence:
+        laplace_ = engine_.laplace(*last_pass_, job_.schedule.curvature, request.arithmetic);
+        solved_ = laplace_.has_value();
+        return;
+      case Need::step:
+        each([&](int i) {
+          damped_ridge_[i] = ridge_[i] + damping;
+          direction_[i] = -gradient(i);
+        });
+        solved_ = engine_.kernels().solve(request.arithmetic, linear_.curvature, damped_ridge_, direction_);
+        return;
+      case Need::nothing:
+        return;
     }
-    step_length_ = search.best() * length;
-    place_trial(search.best());
-    accept_trial();
-    return search.best_value();
   }
 
   const TrainJob& job_;
   Network network_;
-  TrainProgress progress_;
+  int size_;
   Engine engine_;
 
-  Sums linear_;  // The last Gauss-Newton pass.
-  bool linear_current_ = false;
-  Arithmetic arithmetic_ = Arithmetic::single;  // Of that pass.
-  std::optional<double> measured_stiffness_;    // At the last evidence.
-  Sums scratch_;
-  std::vector<double> ridge_, damped_ridge_, gradient_, old_gradient_, direction_, trial_;
-  double step_length_ = kFirstStepLength;
+  Sums linear_;  // The last Gauss-Newton pass, which foretells the stiffness of the next.
+  Sums other_;
+  Sums at_trial_;
+  const Sums* last_pass_ = &linear_;  // At the weights.
+  std::optional<Laplace> laplace_;
+  bool solved_ = false;
+  std::vector<double> alphas_, ridge_, damped_ridge_, old_gradient_, direction_, trial_;
 };
 
 }  // namespace

@@ -1,16 +1,24 @@
 #pragma once
 #include <memory>
 #include <span>
+#include <utility>
 
 #include "backend/host/kernels.hpp"
+#include "backend/host/laplace.hpp"
 
 namespace evinet::host {
 
-/// The job's network, with weights drawn if it has none.
-[[nodiscard]] inline Network starting_network(const TrainJob& job) {
-  Network network = job.network;
-  if (network.weights.empty()) network.weights = random_weights(network, job.seed, job.input_scale);
-  return network;
+[[nodiscard]] inline Course begin_course(const TrainJob& job) {
+  return {.progress = job.progress,
+          .end_step = job.progress.steps + job.budget,
+          .updates = updates_precisions(job.network, job.schedule, job.data.likelihood)};
+}
+
+/// `evidence` is the last that was found. A course that is not done was stopped.
+[[nodiscard]] inline TrainResult result_of(const Course& course, Network network, const Evidence& evidence) {
+  const TrainStatus status = course.phase == Phase::done ? course.status : TrainStatus::stopped;
+  const bool assessed = status == TrainStatus::converged || status == TrainStatus::unfinished;
+  return {std::move(network), course.progress, assessed ? evidence : Evidence{}, status};
 }
 
 [[nodiscard]] TrainResult train(std::span<const std::unique_ptr<Kernels>> team, const TrainJob& job,

@@ -8,7 +8,6 @@
 namespace evinet::reference {
 namespace {
 
-using host::Arithmetic;
 using host::Pass;
 using host::RowRange;
 

@@ -5,11 +5,14 @@
 #include <functional>
 #include <memory>
 
+#include "machine.hpp"
+
 namespace evinet::emulation {
 
-constexpr std::size_t kSharedBytes = std::size_t{48} * 1024;
+/// The most that any GPU offers a block.
+constexpr std::size_t kMostSharedBytes = std::size_t{227} * 1024;
 
-/// Runs one block at a time. Each thread is a fiber that runs until it reaches a barrier or its end.
+/// Runs one block at a time. Each thread is a fiber that runs until it reaches a barrier, a tensor product or its end.
 class Multiprocessor {
  public:
   Multiprocessor();
@@ -17,8 +20,9 @@ class Multiprocessor {
   Multiprocessor& operator=(const Multiprocessor&) = delete;
   ~Multiprocessor();
 
-  /// Returns false if some threads ended while others waited at a barrier.
-  bool run(dim3 grid, int threads, std::size_t shared_bytes, const std::function<void()>& thread);
+  /// Returns the products that the threads made. Aborts if some of them wait where others never come.
+  Products run(dim3 grid, int threads, std::size_t shared_bytes, TensorCores tensor_cores,
+               const std::function<void()>& thread);
 
   struct State;
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <climits>
 #include <cstring>
+#include <functional>
 #include <limits>
 
 #include "machine.hpp"
@@ -21,6 +22,7 @@ struct cusolverDnParams {};
 namespace {
 
 using evinet::emulation::admit;
+using evinet::emulation::admit_algebra;
 using evinet::emulation::in_device_memory;
 
 constexpr std::size_t kEigenWorkspacePerMatrix = 1U << 16U;
@@ -67,7 +69,7 @@ struct Operand {
 template <class T>
 cublasStatus_t gemm(cublasHandle_t handle, int m, int n, int k, T alpha, Operand<T> a, Operand<T> b, T beta,
                     Operand<T> c, int count) {
-  if (!admit(handle->stream) || count < 1 || (count > 1 && c.stride < std::int64_t{c.leading} * (n - 1) + m)) {
+  if (!admit_algebra(handle->stream) || count < 1 || (count > 1 && c.stride < std::int64_t{c.leading} * (n - 1) + m)) {
     return CUBLAS_STATUS_INVALID_VALUE;
   }
   for (int index = 0; index < count; ++index) {
@@ -102,7 +104,7 @@ int factorise(View<T> a) {
 
 template <class T>
 cusolverStatus_t potrf(cusolverDnHandle_t handle, cublasFillMode_t uplo, int n, T** a, int lda, int* info, int count) {
-  if (!admit(handle->stream) || uplo != CUBLAS_FILL_MODE_LOWER || !valid(a, n, n, lda, count) ||
+  if (!admit_algebra(handle->stream) || uplo != CUBLAS_FILL_MODE_LOWER || !valid(a, n, n, lda, count) ||
       !in_device_memory(info, count * sizeof(int))) {
     return CUSOLVER_STATUS_INVALID_VALUE;
   }
@@ -113,7 +115,7 @@ cusolverStatus_t potrf(cusolverDnHandle_t handle, cublasFillMode_t uplo, int n, 
 template <class T>
 cusolverStatus_t potrs(cusolverDnHandle_t handle, cublasFillMode_t uplo, int n, int nrhs, T** a, int lda, T** b,
                        int ldb, int* info, int count) {
-  if (!admit(handle->stream) || uplo != CUBLAS_FILL_MODE_LOWER || nrhs != 1 || !valid(a, n, n, lda, count) ||
+  if (!admit_algebra(handle->stream) || uplo != CUBLAS_FILL_MODE_LOWER || nrhs != 1 || !valid(a, n, n, lda, count) ||
       !valid(b, n, 1, ldb, count) || !in_device_memory(info, sizeof(int))) {
     return CUSOLVER_STATUS_INVALID_VALUE;
   }
@@ -154,7 +156,6 @@ cublasStatus_t cublasSgemmStridedBatched(cublasHandle_t handle, cublasOperation_
                                          int m, int n, int k, const float* alpha, const float* a, int lda,
                                          long long stride_a, const float* b, int ldb, long long stride_b,
                                          const float* beta, float* c, int ldc, long long stride_c, int count) {
-  evinet::emulation::count_float_product();
   return gemm<float>(handle, m, n, k, *alpha, {transa, a, lda, stride_a}, {transb, b, ldb, stride_b}, *beta,
                      {CUBLAS_OP_N, c, ldc, stride_c}, count);
 }
@@ -174,7 +175,7 @@ cublasStatus_t cublasDtrsmBatched(cublasHandle_t handle, cublasSideMode_t side, 
       diag != CUBLAS_DIAG_NON_UNIT) {
     return CUBLAS_STATUS_NOT_SUPPORTED;
   }
-  if (!admit(handle->stream) || !valid(a, m, m, lda, count) || !valid(b, m, n, ldb, count)) {
+  if (!admit_algebra(handle->stream) || !valid(a, m, m, lda, count) || !valid(b, m, n, ldb, count)) {
     return CUBLAS_STATUS_INVALID_VALUE;
   }
   for (int index = 0; index < count; ++index) {
@@ -252,11 +253,16 @@ cusolverStatus_t cusolverDnXsyevBatched(cusolverDnHandle_t handle, cusolverDnPar
                                         cudaDataType /*compute_type*/, void* device_workspace, size_t device_bytes,
                                         void* host_workspace, size_t host_bytes, int* info, int64_t count) {
   View<double> values = view(static_cast<double*>(w), n, count, n);
-  if (!admit(handle->stream) || uplo != CUBLAS_FILL_MODE_LOWER || device_bytes < count * kEigenWorkspacePerMatrix ||
-      host_bytes < kEigenHostWorkspace || !in_device_memory(device_workspace, device_bytes) || !valid(values) ||
+  if (!admit_algebra(handle->stream) || uplo != CUBLAS_FILL_MODE_LOWER ||
+      device_bytes < count * kEigenWorkspacePerMatrix || host_bytes < kEigenHostWorkspace ||
+      !in_device_memory(device_workspace, device_bytes) || !valid(values) ||
       !in_device_memory(info, count * sizeof(int))) {
     return CUSOLVER_STATUS_INVALID_VALUE;
   }
+  // That of CUDA 12.6 gives wrong answers unless its workspace is zeroed.
+  char* workspace = static_cast<char*>(device_workspace);
+  if (std::any_of(workspace, workspace + device_bytes, std::identity{})) return CUSOLVER_STATUS_INTERNAL_ERROR;
+  std::memset(device_workspace, 1, device_bytes);
   std::memset(host_workspace, 0, host_bytes);
   for (int index = 0; index < count; ++index) {
     View<double> matrix = view(static_cast<double*>(a) + index * n * lda, n, n, lda);

@@ -1,6 +1,7 @@
 #pragma once
 #include <cuda_runtime.h>
 
+#include <cmath>
 #include <cstddef>
 #include <functional>
 
@@ -27,20 +28,25 @@ namespace evinet::gpu {
 void mark_unused(void* start, std::size_t bytes);
 void mark_used(void* start, std::size_t bytes);
 char* shared_memory();
+void note_products(int count, std::size_t bytes);
+void add_tensor_product(double (&sums)[4], double upper, double lower, double right);  // NOLINT(*-avoid-c-arrays)
+inline void add_without_waiting(double* entry, double value) { *entry += value; }
+
+template <class T>
+T reciprocal_root(T value) {
+  return 1 / std::sqrt(value);
+}
 
 /// Runs `thread` for every thread of every block, and returns what the real launch would leave as the last error.
-cudaError_t run_grid(dim3 grid, int threads, std::size_t shared_bytes, cudaStream_t stream,
+cudaError_t run_grid(const void* kernel, dim3 grid, int threads, std::size_t shared_bytes, cudaStream_t stream,
                      const std::function<void()>& thread);
 
 template <class... Parameters, class... Arguments>
 void launch_kernel(void (*kernel)(Parameters...), dim3 grid, int threads, std::size_t shared_bytes, cudaStream_t stream,
                    const Arguments&... arguments) {
-  check(run_grid(grid, threads, shared_bytes, stream, [&] { kernel(arguments...); }), "a kernel launch");
-}
-
-template <class Policy>
-auto on_stream(Policy policy, cudaStream_t /*stream*/) {
-  return policy;
+  check(run_grid(reinterpret_cast<const void*>(kernel), grid, threads, shared_bytes, stream,
+                 [&] { kernel(arguments...); }),
+        "a kernel launch");
 }
 
 }  // namespace evinet::gpu

@@ -1,0 +1,59 @@
+#include "backend/routed_backend.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace evinet {
+namespace {
+
+/// Loading the CUDA libraries and starting a GPU.
+constexpr double kSecondsToStartAGpu = 1.5;
+constexpr int kMultiprocessorsOfALargeGpu = 132;
+
+class RoutedBackend final : public Backend {
+ public:
+  RoutedBackend(Destination cpu, std::function<Destination()> start_gpu)
+      : cpu_(std::move(cpu)), start_gpu_(std::move(start_gpu)) {}
+
+  [[nodiscard]] std::string_view name() const override { return (used_gpu_ ? gpu_ : cpu_).backend->name(); }
+  [[nodiscard]] int preferred_batch() const override { return cpu_.backend->preferred_batch(); }
+
+  std::vector<TrainResult> train(std::span<const TrainJob> jobs, const Control& control) override {
+    return backend_for(jobs).train(jobs, control);
+  }
+  std::vector<Evaluation> evaluate(std::span<const EvaluateJob> jobs, const Control& control) override {
+    return backend_for(jobs).evaluate(jobs, control);
+  }
+  std::vector<UnitResult> optimise_units(std::span<const UnitJob> jobs, const Control& control) override {
+    return backend_for(jobs).optimise_units(jobs, control);
+  }
+
+ private:
+  template <class Job>
+  Backend& backend_for(std::span<const Job> jobs) {
+    if (!start_gpu_ && !gpu_.backend) return *cpu_.backend;
+    const std::vector<Cost> costs = costs_of(jobs);
+    const auto saving = [&] { return cpu_.processor.seconds(costs) - gpu_.processor.seconds(costs); };
+    if (start_gpu_) {
+      forgone_ += std::max(saving(), 0.0);
+      if (forgone_ > 2 * kSecondsToStartAGpu) gpu_ = std::exchange(start_gpu_, nullptr)();
+    }
+    if (!gpu_.backend || saving() <= 0) return *cpu_.backend;
+    used_gpu_ = true;
+    return *gpu_.backend;
+  }
+
+  Destination cpu_;
+  Destination gpu_{nullptr, gpu_of(kMultiprocessorsOfALargeGpu, false)};
+  std::function<Destination()> start_gpu_;
+  double forgone_ = 0;
+  bool used_gpu_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_routed_backend(Destination cpu, std::function<Destination()> start_gpu) {
+  return std::make_unique<RoutedBackend>(std::move(cpu), std::move(start_gpu));
+}
+
+}  // namespace evinet
