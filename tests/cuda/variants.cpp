@@ -64,19 +64,19 @@ TEST_P(CudaVariants, AConfidentlyWrongClassKeepsItsGradient) {
 
 /// As little work as passes every barrier with something to lose; tools/gpu-race-check.sh removes each in turn.
 TEST_P(CudaVariants, ATinyBatchUsesEveryKernel) {
-  std::vector<TrainJob> jobs(3, perceptron_job(12, 2, 4, 1));
+  std::vector<TrainJob> jobs = {perceptron_job(260, 2, 4, 1), perceptron_job(260, 2, 1, 1),
+                                perceptron_job(260, 1, 1, 1)};
   for (TrainJob& job : jobs) {
     job.schedule.warm_up = 0;
     job.network.beta = 5;
     job.budget = 1;
   }
-  jobs[0].data = jobs[1].data = perceptron_job(260, 2, 4, 1).data;
   jobs[1].schedule.optimizer = Optimizer::conjugate_gradient;
   jobs[2].schedule.curvature = {.exact = true, .eigenvalue_floor = 1e-3};
   const auto expected = reference->train(jobs, {});
   expect_same_training(backend->train(jobs, {}), expected, 0.05);
 
-  const EvaluateJob wishes{jobs[2].data, &expected[0].network, kUncertainty};
+  const EvaluateJob wishes{jobs[0].data, &expected[0].network, kUncertainty};
   expect_same_uncertainty(wishes, backend->evaluate_one(wishes));
 }
 
