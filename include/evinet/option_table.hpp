@@ -35,6 +35,9 @@ struct OptionInfo {
 /// item as "\,".
 void set_option(FitOptions& options, std::string_view name, std::string_view text);
 
+/// As set_option, from a list's items, each taken as it is. An option that is not a list takes one item.
+void set_option_items(FitOptions& options, std::string_view name, const std::vector<std::string>& items);
+
 /// An option's value as set_option reads it, or nothing if it is unset or an empty list.
 [[nodiscard]] std::optional<std::string> option_text(const FitOptions& options, std::string_view name);
 

@@ -7,11 +7,13 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <optional>
 #include <random>
 #include <system_error>
 #include <tuple>
 #include <utility>
 
+#include "base/parse.hpp"
 #include "evinet/error.hpp"
 
 namespace evinet {
@@ -22,14 +24,26 @@ namespace fs = std::filesystem;
 constexpr std::string_view kUnfinishedStart = ".evinet-";
 constexpr std::string_view kUnfinishedEnd = ".tmp";
 
-/// Where a chain of links ends, whether or not a file is there yet.
+/// The number of one of this process's open files, if `path` is the system's own name for it, such as /dev/fd/1.
+std::optional<int> descriptor_named(const fs::path& path) {
+  std::error_code ignored;
+  if (!fs::equivalent(fs::absolute(path, ignored).parent_path(), "/proc/self/fd", ignored)) return std::nullopt;
+  return parse_exactly<int>(path.filename().string());
+}
+
+/// Where a chain of links ends, whether or not a file is there yet. It ends at an open file's number.
 fs::path link_target(fs::path path) {
   constexpr int kMaxLinks = 40;
   std::error_code ignored;
-  for (int links = 0; links < kMaxLinks && fs::is_symlink(path, ignored); ++links) {
+  for (int links = 0; links < kMaxLinks && !descriptor_named(path) && fs::is_symlink(path, ignored); ++links) {
     path = path.parent_path() / fs::read_symlink(path, ignored);
   }
   return path;
+}
+
+/// The open file that output to `path` belongs in. Whoever opened it chose between replacing and appending.
+std::optional<int> output_descriptor(const fs::path& path) {
+  return path == "-" || path == "/dev/stdout" ? STDOUT_FILENO : descriptor_named(link_target(path));
 }
 
 [[noreturn]] void refuse_output(const fs::path& path) {
@@ -83,6 +97,8 @@ std::string read_file(const fs::path& path, std::size_t max_bytes) {
 
 std::string input_name(const fs::path& path) { return path == "-" ? "standard input" : path.string(); }
 
+bool is_standard_output(const fs::path& path) { return output_descriptor(path) == STDOUT_FILENO; }
+
 bool write_all(int descriptor, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
@@ -94,9 +110,10 @@ bool write_all(int descriptor, std::string_view bytes) {
 
 OutputFile::OutputFile(const fs::path& path) : name_(path == "-" ? "standard output" : path.string()) {
   if (path.empty()) throw InputError("The output path is empty. Give a file name, or - for standard output.");
-  if (path == "-" || path == "/dev/stdout") {
-    descriptor_ = ::dup(STDOUT_FILENO);
-    if (descriptor_ < 0) fail();
+  if (const std::optional<int> open = output_descriptor(path)) {
+    descriptor_ = ::fcntl(*open, F_DUPFD_CLOEXEC, 0);
+    if (descriptor_ < 0 && *open == STDOUT_FILENO) fail();
+    if (descriptor_ < 0) refuse_output(path);
     return;
   }
   struct stat older {};
@@ -118,6 +135,8 @@ OutputFile::~OutputFile() {
   if (descriptor_ >= 0) ::close(descriptor_);
   if (!temporary_.empty()) ::unlink(temporary_.c_str());
 }
+
+bool OutputFile::is_terminal() const { return ::isatty(descriptor_) != 0; }
 
 void OutputFile::write(std::string_view bytes) {
   if (!write_all(descriptor_, bytes)) fail();

@@ -36,11 +36,14 @@ class InputFile {
 /// What a message calls the file that read_file reads.
 [[nodiscard]] std::string input_name(const std::filesystem::path& path);
 
+/// Whether `path` is "-", /dev/stdout or a link that leads there.
+[[nodiscard]] bool is_standard_output(const std::filesystem::path& path);
+
 /// Whether to wait until a file is on the disk. Without that, a power cut may leave it empty or cut short.
 enum class Sync { yes, no };
 
 /// A file that takes the place of `path` only when commit() succeeds, so that a failure leaves an older file whole.
-/// A link is followed. Standard output, a pipe or a device is written to directly.
+/// A link is followed. A pipe, a device or an open file, such as standard output or /dev/fd/3, is written to directly.
 class OutputFile {
  public:
   /// Throws InputError if the path cannot be written.
@@ -48,6 +51,8 @@ class OutputFile {
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
+
+  [[nodiscard]] bool is_terminal() const;
 
   /// Not buffered. Both throw std::runtime_error for a full disk, a closed pipe and the like.
   void write(std::string_view bytes);

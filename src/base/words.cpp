@@ -49,6 +49,27 @@ int edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+/// Whether a character acts on the text around it: a control, a line separator or a change of writing direction.
+bool is_control(utf8proc_int32_t point) {
+  return point < 0x20 || (point >= 0x7F && point <= 0x9F) || (point >= 0x2028 && point <= 0x202E) ||
+         (point >= 0x2066 && point <= 0x2069);
+}
+
+/// Moves the first character of `text` to the end of `result`, spelled out if it is a control or not UTF-8.
+void move_character(std::string_view& text, std::string& result, Escapes escapes) {
+  utf8proc_int32_t point = 0;
+  const auto size = utf8proc_iterate(code_units(text), std::ssize(text), &point);
+  if (size < 0) point = *code_units(text);
+  if (size > 0 && !is_control(point)) {
+    result += text.substr(0, size);
+  } else if (escapes == Escapes::text && point <= 0xFF) {
+    result += fmt::format("\\x{:02x}", point);
+  } else {
+    result += fmt::format("\\u{:04x}", point);
+  }
+  text.remove_prefix(size < 0 ? 1 : size);
+}
+
 }  // namespace
 
 std::string folded(std::string_view text) {
@@ -113,18 +134,22 @@ std::string suggestion(std::string_view name, std::span<const std::string> candi
   return nearest ? fmt::format(" Did you mean {}?", in_quotes(*nearest)) : "";
 }
 
+std::string without_controls(std::string_view text, Escapes escapes) {
+  std::string result;
+  while (!text.empty()) {
+    if (text.front() == '\n') {
+      result += '\n';
+      text.remove_prefix(1);
+    } else {
+      move_character(text, result, escapes);
+    }
+  }
+  return result;
+}
+
 std::string printable(std::string_view text) {
   std::string result;
-  while (!text.empty() && result.size() < kLongestShown) {
-    utf8proc_int32_t point = 0;
-    const auto size = utf8proc_iterate(code_units(text), std::ssize(text), &point);
-    if (size < 0 || utf8proc_category(point) == UTF8PROC_CATEGORY_CC) {
-      result += fmt::format("\\x{:02x}", size < 0 ? *code_units(text) : point);
-    } else {
-      result += text.substr(0, size);
-    }
-    text.remove_prefix(size < 0 ? 1 : size);
-  }
+  while (!text.empty() && result.size() < kLongestShown) move_character(text, result, Escapes::text);
   return text.empty() ? result : result + "...";
 }
 

@@ -28,7 +28,13 @@ namespace evinet {
 /// ` Did you mean "water"?` to append to a sentence, or nothing if no candidate is close.
 [[nodiscard]] std::string suggestion(std::string_view name, std::span<const std::string> candidates);
 
-/// A user's text for a terminal: control characters escaped, and cut short if it is long.
+/// How a control character is spelled: as \x1b where it fits in a byte, or always as JSON's \u001b.
+enum class Escapes { text, json };
+
+/// Text for people to read, with all that could steer a terminal or reorder a line spelled out. Line feeds stay.
+[[nodiscard]] std::string without_controls(std::string_view text, Escapes escapes = Escapes::text);
+
+/// A user's text for one line of a message: without controls or line feeds, and cut short if it is long.
 [[nodiscard]] std::string printable(std::string_view text);
 
 /// The same in double quotes, for a message.

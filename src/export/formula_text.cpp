@@ -4,6 +4,7 @@
 #include <cctype>
 #include <sstream>
 
+#include "base/words.hpp"
 #include "embedded/sympy.hpp"
 #include "export/formats.hpp"
 #include "export/formula.hpp"
@@ -53,13 +54,13 @@ std::string latex_name(std::string_view text) {
       {'\\', R"(\textbackslash{})"}, {'^', R"(\textasciicircum{})"}, {'~', R"(\textasciitilde{})"},
       {'<', R"(\textless{})"},       {'>', R"(\textgreater{})"},     {'|', R"(\textbar{})"}};
   std::string name = R"(\text{)";
-  for (const char letter : text) {
+  for (const char letter : without_controls(text)) {
     if (spelled.contains(letter)) {
       name += spelled.at(letter);
       continue;
     }
     if (std::string_view("#$%&_{}").find(letter) != std::string_view::npos) name += '\\';
-    name += std::iscntrl(static_cast<unsigned char>(letter)) != 0 ? ' ' : letter;
+    name += letter == '\n' ? ' ' : letter;
   }
   return name + '}';
 }

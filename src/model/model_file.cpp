@@ -138,7 +138,10 @@ struct FromJson {
 };
 
 /// Counts brackets and commas before parsing, since a parsed value takes far more memory than its text.
-void check_json_limits(std::string_view text) {
+void check_json_limits(std::string_view text, std::string_view name, std::string_view remedy) {
+  const auto refuse = [&](std::string_view verb, int limit, std::string_view noun) {
+    throw InputError(fmt::format("{}: its JSON {} more than the limit of {} {}. {}", name, verb, limit, noun, remedy));
+  };
   int depth = 0;
   int values = 0;
   bool quoted = false;
@@ -148,11 +151,9 @@ void check_json_limits(std::string_view text) {
     if (letter == '\\') ++at;
     if (quoted) continue;
     const bool opens = letter == '[' || letter == '{';
-    if (opens && ++depth > kMaxJsonDepth) throw InputError(fmt::format("it is nested over {} deep", kMaxJsonDepth));
+    if (opens && ++depth > kMaxJsonDepth) refuse("is nested", kMaxJsonDepth, "levels deep");
     if (letter == ']' || letter == '}') --depth;
-    if ((opens || letter == ',') && ++values > kMaxJsonValues) {
-      throw InputError(fmt::format("it holds over {} values", kMaxJsonValues));
-    }
+    if ((opens || letter == ',') && ++values > kMaxJsonValues) refuse("holds", kMaxJsonValues, "values");
   }
 }
 
@@ -186,8 +187,8 @@ std::string content_checksum(const FileJson& json) {
   return to_hex(digest(content));
 }
 
+/// `text` must be within the limits.
 FileJson parse_object(std::string_view text) {
-  check_json_limits(text);
   FileJson json = FileJson::parse(text, nullptr, false);
   if (!json.is_object()) throw InputError("it is cut short or is not JSON");
   return json;
@@ -211,7 +212,10 @@ std::string sealed_text(FileJson json) {
 
 }  // namespace
 
-std::string with_checksum(std::string_view text) { return sealed_text(parse_object(text)); }
+std::string with_checksum(std::string_view text) {
+  check_json_limits(text, "The file", "Evinet did not write it.");
+  return sealed_text(parse_object(text));
+}
 
 std::string model_text(const ModelData& model) {
   // One list of fields serves both directions, so it takes a mutable model; ToJson only reads.
@@ -219,7 +223,7 @@ std::string model_text(const ModelData& model) {
   json["format"] = kFormatName;
   json["format_version"] = kModelFormatVersion;
   std::string text = sealed_text(std::move(json));
-  check_json_limits(text);
+  check_json_limits(text, "The model", "Lower --members.");
   if (text.size() > kMaxModelBytes) {
     throw InputError(fmt::format("The model would pass the limit of {} GiB. Lower --members.", kMaxModelBytes >> 30U));
   }
@@ -227,9 +231,11 @@ std::string model_text(const ModelData& model) {
 }
 
 ModelData parse_model(std::string_view text, std::string_view name) {
-  if (text.find(fmt::format("\"{}\"", kFormatName)) == std::string_view::npos) {
-    throw InputError(fmt::format("{}: not an Evinet model. Give the file that evinet fit --out wrote.", name));
-  }
+  constexpr std::string_view kRemedy = "Give the file that evinet fit --out wrote.";
+  const bool named = text.find(fmt::format("\"{}\"", kFormatName)) != std::string_view::npos;
+  const bool opens = text.find_first_not_of(" \t\r\n") == text.find_first_of("[{");
+  if (named || opens) check_json_limits(text, name, kRemedy);
+  if (!named) throw InputError(fmt::format("{}: not an Evinet model. {}", name, kRemedy));
   int version = 0;
   try {
     FileJson json = parse_object(text);

@@ -161,7 +161,7 @@ std::string to_text(const Summary& summary, Detail detail) {
     if (!summary.runners_up.empty()) text += section("Runners-up", runner_up_rows(summary));
     text += sentences("Warnings", summary.warnings);
   }
-  return text + sentences("Notes", summary.notes);
+  return without_controls(text + sentences("Notes", summary.notes));
 }
 
 std::string to_text(const Metrics& metrics) {

@@ -15,7 +15,6 @@ using OptionValue = std::variant<std::monostate, std::int64_t, std::uint64_t, do
 
 /// std::monostate if the option is unset or an empty list.
 [[nodiscard]] OptionValue option_value(const FitOptions& options, std::string_view name);
-void set_option_items(FitOptions& options, std::string_view name, const std::vector<std::string>& items);
 void reset_option(FitOptions& options, std::string_view name);
 void check_ranges(const FitOptions& options);
 

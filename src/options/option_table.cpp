@@ -233,6 +233,9 @@ void reset_option(FitOptions& options, std::string_view name) { field_named(name
 
 void set_option_items(FitOptions& options, std::string_view name, const Items& items) {
   const Field& field = field_named(name);
+  if (!field.info.is_list() && items.size() != 1) {
+    throw InputError(fmt::format("{} takes one value, not {}.", field.info.flag, items.size()));
+  }
   field.set(options, field, items);
 }
 

@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "base/text_table.hpp"
+#include "base/words.hpp"
 #include "embedded/page.hpp"
 
 namespace evinet {
@@ -41,7 +42,7 @@ std::string render_page(const Page& page) {
                                            {"warnings", list(page.warnings.begin(), page.warnings.end())},
                                            {"sections", sections}});
   if (!pattern.is_valid()) throw std::runtime_error("The page's template is broken: " + pattern.error_message());
-  return html;
+  return without_controls(html);
 }
 
 std::string html_escaped(std::string_view text) { return kainjow::mustache::html_escape(std::string(text)); }

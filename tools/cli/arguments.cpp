@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <map>
 #include <sstream>
 
@@ -16,6 +17,7 @@ namespace {
 constexpr std::size_t kHelpIndent = 30;
 constexpr std::size_t kHelpWidth = 100;
 
+using Items = std::vector<std::string>;
 using Setter = std::function<void(const std::string&)>;
 
 /// `text` in lines that fit beside the options' names.
@@ -75,16 +77,26 @@ class Command {
         "-q,--quiet", [&arguments] { arguments.quiet = true; }, "Print no progress and no warnings");
   }
 
-  /// An option with a value, or a positional argument. A list may be given several times.
-  CLI::Option* value(const std::string& flag, const std::string& value_name, const std::string& help, const Setter& set,
-                     bool is_list = false) {
+  /// An option with a value, or a positional argument.
+  CLI::Option* value(const std::string& flag, const std::string& value_name, const std::string& help,
+                     const Setter& set) {
     const CLI::callback_t callback = [set](const CLI::results_t& given) {
-      set(fmt::format("{}", fmt::join(given, ",")));
+      set(given.front());
       return true;
     };
-    return app_.add_option(flag, callback, wrapped(help))
-        ->type_name(value_name)
-        ->multi_option_policy(is_list ? CLI::MultiOptionPolicy::TakeAll : CLI::MultiOptionPolicy::Throw);
+    return app_.add_option(flag, callback, wrapped(help))->type_name(value_name);
+  }
+
+  /// A list, which may be given several times.
+  CLI::Option* items(const std::string& flag, const std::string& value_name, const std::string& help,
+                     const std::function<void(const Items&)>& set) {
+    const CLI::callback_t callback = [set](const CLI::results_t& given) {
+      Items all;
+      for (const std::string& list : given) std::ranges::move(split_list(list), std::back_inserter(all));
+      set(all);
+      return true;
+    };
+    return app_.add_option(flag, callback, wrapped(help))->type_name(value_name)->take_all();
   }
 
   template <class Place>
@@ -97,9 +109,8 @@ class Command {
                  [&place, flag](const std::string& given) { place = number_argument<int>(flag, given); });
   }
 
-  CLI::Option* list(const char* flag, const char* value_name, const char* help, std::vector<std::string>& place) {
-    return value(
-        flag, value_name, help, [&place](const std::string& given) { place = split_list(given); }, true);
+  CLI::Option* list(const char* flag, const char* value_name, const char* help, Items& place) {
+    return items(flag, value_name, help, [&place](const Items& given) { place = given; });
   }
 
   void flag(const char* name, const char* help, bool& place) { app_.add_flag(name, place, wrapped(help)); }
@@ -132,10 +143,11 @@ class Command {
   }
 
   CLI::Option* fit_option(const OptionInfo& option, const std::string& help) {
-    const Setter set = [&options = arguments_.fit, &option](const std::string& given) {
-      set_option(options, option.name, given);
+    const auto set = [&options = arguments_.fit, &option](const Items& given) {
+      set_option_items(options, option.name, given);
     };
-    return value(option.flag, option.value_name, help, set, option.is_list());
+    if (option.is_list()) return items(option.flag, option.value_name, help, set);
+    return value(option.flag, option.value_name, help, [set](const std::string& given) { set({given}); });
   }
 
   void fit_options() {

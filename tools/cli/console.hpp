@@ -9,9 +9,6 @@
 // All that the program prints goes through here, so that no table or model can send control characters to a terminal.
 namespace evinet::cli {
 
-/// `text` with each control character but the line feed spelled out, as in \x1b.
-[[nodiscard]] std::string without_controls(std::string_view text);
-
 /// Writes a result to standard output. Throws std::runtime_error if that fails.
 void print(std::string_view text);
 /// Writes one line of JSON, whose own escapes already cover ASCII's control characters.
@@ -30,7 +27,6 @@ class Destination {
 
  private:
   OutputFile file_;
-  bool terminal_;
 };
 
 }  // namespace evinet::cli

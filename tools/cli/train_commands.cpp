@@ -32,8 +32,10 @@ bool would_waste_older_model(const Arguments& arguments, const Summary& summary)
 }  // namespace
 
 int run_fit(const Arguments& arguments) {
-  const bool model_on_stdout = arguments.out == "-";
-  if (model_on_stdout && arguments.json) throw InputError("--out - and --json both use standard output. Drop one.");
+  const bool model_on_stdout = arguments.out && is_standard_output(*arguments.out);
+  if (arguments.out == "-" && arguments.json) {
+    throw InputError("--out - and --json both use standard output. Drop one.");
+  }
   const Model model = monitored(arguments, fit);
   const Summary summary = model.summary();
   if (would_waste_older_model(arguments, summary)) {
