@@ -13,13 +13,14 @@ namespace evinet {
 /// How to read a table. What is left unset is taken as the table shows it; if the table could mean two things, the
 /// error names the option that settles it. Each has the same name on the command line (`--date-order`).
 struct ReadOptions {
-  std::string encoding = "UTF-8";         ///< Any name that iconv knows, such as "windows-1252" or "UTF-16".
+  std::string encoding = "UTF-8";         ///< Any that iconv knows, such as "windows-1252", "latin-1" or "UTF-16".
   std::optional<std::string> delimiter;   ///< One character, "tab" or "space" (any run of blanks).
   std::optional<std::string> decimal;     ///< "." or ",". The other then marks thousands.
   std::optional<bool> header;             ///< Whether the first row names the columns. If not they are "1", "2", ...
   std::optional<int> skip;                ///< Lines to pass over before the header or first row.
   std::optional<std::string> date_order;  ///< "dmy", "mdy" or "ymd", for dates such as 01/02/03.
   std::vector<std::string> missing;       ///< Cells that mean "no value", besides the empty one, NA and the like.
+  std::optional<std::string> sheet;  ///< Of a workbook. Unless given, the first that is shown and not empty.
 };
 
 /// A column for a table made in memory. NaN is a missing number. Text is typed as the cells of a file are, so it may
@@ -56,7 +57,7 @@ class Table {
   /// the table lives. Throws InputError, naming the cell, if one is not a number.
   [[nodiscard]] std::span<const double> numbers(int column) const;
 
-  /// The line of the file on which a row starts, from 1. For a table made in memory, the row's number, from 1.
+  /// The line of the file, or the row of the sheet, on which a row starts, from 1. In memory, the row's number, from 1.
   [[nodiscard]] std::int64_t line(int row) const;
   /// Where a row is, for a message: "mixes.csv, line 14", or "table, row 13".
   [[nodiscard]] std::string place(int row) const;
@@ -72,7 +73,7 @@ class Table {
   std::shared_ptr<const TableData> data_;
 };
 
-/// Reads delimited text from a file, or from standard input if `path` is "-".
+/// Reads delimited text or an .xlsx workbook, gzipped or not, from a file, or from standard input if `path` is "-".
 /// Throws InputError if the file cannot be read, is not a table, is ambiguous or passes a limit.
 [[nodiscard]] Table read_table(const std::string& path, const ReadOptions& options = {});
 

@@ -17,7 +17,7 @@ namespace {
 /// Calls `visit(name, member)` for each member of ReadOptions.
 template <class Options, class Visit>
 void read_fields(Options& read, const Visit& visit) {
-  auto& [encoding, delimiter, decimal, header, skip, date_order, missing] = read;
+  auto& [encoding, delimiter, decimal, header, skip, date_order, missing, sheet] = read;
   visit("encoding", encoding);
   visit("delimiter", delimiter);
   visit("decimal", decimal);
@@ -25,6 +25,7 @@ void read_fields(Options& read, const Visit& visit) {
   visit("skip", skip);
   visit("date_order", date_order);
   visit("missing", missing);
+  visit("sheet", sheet);
 }
 
 /// Sets each member that it visits from the block's setting of that name, if there is one.
@@ -92,6 +93,11 @@ struct Parcel {
   }
 };
 
+std::string default_name(std::filesystem::path path, const ReadOptions& read) {
+  if (path.extension() == ".gz") path = path.stem();
+  return path.stem().string() + (read.sheet ? " " + *read.sheet : "");
+}
+
 std::string content_of(const DataSet& data) {
   const auto hash = [](const Table& table) { return fmt::format("{:016x}", content_hash(table)); };
   return hash(data.table) + (data.test_table ? hash(*data.test_table) : "");
@@ -119,7 +125,7 @@ std::vector<std::filesystem::path> DataSet::files() const {
 const std::vector<std::string>& data_setting_names() {
   static const std::vector<std::string> names = [] {
     std::vector<std::string> all = {"name",      "table",       "test_table", "folds",
-                                    "fold_file", "fold_column", "splits",     "first"};
+                                    "fold_file", "fold_column", "splits",     "first", "test_sheet"};
     const ReadOptions read;
     read_fields(read, [&](const char* name, const auto&) { all.emplace_back(name); });
     return all;
@@ -131,15 +137,20 @@ DataSet read_data_set(const ExperimentFile& file, const Block& block) {
   const BlockReader reader{file, block};
   ReadOptions read;
   read_fields(read, reader);
-  const auto table_at = [&](const char* name) -> std::optional<Table> {
+  ReadOptions test_read = read;
+  reader("test_sheet", test_read.sheet);
+  const auto table_at = [&](const char* name, const ReadOptions& how) -> std::optional<Table> {
     const std::optional<std::string> path = reader.path(name);
     if (!path) return std::nullopt;
-    return file.at_line(block.find(name)->line, [&] { return read_table(*path, read); });
+    return file.at_line(block.find(name)->line, [&] { return read_table(*path, how); });
   };
-  const std::optional<Table> table = table_at("table");
+  const std::optional<Table> table = table_at("table", read);
   if (!table) file.refuse(block.line, "this data set has no table. Add one, as in table = \"mixes.csv\".");
 
-  DataSet data{std::filesystem::path(table->source()).stem().string(), read, *table, table_at("test_table")};
+  DataSet data{default_name(table->source(), read), read, *table, table_at("test_table", test_read), test_read.sheet};
+  if (const Setting* sheet = block.find("test_sheet"); sheet != nullptr && !data.test_table) {
+    file.refuse(sheet->line, "`test_sheet` is a sheet of `test_table`. Add that, even if it is the same workbook.");
+  }
   reader("name", data.name);
   SplitOptions how{.fold_file = reader.path("fold_file"), .splits = reader.path("splits")};
   reader("folds", how.folds);
@@ -175,6 +186,7 @@ std::string pack_data_set(const DataSet& data) {
   read_fields(data.read, [&](const char* name, const auto& member) { parcel.put(name, member); });
   parcel.put_table("table", data.table);
   if (data.test_table) parcel.put_table("test_table", *data.test_table);
+  parcel.put("test_sheet", data.test_sheet);
   if (data.how) parcel.put("folds", data.how->folds);
   for (const Split& split : data.listed) parcel.json["listed"].push_back({{"name", split.name}, {"test", split.test}});
   std::string bytes;
@@ -191,6 +203,8 @@ DataSet unpack_data_set(std::string_view bytes) {
   ReadOptions read;
   read_fields(read, [&](const char* name, auto& member) { parcel.take(name, member); });
   DataSet data{"", read, parcel.take_table("table", read)};
+  parcel.take("test_sheet", data.test_sheet);
+  read.sheet = data.test_sheet;
   if (parcel.json.contains("test_table")) data.test_table = parcel.take_table("test_table", read);
   SplitOptions how;
   parcel.take("folds", how.folds);

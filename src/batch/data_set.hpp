@@ -17,6 +17,7 @@ struct DataSet {
   ReadOptions read;
   Table table;
   std::optional<Table> test_table;
+  std::optional<std::string> test_sheet;
   std::optional<SplitOptions> how;  ///< Unset: a run trains on all rows.
   std::vector<Split> listed;        ///< The splits, if a file lists them. Random folds depend on the seed.
   int splits = 1;

@@ -13,10 +13,10 @@
 namespace evinet {
 namespace {
 
-/// Whether at least half of a record's cells are common units, or start as only a unit would: (mm), %, °C.
-bool looks_like_units(const Record& record) {
+/// How many of a record's cells are common units, or start as only a unit would: (mm), %, °C.
+int units_in(const Record& record) {
   constexpr std::string_view kUnits =
-      " s ms min h d m mm cm km nm g mg kg l ml V mV A mA W kW J N K Pa kPa MPa bar Hz rpm ppm deg rad sec ";
+      " s ms min h d m mm cm km nm g mg kg l ml V mV A mA W kW J N K C degC Pa kPa MPa bar Hz rpm ppm deg rad sec ";
   int units = 0;
   for (int index = 0; index < record.used; ++index) {
     const std::string_view cell = record[index];
@@ -24,8 +24,10 @@ bool looks_like_units(const Record& record) {
                         cell.find('/') != std::string_view::npos;
     if (symbol || kUnits.find(fmt::format(" {} ", cell)) != std::string_view::npos) ++units;
   }
-  return 2 * units >= record.filled;
+  return units;
 }
+
+bool looks_like_units(const Record& record) { return 2 * units_in(record) >= record.filled; }
 
 /// Octave's `save` writes remarks, of which this is the last, and no names.
 bool ends_octave_preamble(const Record& record) {
@@ -35,20 +37,12 @@ bool ends_octave_preamble(const Record& record) {
 /// Tells names from data by one sign above all: a word above a column of numbers.
 class HeaderSearch {
  public:
-  HeaderSearch(const Sample& sample, const ReadOptions& options)
-      : sample_(sample), records_(sample.records), options_(options), holds_values_(sample.width) {
+  HeaderSearch(const Sample& sample, const ValueColumns& columns, const ReadOptions& options)
+      : sample_(sample), records_(sample.records), columns_(columns), options_(options) {
     for (int column = 0; column < sample.width; ++column) {
-      int values = 0;
-      int words = 0;
-      bool filled = false;
-      for (std::size_t rank = 0; rank < sample.regular.size(); ++rank) {
-        const std::string_view cell = records_[sample.regular[rank]][column];
-        filled = filled || !cell.empty();
-        // The later half lies clear of titles.
-        if (rank >= sample.regular.size() / 2 && !is_gap(cell)) ++(is_value(cell) ? values : words);
-      }
-      holds_values_[column] = values > 0 && values >= words;
-      if (filled) {
+      const auto fills = [&](int index) { return !records_[index][column].empty(); };
+      if (std::ranges::any_of(sample.body(), fills)) ++body_columns_;
+      if (std::ranges::any_of(sample.regular, fills)) {
         ++filled_columns_;
         used_columns_ = column + 1;
       }
@@ -88,14 +82,20 @@ class HeaderSearch {
     return row == sample_.regular.end() ? 0 : *row;
   }
 
-  /// Whether a record right under the header gives units, or rules a line, and is no row of data.
-  [[nodiscard]] bool holds_units(int index) const {
-    if (index + 1 >= std::ssize(records_)) return false;
-    const Record& record = records_[index];
-    const Tally tally = count(record);
-    if (tally.values > 0 || tally.words == 0 || recurring_cells(index) > 0) return false;
-    const std::string_view last = record[record.used - 1];
-    return tally.words > 1 || last.starts_with('(') || last.starts_with('[');
+  /// How many records from `first` on, right under the header, give units and the like, or rule a line.
+  [[nodiscard]] int rows_of_units(int first) const {
+    constexpr int kMost = 6;
+    int end = first;
+    while (end + 1 < std::ssize(records_) && end < first + kMost && has_only_words(end)) ++end;
+    for (int index = first; index < end; ++index) {
+      const Record& record = records_[index];
+      const std::string_view last = record[record.used - 1];
+      const bool clear = count(record).words > 1 || last.starts_with('(') || last.starts_with('[') ||
+                         (index > first && record.filled == 1);
+      if (!clear || recurring_cells(index, record.used, end) > 0) return index - first;
+    }
+    // More words after so many are data.
+    return end == first + kMost ? 0 : end - first;
   }
 
   /// R writes a name for each row, and no name above those.
@@ -105,7 +105,7 @@ class HeaderSearch {
     const std::string_view first = records_[sample_.regular[0]][0];
     const std::string_view second = records_[sample_.regular[1]][0];
     if (first == "1" && second == "2") return true;
-    return !holds_values_[0] && header.size() > 1 && recurring_cells(sample_.regular[0], 1) == 0 &&
+    return !columns_.holds_values(0) && header.size() > 1 && recurring_cells(sample_.regular[0], 1, sample_.regular[0] + 1) == 0 &&
            (sample_.delimiter == kBlanks || sample_.delimiter == '\t') &&
            header.line + 1 == records_[sample_.regular[0]].line && &header == records_.data();
   }
@@ -116,33 +116,23 @@ class HeaderSearch {
   }
 
  private:
-  /// Of the cells in columns that hold values.
-  struct Tally {
-    int values = 0;
-    int words = 0;
-  };
-
-  [[nodiscard]] bool is_gap(std::string_view cell) const {
-    return is_missing_value(cell) || std::ranges::count(options_.missing, cell) > 0;
-  }
-
   [[nodiscard]] Tally count(const Record& record) const {
-    const int shift = has_own_hash(record) ? 1 : (omits_row_names(record) ? -1 : 0);
-    Tally tally;
-    for (int column = std::max(0, -shift); column < sample_.width; ++column) {
-      const std::string_view cell = record[column + shift];
-      if (holds_values_[column] && !is_gap(cell)) ++(is_value(cell) ? tally.values : tally.words);
-    }
-    return tally;
+    return columns_.tally(record, has_own_hash(record) ? 1 : (omits_row_names(record) ? -1 : 0));
   }
 
-  /// How many of a record's first cells come again lower in their columns.
-  [[nodiscard]] int recurring_cells(int index, std::optional<int> cells = std::nullopt) const {
+  /// Whether there is such a record, with words and nothing else in the columns of values.
+  [[nodiscard]] bool has_only_words(int index) const {
+    const Tally tally = index < std::ssize(records_) ? count(records_[index]) : Tally();
+    return tally.words > 0 && tally.values == 0;
+  }
+
+  /// How many of a record's first `cells` come again in their columns, from record `below` on.
+  [[nodiscard]] int recurring_cells(int index, int cells, int below) const {
     int recurring = 0;
-    for (int column = 0; column < cells.value_or(records_[index].used); ++column) {
+    for (int column = 0; column < cells; ++column) {
       const std::string_view cell = records_[index][column];
       const auto repeats = [&](const Record& record) { return record[column] == cell; };
-      if (!cell.empty() && std::any_of(records_.begin() + index + 1, records_.end(), repeats)) ++recurring;
+      if (!cell.empty() && std::any_of(records_.begin() + below, records_.end(), repeats)) ++recurring;
     }
     return recurring;
   }
@@ -154,7 +144,8 @@ class HeaderSearch {
 
   /// A title fills few cells. But so does the header ",y", of an index and one column.
   [[nodiscard]] bool is_sparse(const Record& record) const {
-    return 2 * record.filled <= filled_columns_ && !(filled_columns_ == 2 && record[0].empty()) &&
+    return 2 * record.filled <= filled_columns_ && record.filled < std::max(2, body_columns_) &&
+           !(filled_columns_ == 2 && record[0].empty()) &&
            !omits_row_names(record);
   }
 
@@ -164,9 +155,8 @@ class HeaderSearch {
     const Record& record = records_[index];
     if (record.used != 2 || is_value(record[0]) || !is_value(record[1])) return false;
     for (int later = index + 1; later < std::min<int>(index + kReach, std::ssize(records_)); ++later) {
-      const Tally tally = count(records_[later]);
       const bool set_apart = records_[later].used > 2 || records_[later].line > records_[later - 1].line + 1;
-      if (set_apart) return tally.words > 0 && tally.values == 0;
+      if (set_apart) return has_only_words(later);
     }
     return false;
   }
@@ -175,7 +165,7 @@ class HeaderSearch {
     const Record& record = records_[index];
     const Tally tally = count(record);
     if (tally.words > 0) return true;
-    if (tally.values == 0) return 2 * recurring_cells(index) < record.filled;
+    if (tally.values == 0) return 2 * recurring_cells(index, record.used, index + 1) < record.filled;
     // Values can be names too, such as years. The sign is a gap above an index.
     return index + 1 < std::ssize(records_) && record[0].empty() && records_[index + 1][0] == "0";
   }
@@ -185,22 +175,29 @@ class HeaderSearch {
     const Record& old = records_[earlier];
     if (has_own_hash(old) || (old.is_comment() && old[0] != "#")) return true;
     const Record& next = records_[later];
+    // A logger's title has its serial number and the like, and then come names and units.
+    if (values_in(old) > 0 && values_in(next) == 0 && next.filled >= body_columns_ && !looks_like_units(next) &&
+        has_only_words(later + 1)) {
+      return true;
+    }
     if (next.filled != old.filled) return next.filled > old.filled;
     // A title of as many words as there are columns, or a setting such as "Operator,Bob", fills the width by chance.
     const bool by_chance = sample_.delimiter == kBlanks || filled_columns_ == 2;
-    return next.line - old.line > later - earlier || (by_chance && !looks_like_units(next));
+    const bool under_units = later > earlier + 1 && units_in(records_[earlier + 1]) == old.filled;
+    return next.line - old.line > later - earlier || (by_chance && !looks_like_units(next) && !under_units);
   }
 
   const Sample& sample_;
   const std::vector<Record>& records_;
+  const ValueColumns& columns_;
   const ReadOptions& options_;
-  std::vector<bool> holds_values_;
   int filled_columns_ = 0;
+  int body_columns_ = 0;  ///< Those that are filled clear of the titles.
   int used_columns_ = 0;  ///< Up to the last that is ever filled.
 };
 
 /// Throws if what would be the first row of a table without a header, or the line above it, may well be a header.
-void refuse_doubtful_start(const Head& head, const Sample& sample, int first) {
+void refuse_doubtful_start(const std::string& source, const Sample& sample, int first) {
   const Record& row = sample.records[first];
   if (first > 0 && sample.delimiter != kBlanks) {
     const Record& above = sample.records[first - 1];
@@ -208,7 +205,7 @@ void refuse_doubtful_start(const Head& head, const Sample& sample, int first) {
       throw InputError(fmt::format(
           "{} has {} but line {} has {}. Quote cells that hold the delimiter, or name the delimiter with --delimiter. "
           "If the first is not part of the table, pass --skip {}.",
-          line_place(head.source, above.line), counted(above.size(), "cell"), row.line, row.size(), row.line - 1));
+          line_place(source, above.line), counted(above.size(), "cell"), row.line, row.size(), row.line - 1));
     }
   }
   if (row.used < 2 || first + 1 == std::ssize(sample.records)) return;
@@ -224,7 +221,7 @@ void refuse_doubtful_start(const Head& head, const Sample& sample, int first) {
     throw InputError(
         fmt::format("{} counts {}, {}, ... and could be the columns' names or a row of data. "
                     "Pass --header yes or --header no.",
-                    line_place(head.source, row.line), row[0], row[1]));
+                    line_place(source, row.line), row[0], row[1]));
   }
 }
 
@@ -239,17 +236,17 @@ std::vector<std::string> header_names(const HeaderSearch& search, const Record& 
 
 }  // namespace
 
-Layout find_layout(const Head& head, const Sample& sample, const ReadOptions& options) {
-  Layout layout{.names = {""}, .first_data_line = head.first_line};
+Layout find_layout(const std::string& source, const Sample& sample, const ReadOptions& options) {
+  Layout layout{.names = {""}, .value_columns = {sample, options.missing}};
   if (sample.records.empty()) return layout;
-  const HeaderSearch search(sample, options);
+  const HeaderSearch search(sample, layout.value_columns, options);
   const std::optional<int> header = search.header();
   const int first = header ? *header : search.first_row();
   const Record& start = sample.records[first];
-  if (!header && !options.header) refuse_doubtful_start(head, sample, first);
+  if (!header && !options.header) refuse_doubtful_start(source, sample, first);
   if (first > 0) {
     layout.notes.push_back(fmt::format("{}: the table starts here; passed over {} above it.",
-                                       line_place(head.source, start.line), counted(first, "line")));
+                                       line_place(source, start.line), counted(first, "line")));
   }
   layout.has_header = header.has_value();
   layout.first_data_line = start.line;
@@ -259,15 +256,16 @@ Layout find_layout(const Head& head, const Sample& sample, const ReadOptions& op
     layout.names = header_names(search, start);
     layout.least_cells = std::max(layout.least_cells, static_cast<int>(layout.names.size()));
     layout.first_data_line = start.line + 1;
-    if (search.holds_units(first + 1)) {
-      const std::int64_t line = sample.records[first + 1].line;
-      layout.notes.push_back(fmt::format("{}: passed over as a row of units.", line_place(head.source, line)));
-      layout.first_data_line = line + 1;
+    if (const int units = search.rows_of_units(first + 1); units > 0) {
+      layout.notes.push_back(fmt::format("{}: passed over as a row of units{}.",
+                                         line_place(source, sample.records[first + 1].line),
+                                         units > 1 ? ", with " + counted(units - 1, "more row") + " of words" : ""));
+      layout.first_data_line = sample.records[first + units].line + 1;
     }
   } else if (!options.header) {
     layout.notes.push_back(fmt::format(
         "{}: this looks like data, so the columns are called 1, 2, ... If it holds their names, pass --header yes.",
-        line_place(head.source, start.line)));
+        line_place(source, start.line)));
     if (sample.width > 2 * std::ssize(sample.records)) {
       layout.notes.back() += " Each row must be one case: if yours are columns, transpose the table.";
     }

@@ -11,6 +11,20 @@
 #include "table/limits.hpp"
 
 namespace evinet {
+namespace {
+
+bool is_open(iconv_t converter) { return reinterpret_cast<std::intptr_t>(converter) != -1; }
+
+/// iconv's name for an encoding as Python and editors spell it: latin-1, utf_16_le, Windows 1252, utf-8-sig.
+std::string iconv_spelling(std::string_view encoding) {
+  std::string name = folded(encoding);
+  std::erase_if(name, [](char letter) { return letter == '-' || letter == '_' || letter == ' '; });
+  if (name == "utf8sig" || name == "utf8bom") return "utf8";
+  if (name == "macroman") return "macintosh";
+  return name.starts_with("windows") ? name.replace(0, 7, "cp") : name;
+}
+
+}  // namespace
 
 std::string line_place(std::string_view source, std::int64_t line) { return fmt::format("{}, line {}", source, line); }
 
@@ -20,12 +34,33 @@ void check_table_bytes(std::string_view source, std::uint64_t bytes) {
                                source, kMaxTableBytes));
 }
 
+void check_unpacked_bytes(std::string_view source, std::uint64_t bytes) {
+  if (bytes <= kMaxUnpackedBytes) return;
+  throw InputError(fmt::format("{} unpacks to more than the limit of {} bytes. Give the table as plain CSV, or split it.",
+                               source, kMaxUnpackedBytes));
+}
+
+void check_table_lines(std::string_view source, std::int64_t lines) {
+  if (lines <= kMaxLines) return;
+  throw InputError(fmt::format("{} has more than the limit of {} lines. Delete its empty lines, or split it.", source, kMaxLines));
+}
+
+void check_line_bytes(std::string_view source, std::int64_t line, std::size_t bytes) {
+  if (bytes <= kMaxLineBytes) return;
+  throw InputError(fmt::format("{}: the line is longer than the limit of {} bytes. Is this a table of text?",
+                               line_place(source, line), kMaxLineBytes));
+}
+
 LineReader::LineReader(ByteSource bytes, std::string encoding, std::string source)
     : bytes_(std::move(bytes)),
       encoding_(std::move(encoding)),
       source_(std::move(source)),
       converter_(iconv_open("UTF-8", encoding_.c_str())) {
-  if (reinterpret_cast<std::intptr_t>(converter_) == -1) {
+  // To iconv, the empty name is the locale's encoding.
+  if (const std::string name = iconv_spelling(encoding_); !is_open(converter_) && !name.empty()) {
+    converter_ = iconv_open("UTF-8", name.c_str());
+  }
+  if (!is_open(converter_)) {
     throw InputError(fmt::format("--encoding {} is not known. Try UTF-8, UTF-16 or windows-1252; `iconv -l` lists all.",
                                  in_quotes(encoding_)));
   }
@@ -36,7 +71,7 @@ LineReader::~LineReader() { iconv_close(converter_); }
 void LineReader::refuse_bytes() const {
   throw InputError(fmt::format(
       "{}: these bytes are not {} text. Name the file's encoding, as in --encoding windows-1252 or --encoding UTF-16. "
-      "A workbook or a compressed file must first be saved as CSV.",
+      "If it is not text at all, save the table as CSV or .xlsx.",
       line_place(source_, line_ + 1), printable(encoding_)));
 }
 
@@ -74,10 +109,7 @@ std::optional<std::string_view> LineReader::next() {
       if (text_[start_] == '\n') ++start_;
     }
     length += std::strcspn(text_.c_str() + start_ + length, "\r\n");
-    if (length > kMaxLineBytes) {
-      throw InputError(fmt::format("{}: the line is longer than the limit of {} bytes. Is this a table of text?",
-                                   line_place(source_, line_ + 1), kMaxLineBytes));
-    }
+    check_line_bytes(source_, line_ + 1, length);
     if (start_ + length < text_.size() || !decode_more()) break;
   }
   std::string_view line(text_.data() + start_, length);
@@ -90,7 +122,7 @@ std::optional<std::string_view> LineReader::next() {
   }
   constexpr std::string_view kByteOrderMark = "\uFEFF";
   if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
-  ++line_;
+  check_table_lines(source_, ++line_);
   return line;
 }
 

@@ -10,14 +10,17 @@
 
 namespace evinet {
 
-/// Fills the start of a buffer with the next bytes and says how many. 0 is the end.
+/// Fills a buffer with the next bytes and says how many. Only the end leaves room in it.
 using ByteSource = std::function<std::size_t(std::span<char>)>;
 
 /// "mixes.csv, line 14", to start a message.
 [[nodiscard]] std::string line_place(std::string_view source, std::int64_t line);
 
-/// Throws InputError if a table of so many bytes is past the limit.
+// Each throws InputError if so many are past their limit.
 void check_table_bytes(std::string_view source, std::uint64_t bytes);
+void check_unpacked_bytes(std::string_view source, std::uint64_t bytes);
+void check_table_lines(std::string_view source, std::int64_t lines);
+void check_line_bytes(std::string_view source, std::int64_t line, std::size_t bytes);
 
 /// Turns bytes into lines of UTF-8, a piece at a time.
 class LineReader {

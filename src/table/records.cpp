@@ -23,11 +23,7 @@ RecordSplitter::~RecordSplitter() { csv_free(&parser_); }
 void RecordSplitter::add_cell(std::string_view cell) {
   const auto is_graphic = [](char c) { return c > ' ' && c <= '~'; };
   if (!cell.empty() && !(is_graphic(cell.front()) && is_graphic(cell.back()))) cell = trimmed(cell);
-  record_.cells.push_back(cell);
-  if (!cell.empty()) {
-    ++record_.filled;
-    record_.used = record_.size();
-  }
+  record_.add(cell);
 }
 
 void RecordSplitter::split_unquoted(std::string_view text) {
@@ -39,7 +35,47 @@ void RecordSplitter::split_unquoted(std::string_view text) {
   add_cell(text);
 }
 
+RecordSplitter::Shape RecordSplitter::shape_of(std::string_view text) const {
+  int cells = 0;
+  bool lone_quote = false;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::size_t end = std::min(text.find(delimiter_, start), text.size());
+    const std::string_view cell = trimmed(text.substr(start, end - start));
+    if (!cell.empty() || delimiter_ != kBlanks) ++cells;
+    lone_quote = lone_quote || cell == "\"";
+    start = end + 1;
+  }
+  // Other cells may hold the delimiter within their quotes, so more is no sign of anything.
+  if (cells_above_ == 0 || cells < cells_above_) return Shape::other;
+  return lone_quote ? Shape::row_with_lone_quote : Shape::row;
+}
+
+/// For a record that has quotes and has just ended with the line `last`.
+void RecordSplitter::check_quotes(std::string_view last, std::int64_t line) {
+  if (line == record_.line) {
+    if (record_.size() < cells_above_ && shape_of(last) == Shape::row_with_lone_quote) refuse_lone_quote();
+  } else if (first_shape_ != Shape::other) {
+    const Shape last_shape = shape_of(last);
+    if (first_shape_ == Shape::row_with_lone_quote && last_shape == first_shape_) refuse_lone_quote();
+    record_.joins_rows = last_shape != Shape::other && cells_above_ > 1;
+  }
+}
+
+const Record* RecordSplitter::close_record() {
+  if (record_.filled > 0) cells_above_ = record_.size();
+  first_shape_ = Shape::other;
+  return &record_;
+}
+
+void RecordSplitter::refuse_lone_quote() const {
+  throw LoneQuoteError(fmt::format(
+      "{}: a lone quote (\") opens a cell here, which would swallow the cells after it. If it means \"same as above\", "
+      "write the value out; to keep it as text, write \"\"\"\".",
+      line_place(source_, record_.line)));
+}
+
 void RecordSplitter::refuse_quote() const {
+  if (first_shape_ == Shape::row_with_lone_quote) refuse_lone_quote();
   throw InputError(fmt::format(
       "{}: a quote opens a cell here and is not properly closed. Close it, or write a quote inside a cell twice.",
       line_place(source_, record_.line)));
@@ -47,14 +83,12 @@ void RecordSplitter::refuse_quote() const {
 
 const Record* RecordSplitter::feed(std::string_view text, std::int64_t line) {
   if (!open_) {
-    record_.cells.truncate(0);
-    record_.line = line;
-    record_.filled = record_.used = 0;
+    record_.restart(line);
     record_bytes_ = 0;
     // libcsv would spend a quarter of all reading time to find that most lines need nothing of it.
     if (delimiter_ != kBlanks && text.find('"') == std::string_view::npos) {
       split_unquoted(text);
-      return &record_;
+      return close_record();
     }
   }
   line_text_.assign(text).push_back('\n');
@@ -74,7 +108,13 @@ const Record* RecordSplitter::feed(std::string_view text, std::int64_t line) {
     if (csv_error(&parser_) == CSV_ENOMEM) throw std::bad_alloc();
     refuse_quote();
   }
-  return open_ ? nullptr : &record_;
+  const std::string_view plain(line_text_.data(), text.size());
+  if (open_) {
+    if (line == record_.line) first_shape_ = shape_of(plain);
+    return nullptr;
+  }
+  check_quotes(plain, line);
+  return close_record();
 }
 
 void RecordSplitter::finish() const {

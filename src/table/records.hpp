@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "evinet/error.hpp"
 #include "table/cells.hpp"
 
 namespace evinet {
@@ -18,11 +19,30 @@ struct Record {
   Cells cells;            ///< Without quotes and padding.
   int filled = 0;         ///< Cells that are not empty.
   int used = 0;           ///< Cells up to the last that is not empty.
+  bool joins_rows = false;  ///< It spans lines, of which the first and the last would each make a row.
+
+  void restart(std::int64_t start) {
+    cells.truncate(0);
+    line = start;
+    filled = used = 0;
+    joins_rows = false;
+  }
+  void add(std::string_view cell) {
+    cells.push_back(cell);
+    if (cell.empty()) return;
+    ++filled;
+    used = size();
+  }
 
   [[nodiscard]] int size() const { return cells.size(); }
   /// Empty past the end.
   [[nodiscard]] std::string_view operator[](int index) const { return index < size() ? cells[index] : ""; }
   [[nodiscard]] bool is_comment() const { return (*this)[0].starts_with('#'); }
+};
+
+/// A row has a quote for a cell, as people write "same as above".
+struct LoneQuoteError : InputError {
+  using InputError::InputError;
 };
 
 /// Splits lines into records.
@@ -40,9 +60,16 @@ class RecordSplitter {
   void finish() const;
 
  private:
+  /// What a line would be if its quotes were plain text.
+  enum class Shape { other, row, row_with_lone_quote };
+
+  [[nodiscard]] Shape shape_of(std::string_view text) const;
+  void check_quotes(std::string_view last, std::int64_t line);
+  const Record* close_record();
   void add_cell(std::string_view cell);
   void split_unquoted(std::string_view text);
   [[noreturn]] void refuse_quote() const;
+  [[noreturn]] void refuse_lone_quote() const;
 
   csv_parser parser_{};
   char delimiter_;
@@ -50,6 +77,8 @@ class RecordSplitter {
   std::string line_text_;
   Record record_;
   std::size_t record_bytes_ = 0;
+  int cells_above_ = 0;  ///< In the last record that was not empty.
+  Shape first_shape_ = Shape::other;  ///< Of an open record.
   bool open_ = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "evinet/error.hpp"
 #include "table/dates.hpp"
@@ -12,12 +13,6 @@ namespace evinet {
 namespace {
 
 std::int64_t last_regular_line(const Sample& sample) { return sample.records[sample.regular.back()].line; }
-
-int values_in(const Record& record) {
-  int count = 0;
-  for (int cell = 0; cell < record.size(); ++cell) count += is_value(record[cell]) ? 1 : 0;
-  return count;
-}
 
 /// Whether blanks make a better table than `other`. They part words too, so they must earn it.
 bool blanks_win(const Sample& blanks, const Sample& other) {
@@ -51,17 +46,21 @@ bool is_one_named_column(const Head& head, const Sample& sample) {
 
 bool is_value(std::string_view cell) { return is_number(cell) || is_date(cell) || parse_time(cell); }
 
-Sample split_head(const Head& head, char delimiter) {
-  Sample sample{.delimiter = delimiter};
-  RecordSplitter splitter(delimiter, head.source);
-  try {
-    for (std::size_t index = 0; index < head.lines.size(); ++index) {
-      const Record* record = splitter.feed(head.lines[index], head.first_line + static_cast<std::int64_t>(index));
-      if (record != nullptr && record->filled > 0) sample.records.push_back(*record);
-      if (record != nullptr && record->size() > kMaxColumns) break;
-    }
-  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): reading meets it again if this delimiter is chosen.
-  }
+int values_in(const Record& record) {
+  int count = 0;
+  for (int cell = 0; cell < record.size(); ++cell) count += is_value(record[cell]) ? 1 : 0;
+  return count;
+}
+
+bool head_has_room(std::size_t lines, std::size_t bytes) {
+  constexpr std::size_t kHeadLines = 1000;
+  constexpr std::size_t kHeadBytes = 1 << 18;
+  constexpr std::size_t kLeastLines = 8;
+  return lines < kHeadLines && (bytes < kHeadBytes || lines < kLeastLines);
+}
+
+Sample sample_of(std::vector<Record> records, char delimiter) {
+  Sample sample{.delimiter = delimiter, .records = std::move(records)};
   std::map<int, std::int64_t> cells_by_size;
   for (std::size_t index = 0; index < sample.records.size(); ++index) {
     // Neither a long remark nor a long list of settings must outweigh the rows below it.
@@ -79,12 +78,33 @@ Sample split_head(const Head& head, char delimiter) {
   return sample;
 }
 
+Sample split_head(const Head& head, char delimiter) {
+  std::vector<Record> records;
+  bool lone_quote = false;
+  RecordSplitter splitter(delimiter, head.source);
+  try {
+    for (std::size_t index = 0; index < head.lines.size(); ++index) {
+      const Record* record = splitter.feed(head.lines[index], head.first_line + static_cast<std::int64_t>(index));
+      if (record != nullptr && record->filled > 0) records.push_back(*record);
+      if (record != nullptr && record->size() > kMaxColumns) break;
+    }
+    if (head.is_all) splitter.finish();
+  } catch (const InputError& error) {  // Reading meets it again if this delimiter is chosen.
+    lone_quote = dynamic_cast<const LoneQuoteError*>(&error) != nullptr;
+  }
+  Sample sample = sample_of(std::move(records), delimiter);
+  sample.lone_quote = lone_quote;
+  return sample;
+}
+
 Sample split_head(const Head& head) {
   Sample best;
   for (const char delimiter : {'\t', ';', ',', '|'}) {  // On a tie, the one that is rarer inside cells.
     const auto holds_it = [&](const std::string& line) { return line.find(delimiter) != std::string::npos; };
     if (std::ranges::none_of(head.lines, holds_it)) continue;
     Sample sample = split_head(head, delimiter);
+    // Rows that are sound up to a lone quote must not lose to a wrong delimiter that never meets it.
+    if (sample.lone_quote && sample.width > 1 && sample.regular.size() == sample.records.size()) return sample;
     if (sample.width > 1 && sample.regular.size() > best.regular.size()) best = std::move(sample);
   }
   if (Sample blanks = split_head(head, kBlanks); blanks_win(blanks, best)) best = std::move(blanks);

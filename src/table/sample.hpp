@@ -1,5 +1,6 @@
 #pragma once
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,6 +14,7 @@ struct Head {
   std::string source;
   std::int64_t first_line = 1;
   std::vector<std::string> lines;
+  bool is_all = false;  ///< The file ends with them.
 };
 
 /// The head, split at one delimiter.
@@ -21,7 +23,17 @@ struct Sample {
   std::vector<Record> records;  ///< Those that are not empty.
   int width = 1;                ///< The size of record that accounts for the most cells; 1 only if none is wider.
   std::vector<int> regular;     ///< The records of that size.
+  bool lone_quote = false;      ///< One that stands for a cell has cut it short.
+
+  /// The later half of the regular records, which lies clear of titles.
+  [[nodiscard]] std::span<const int> body() const { return std::span(regular).subspan(regular.size() / 2); }
 };
+
+/// Whether a head of so many lines and bytes needs more to see past the titles.
+[[nodiscard]] bool head_has_room(std::size_t lines, std::size_t bytes);
+
+/// Records that are not empty, as a sample.
+[[nodiscard]] Sample sample_of(std::vector<Record> records, char delimiter);
 
 [[nodiscard]] Sample split_head(const Head& head, char delimiter);
 
@@ -30,5 +42,6 @@ struct Sample {
 
 /// Whether a cell is a number, a date or a time.
 [[nodiscard]] bool is_value(std::string_view cell);
+[[nodiscard]] int values_in(const Record& record);
 
 }  // namespace evinet

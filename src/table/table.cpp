@@ -54,7 +54,7 @@ Table table_from(std::vector<NamedColumn> columns, std::string source, const Rea
 }  // namespace
 
 std::string TableData::place(int row) const {
-  return from_file ? line_place(source, lines.at(row)) : fmt::format("{}, row {}", source, lines.at(row));
+  return from_file ? line_place(whole_place(), lines.at(row)) : fmt::format("{}, row {}", source, lines.at(row));
 }
 
 void check_table_shape(const std::string& place, std::int64_t rows, std::int64_t columns) {
@@ -99,20 +99,16 @@ std::optional<int> Table::find(std::string_view name) const {
 
 int Table::column(std::string_view name) const {
   if (const auto found = find(name)) return *found;
-  constexpr int kMostListed = 12;
   std::vector<std::string> names;
-  std::string listed;
-  for (const Column& column : data_->columns) {
-    if (names.size() < kMostListed) listed += (names.empty() ? "" : ", ") + in_quotes(column.name);
-    names.push_back(column.name);
-  }
+  names.reserve(columns());
+  for (const Column& column : data_->columns) names.push_back(column.name);
   std::string advice = suggestion(name, names);
   if (advice.empty() && !names.empty()) {
-    advice = fmt::format(" Its columns are {}{}.", listed,
-                         columns() > kMostListed ? fmt::format(" and {} more", columns() - kMostListed) : "");
-    if (data_->from_file) advice += " If those are not its names, see --header, --skip and --delimiter.";
+    advice = fmt::format(" Its columns are {}.", quoted_list(names));
+    const char* options = data_->sheet.empty() ? "--header, --skip and --delimiter" : "--sheet, --header and --skip";
+    if (data_->from_file) advice += fmt::format(" If those are not its names, see {}.", options);
   }
-  throw InputError(fmt::format("{} has no column {}.{}", source(), in_quotes(name), advice));
+  throw InputError(fmt::format("{} has no column {}.{}", data_->whole_place(), in_quotes(name), advice));
 }
 
 std::string Table::text(int row, int column) const {
@@ -134,6 +130,7 @@ std::span<const double> Table::numbers(int column) const {
 Table Table::select_rows(std::span<const int> rows) const {
   check_table_shape(source(), std::ssize(rows), columns());
   TableData selected{.source = source(),
+                     .sheet = data_->sheet,
                      .from_file = data_->from_file,
                      .numbered = data_->numbered,
                      .missing_codes = data_->missing_codes,

@@ -21,13 +21,14 @@ struct Column {
   ColumnKind kind = ColumnKind::number;  ///< That of most of its cells.
   Cells cells;                           ///< May be empty if `values` tell all.
   std::vector<double> values;            ///< Empty for a category.
-  Decimal decimal = Decimal::unknown;
+  Decimal decimal = Decimal::unknown;  ///< A workbook sets it before typing, where a column has stored fractions.
   DateOrder date_order = DateOrder::unknown;
   bool counter = false;  ///< It numbers the rows, and has no name or one such as "id".
 };
 
 struct TableData {
   std::string source;
+  std::string sheet;  ///< For a workbook, the file and the sheet, to start a message.
   bool from_file = false;
   bool numbered = false;  ///< It has no header, so each column's name is its position.
   std::vector<Column> columns;
@@ -37,6 +38,7 @@ struct TableData {
   std::multimap<std::string, int> by_folded_name;
 
   [[nodiscard]] int rows() const { return static_cast<int>(lines.size()); }
+  [[nodiscard]] const std::string& whole_place() const { return sheet.empty() ? source : sheet; }
   [[nodiscard]] std::string place(int row) const;
 };
 

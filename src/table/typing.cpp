@@ -96,9 +96,12 @@ void read_numbers(TableData& data, const CellStyle& style) {
     Column& column = data.columns[index];
     if (column.cells.size() == 0) continue;
     const MarkEvidence& found = evidence[index] = survey_numbers(column);
-    points = points || shown_mark(found) == Decimal::point;
-    commas = commas || shown_mark(found) == Decimal::comma;
-    column.decimal = style.decimal != Decimal::unknown ? style.decimal : shown_mark(found);
+    // A workbook's own numbers say nothing of how its text spells them.
+    if (column.decimal == Decimal::unknown) {
+      points = points || shown_mark(found) == Decimal::point;
+      commas = commas || shown_mark(found) == Decimal::comma;
+      column.decimal = style.decimal != Decimal::unknown ? style.decimal : shown_mark(found);
+    }
     const bool settled =
         found.plain && (column.decimal == Decimal::point || (found.points == 0 && !found.doubtful_point));
     const bool labels = found.points > 0 && column.cells.bytes() <= 4 * column.values.size();  // Such as 0.0 and 1.0.

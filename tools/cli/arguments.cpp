@@ -129,7 +129,8 @@ class Command {
       read.header = given == "yes";
     };
     for (CLI::Option* option :
-         {text("--encoding", "NAME", "As iconv names it, such as windows-1252 [default: " + read.encoding + "]",
+         {text("--sheet", "NAME", "The sheet of an .xlsx workbook; the first unless given", read.sheet),
+          text("--encoding", "NAME", "Of text, such as windows-1252 or latin-1 [default: " + read.encoding + "]",
                read.encoding),
           text("--delimiter", "CHAR", "One character, tab or space", read.delimiter),
           text("--decimal", "CHAR", "The decimal mark: a point or a comma", read.decimal),
@@ -139,7 +140,7 @@ class Command {
           list("--missing", "TEXT,...", "More cells that mean no value, such as -999", read.missing)}) {
       option->group("Reading the table (as the table shows, unless given)");
     }
-    return text("TABLE", "", fmt::format("{}, or - for standard input", help), arguments_.table);
+    return text("TABLE", "", fmt::format("{}: text, .xlsx or .gz, or - for standard input", help), arguments_.table);
   }
 
   CLI::Option* fit_option(const OptionInfo& option, const std::string& help) {
