@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
-# Builds the libFuzzer targets and runs each for SECONDS: tools/fuzz.sh SECONDS [table] [model] [checkpoint]
+# Builds the libFuzzer targets and runs each for SECONDS: tools/fuzz.sh SECONDS [table] [workbook] [model] [checkpoint]
 # Needs clang++ (or $CLANGXX) with its libFuzzer and OpenMP headers, and the ordinary build in build/ (or
 # $EVINET_BUILD), which makes the seed files and supplies the code that reads no input. Findings go to build-fuzz/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-seconds=${1:?usage: tools/fuzz.sh SECONDS [table] [model] [checkpoint]}
+seconds=${1:?usage: tools/fuzz.sh SECONDS [table] [workbook] [model] [checkpoint]}
 shift
 targets=("$@")
-[[ $# -gt 0 ]] || targets=(table model checkpoint)
+[[ $# -gt 0 ]] || targets=(table workbook model checkpoint)
 build=$(realpath "${EVINET_BUILD:-build}")
 out="build-fuzz"
 mkdir -p $out
@@ -34,8 +34,13 @@ for target in "${targets[@]}"; do
   mkdir -p "$corpus"
   case $target in
     table)
-      compile table src/table/*.cpp src/base/words.cpp tests/fuzz/table.cpp
-      cp tests/fuzz/seeds/* "$corpus"
+      compile table src/table/*.cpp src/table/workbook/{package,xml}.cpp src/base/words.cpp tests/fuzz/table.cpp
+      cp tests/fuzz/seeds/*.{csv,txt} tests/table/fixtures/xlsxwriter-formulas.xlsx "$corpus"
+      gzip -n <tests/fuzz/seeds/mixed.csv >"$corpus/mixed.csv.gz"
+      ;;
+    workbook)
+      compile workbook src/table/workbook/*.cpp src/table/{reader,rows}.cpp tests/fuzz/workbook.cpp
+      cp tests/fuzz/seeds/workbook.parts "$corpus"
       ;;
     model)
       compile model src/model/{model,model_file,predictive,check_model,predict,summary,print_*}.cpp src/base/bytes.cpp \
@@ -55,7 +60,7 @@ for target in "${targets[@]}"; do
       ;;
   esac
   "${compiler[@]}" -fsanitize=fuzzer,$sanitizers "$out/$target.o" -o "$out/$target" \
-    -L"$build" -Wl,-rpath,"$build" -levinet -lfmt -lcsv -lutf8proc -lsodium -l:libgomp.so.1
+    -L"$build" -Wl,-rpath,"$build" -levinet -lfmt -lcsv -lexpat -lzip -lz -lutf8proc -lsodium -l:libgomp.so.1
   "$out/$target" "$corpus" -max_total_time="$seconds" -timeout=120 -report_slow_units=120 -dict=tests/fuzz/words.dict -verbosity=0 \
     -print_final_stats=1 -artifact_prefix="$out/finding-$target-"
 done

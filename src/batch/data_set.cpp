@@ -124,8 +124,8 @@ std::vector<std::filesystem::path> DataSet::files() const {
 
 const std::vector<std::string>& data_setting_names() {
   static const std::vector<std::string> names = [] {
-    std::vector<std::string> all = {"name",      "table",       "test_table", "folds",
-                                    "fold_file", "fold_column", "splits",     "first", "test_sheet"};
+    std::vector<std::string> all = {"name",        "table",  "test_table", "folds",     "fold_file",
+                                    "fold_column", "splits", "first",      "test_sheet"};
     const ReadOptions read;
     read_fields(read, [&](const char* name, const auto&) { all.emplace_back(name); });
     return all;

@@ -40,6 +40,8 @@ constexpr auto kSignatures = std::to_array<Signature>({
     {"an R .RData file", "RDX3\nX\n"},
     {"an SPSS file", "@(#) ", 4},
     {"a Stata file", "<stata_dta>"},
+    {"a Stata file", "r\x02\x01\0"sv},
+    {"a Stata file", "s\x02\x01\0"sv},
     {"a SAS file", "\xC2\xEA\x81\x60\xB3\x14\x11\xCF", 12},
     {"an SQLite database", "SQLite format 3\0"sv},
     {"a PDF document", "%PDF-"},

@@ -66,7 +66,7 @@ class HeaderSearch {
       if (!best && may_be_setting(index)) continue;
       if (!names_columns(index) && !(data && options_.header)) break;
       if (!best || replaces(index, *best)) best = index;
-      if (data && !record.is_comment()) break;
+      if (data && !record.is_comment() && !may_be_title(index)) break;
     }
     return best;
   }
@@ -105,7 +105,8 @@ class HeaderSearch {
     const std::string_view first = records_[sample_.regular[0]][0];
     const std::string_view second = records_[sample_.regular[1]][0];
     if (first == "1" && second == "2") return true;
-    return !columns_.holds_values(0) && header.size() > 1 && recurring_cells(sample_.regular[0], 1, sample_.regular[0] + 1) == 0 &&
+    return !columns_.holds_values(0) && header.size() > 1 &&
+           recurring_cells(sample_.regular[0], 1, sample_.regular[0] + 1) == 0 &&
            (sample_.delimiter == kBlanks || sample_.delimiter == '\t') &&
            header.line + 1 == records_[sample_.regular[0]].line && &header == records_.data();
   }
@@ -145,8 +146,7 @@ class HeaderSearch {
   /// A title fills few cells. But so does the header ",y", of an index and one column.
   [[nodiscard]] bool is_sparse(const Record& record) const {
     return 2 * record.filled <= filled_columns_ && record.filled < std::max(2, body_columns_) &&
-           !(filled_columns_ == 2 && record[0].empty()) &&
-           !omits_row_names(record);
+           !(filled_columns_ == 2 && record[0].empty()) && !omits_row_names(record);
   }
 
   /// Such as "Rows,300", if a record of names follows.
@@ -159,6 +159,14 @@ class HeaderSearch {
       if (set_apart) return has_only_words(later);
     }
     return false;
+  }
+
+  /// A logger's title has its serial number and the like, and then come names and units.
+  [[nodiscard]] bool may_be_title(int index) const {
+    if (!has_only_words(index + 1) || !has_only_words(index + 2)) return false;
+    const Record& names = records_[index + 1];
+    return values_in(records_[index]) > 0 && values_in(names) == 0 && names.filled >= body_columns_ &&
+           !looks_like_units(names);
   }
 
   [[nodiscard]] bool names_columns(int index) const {
@@ -175,11 +183,7 @@ class HeaderSearch {
     const Record& old = records_[earlier];
     if (has_own_hash(old) || (old.is_comment() && old[0] != "#")) return true;
     const Record& next = records_[later];
-    // A logger's title has its serial number and the like, and then come names and units.
-    if (values_in(old) > 0 && values_in(next) == 0 && next.filled >= body_columns_ && !looks_like_units(next) &&
-        has_only_words(later + 1)) {
-      return true;
-    }
+    if (later == earlier + 1 && may_be_title(earlier)) return true;
     if (next.filled != old.filled) return next.filled > old.filled;
     // A title of as many words as there are columns, or a setting such as "Operator,Bob", fills the width by chance.
     const bool by_chance = sample_.delimiter == kBlanks || filled_columns_ == 2;

@@ -4,7 +4,7 @@
 /// Limits on a table and its encoding. docs/limits.md states them to users.
 namespace evinet {
 
-inline constexpr std::int64_t kMaxTableBytes = 4'000'000'000;  // Offsets into a column's text are 32 bits wide.
+inline constexpr std::int64_t kMaxTableBytes = 4'000'000'000;     // Offsets into a column's text are 32 bits wide.
 inline constexpr std::int64_t kMaxUnpackedBytes = 1'000'000'000;  // A megabyte of gzip can hold as much.
 inline constexpr int kMaxWorkbookItems = 10'000;
 inline constexpr int kMaxXmlDepth = 100;

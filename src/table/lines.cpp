@@ -36,13 +36,15 @@ void check_table_bytes(std::string_view source, std::uint64_t bytes) {
 
 void check_unpacked_bytes(std::string_view source, std::uint64_t bytes) {
   if (bytes <= kMaxUnpackedBytes) return;
-  throw InputError(fmt::format("{} unpacks to more than the limit of {} bytes. Give the table as plain CSV, or split it.",
-                               source, kMaxUnpackedBytes));
+  throw InputError(
+      fmt::format("{} unpacks to more than the limit of {} bytes. Give the table as plain CSV, or split it.", source,
+                  kMaxUnpackedBytes));
 }
 
 void check_table_lines(std::string_view source, std::int64_t lines) {
   if (lines <= kMaxLines) return;
-  throw InputError(fmt::format("{} has more than the limit of {} lines. Delete its empty lines, or split it.", source, kMaxLines));
+  throw InputError(
+      fmt::format("{} has more than the limit of {} lines. Delete its empty lines, or split it.", source, kMaxLines));
 }
 
 void check_line_bytes(std::string_view source, std::int64_t line, std::size_t bytes) {

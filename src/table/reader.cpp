@@ -73,7 +73,8 @@ TableData text_rows(ByteSource bytes, const ReadOptions& options, CellStyle& sty
   while (const auto text = lines.next()) take(*text, lines.line());
   splitter.finish();
   TableData data = std::move(rows).finish();
-  if (options.sheet) data.notes.push_back(fmt::format("{} is text and not a workbook, so --sheet does nothing.", source));
+  if (options.sheet)
+    data.notes.push_back(fmt::format("{} is text and not a workbook, so --sheet does nothing.", source));
   return data;
 }
 
@@ -102,7 +103,8 @@ TableData workbook_rows(const ByteSource& bytes, const ReadOptions& options, con
                         const std::string& source) {
   const bool commas = style.decimal == Decimal::comma;
   const Sheet sheet = read_workbook(bytes, options.sheet, commas ? ',' : '.', source);
-  const std::string others = sheet.others.empty() ? "" : fmt::format(" The workbook also has {}; choose with --sheet.", sheet.others);
+  const std::string others =
+      sheet.others.empty() ? "" : fmt::format(" The workbook also has {}; choose with --sheet.", sheet.others);
   TableData data;
   try {
     data = sheet_rows(sheet, options, style);

@@ -15,10 +15,10 @@ inline constexpr char kNoDelimiter = '\0';  ///< The table has one column.
 
 /// The cells of one line, or of several where a quoted cell holds line ends.
 struct Record {
-  std::int64_t line = 0;  ///< Where it starts.
-  Cells cells;            ///< Without quotes and padding.
-  int filled = 0;         ///< Cells that are not empty.
-  int used = 0;           ///< Cells up to the last that is not empty.
+  std::int64_t line = 0;    ///< Where it starts.
+  Cells cells;              ///< Without quotes and padding.
+  int filled = 0;           ///< Cells that are not empty.
+  int used = 0;             ///< Cells up to the last that is not empty.
   bool joins_rows = false;  ///< It spans lines, of which the first and the last would each make a row.
 
   void restart(std::int64_t start) {
@@ -77,7 +77,7 @@ class RecordSplitter {
   std::string line_text_;
   Record record_;
   std::size_t record_bytes_ = 0;
-  int cells_above_ = 0;  ///< In the last record that was not empty.
+  int cells_above_ = 0;               ///< In the last record that was not empty.
   Shape first_shape_ = Shape::other;  ///< Of an open record.
   bool open_ = false;
 };

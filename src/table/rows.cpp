@@ -48,7 +48,9 @@ void RowCollector::add(const Record& record) {
 void RowCollector::follow_footer(const Record& record, bool whole) {
   const Tally tally = layout_.value_columns.tally(record);
   const bool sparse = 2 * record.filled <= width();
-  if (whole && (tally.values > tally.words || (tally.words == 0 && !sparse))) return take_footer_as_rows();
+  // Within a legend, a name and a number are one more entry.
+  const bool entry = footer_.has_words && sparse && record.filled <= 2;
+  if (whole && !entry && (tally.values > tally.words || (tally.words == 0 && !sparse))) return take_footer_as_rows();
   if (footer_.lines.count == 0) {
     const bool remark = !whole && record.size() == 1 && !is_value(record[0]);
     const bool legend = after_gap_ && (tally.values == 0 || (tally.words > 0 && (sparse || !whole)));
@@ -59,6 +61,7 @@ void RowCollector::follow_footer(const Record& record, bool whole) {
     footer_ = {.rows_above = data_.rows(), .empty_above = empty_, .doubtful = whole && tally.words == 0};
   }
   footer_.lines.add(record.line);
+  footer_.has_words = footer_.has_words || tally.words > 0;
   if (!whole && footer_.misfit_line == 0) {
     footer_.misfit_line = record.line;
     footer_.misfit_cells = record.size();
@@ -99,9 +102,10 @@ TableData RowCollector::finish() && {
   note(remarks_, "remark");
   note(footer_.lines, "remark", " below the table");
   if (joined_.count > 0) {
-    data_.notes.push_back(fmt::format(
-        "{}: a quote joins lines that look like rows into one cell{}. If they are rows, delete the quote.",
-        line_place(data_.source, joined_.first), joined_.count > 1 ? fmt::format(" (as do {} more)", joined_.count - 1) : ""));
+    data_.notes.push_back(
+        fmt::format("{}: a quote joins lines that look like rows into one cell{}. If they are rows, delete the quote.",
+                    line_place(data_.source, joined_.first),
+                    joined_.count > 1 ? fmt::format(" (as do {} more)", joined_.count - 1) : ""));
   }
   return std::move(data_);
 }
@@ -113,10 +117,10 @@ void RowCollector::note(Lines passed, std::string_view noun, std::string_view wh
 }
 
 void RowCollector::refuse_width(std::int64_t line, int cells) const {
-  throw InputError(fmt::format(
-      "{} has {}, but the table has {}. {}, or name the delimiter with --delimiter.", line_place(data_.source, line),
-      counted(cells, "cell"), counted(width(), "column"),
-      cells > width() ? "Put quotes around cells that hold the delimiter" : "Complete or delete the line"));
+  throw InputError(
+      fmt::format("{} has {}, but the table has {}. {}, or name the delimiter with --delimiter.",
+                  line_place(data_.source, line), counted(cells, "cell"), counted(width(), "column"),
+                  cells > width() ? "Put quotes around cells that hold the delimiter" : "Complete or delete the line"));
 }
 
 }  // namespace evinet

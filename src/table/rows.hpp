@@ -38,6 +38,7 @@ class RowCollector {
     Lines empty_above;
     std::int64_t misfit_line = 0;  ///< The first that cannot be a row; 0 if there is none.
     int misfit_cells = 0;
+    bool has_words = false;  ///< In a column of values.
     bool doubtful = false;  ///< It starts with what may be a row that lacks its values.
   };
 

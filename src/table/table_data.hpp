@@ -21,7 +21,7 @@ struct Column {
   ColumnKind kind = ColumnKind::number;  ///< That of most of its cells.
   Cells cells;                           ///< May be empty if `values` tell all.
   std::vector<double> values;            ///< Empty for a category.
-  Decimal decimal = Decimal::unknown;  ///< A workbook sets it before typing, where a column has stored fractions.
+  Decimal decimal = Decimal::unknown;    ///< A workbook sets it before typing, where a column has stored fractions.
   DateOrder date_order = DateOrder::unknown;
   bool counter = false;  ///< It numbers the rows, and has no name or one such as "id".
 };

@@ -122,6 +122,40 @@ TEST_F(Cli, AColumnsNameMayHoldACommaAndAModelMayGoThroughAPipe) {
   EXPECT_HAS(output("predict m.json units.csv --keep 'a, m'"), R"("a, m","y, kg_mean")");
 }
 
+TEST_F(Cli, ARepeatedListKeepsANameThatEndsInABackslash) {
+  const std::string table = work.read("t.csv");
+  work.write("dirs.csv", R"(dir\,b,y)" + table.substr(table.find('\n')));
+  output(R"(fit dirs.csv --inputs 'dir\' --inputs b --out m.json)" + kLinear);
+  EXPECT_HAS(output(R"(predict m.json dirs.csv --keep 'dir\' --keep y)"), R"(dir\,y,y_mean,)");
+}
+
+TEST_F(Cli, OutputToAnOpenFileIsAppendedAsTheShellAsked) {
+  output("fit t.csv --out m.json" + kLinear);
+  const std::string csv = output("predict m.json t.csv");
+  fs::create_symlink("/dev/stdout", work.path("link"));
+  for (const std::string out : {"link >>log", "/dev/fd/1 >>log", "/dev/stderr 2>>log", "/proc/self/fd/5 5>>log"}) {
+    work.write("log", "older\n");
+    output("predict m.json t.csv --out " + out);
+    EXPECT_EQ(work.read("log"), "older\n" + csv) << out;
+  }
+  EXPECT_EQ(Json::parse(output("fit t.csv --out link" + kLinear))["format"], "evinet-model");
+}
+
+TEST_F(Cli, EveryCommandReadsAWorkbooksSheetAndGzip) {
+  fs::copy("tests/table/fixtures/libreoffice-1904.xlsx", work.path("b.xlsx"));
+  fs::copy("tests/table/fixtures/later.csv", work.path("later.csv"));
+  const std::string sheet = " b.xlsx --sheet Später";
+  output("fit" + sheet + " --out m.json" + kLinear);
+  output("fit later.csv --out plain.json" + kLinear);
+  const std::string csv = output("predict plain.json later.csv");
+  EXPECT_EQ(output("predict m.json" + sheet), csv);
+  EXPECT_EQ(output("predict m.json - --sheet Später <b.xlsx"), csv);
+  EXPECT_EQ(run("predict m.json later.csv.gz", "gzip -k later.csv;").out, csv);
+  EXPECT_EQ(output("evaluate m.json" + sheet), output("evaluate m.json later.csv"));
+  EXPECT_EQ(Json::parse(output("cv --folds 4 --json" + sheet + kLinear))["splits"][0]["train_rows"], 3);
+  EXPECT_HAS(output("report m.json --out -" + sheet), "4 rows");
+}
+
 TEST_F(Cli, CrossValidates) {
   const Json result = Json::parse(output("cv t.csv --folds 3 --json" + kLinear));
   ASSERT_EQ(result["splits"].size(), 3);
@@ -150,6 +184,7 @@ TEST_F(Cli, BadInputGivesStatusTwoAndChangesNoFile) {
   output("fit t.csv --out m.json" + kLinear);
   work.write("bad.csv", work.read("t.csv") + "0.5,16 kg,1\n");
   work.write("cut.json", work.read("m.json").substr(0, 300));
+  work.write("deep.json", std::string(17, '[') + std::string(17, ']'));
   work.write("old", "older");
   fs::create_symlink("t.csv", work.path("link.csv"));
   const std::string table = work.read("t.csv");
@@ -176,6 +211,7 @@ TEST_F(Cli, BadInputGivesStatusTwoAndChangesNoFile) {
       {"predict m.json t.csv --out old --level 95", "--level"},
       {"predict cut.json t.csv --out old", "damaged"},
       {"predict t.csv m.json --out old", "not an Evinet model"},
+      {"show deep.json", "more than the limit of 16 levels"},
       {"predict - -", "only once"},
       {"export m.json --to fortran --out old", "fortran"},
       {"cv t.csv --folds 1" + kLinear, "--folds"},
@@ -217,15 +253,22 @@ TEST_F(Cli, AFullDiskOrAClosedPipeIsAnErrorThatLeavesOlderFilesWhole) {
   EXPECT_HAS(closed.err, "Broken pipe");
 }
 
-TEST_F(Cli, ATablesControlCharactersDoNotReachTheTerminal) {
+TEST_F(Cli, ATablesControlCharactersDoNotReachTheReader) {
   const std::string table = work.read("t.csv");
-  work.write("odd.csv", "\"a\x1b[2J\xc2\x9b\",b,y" + table.substr(table.find('\n')));
-  for (const std::string& arguments : {"fit odd.csv --out m.json" + kLinear, std::string("show m.json"),
-                                       std::string("show m.json --json"), std::string("predict m.json t.csv")}) {
+  const std::string reversal = {'\xe2', '\x80', '\xae'};  // U+202E
+  work.write("odd.csv", "\"a\x1b[2J\xc2\x9b" + reversal + "\",b,y" + table.substr(table.find('\n')));
+  for (const std::string& arguments :
+       std::vector<std::string>{"fit odd.csv --out m.json" + kLinear, "show m.json", "show m.json --json",
+                                "predict m.json t.csv", "report m.json odd.csv --out -", "export m.json --to latex",
+                                "export m.json --to formula", "export m.json --to c", "export m.json --to python"}) {
     const Outcome outcome = run(arguments);
-    EXPECT_HAS(outcome.out + outcome.err, "[2J");
-    EXPECT_EQ((outcome.out + outcome.err).find_first_of("\x1b\x9b"), std::string::npos) << arguments;
+    const std::string shown = outcome.out + outcome.err;
+    EXPECT_HAS(shown, "[2J");
+    for (const std::string& control : {std::string("\x1b"), std::string("\xc2\x9b"), reversal}) {
+      EXPECT_EQ(shown.find(control), std::string::npos) << arguments;
+    }
   }
+  EXPECT_HAS(Json::parse(output("show m.json --json"))["columns"][0]["name"].get<std::string>(), reversal);
 }
 
 class EachMethod : public Cli, public ::testing::WithParamInterface<const char*> {

@@ -51,6 +51,8 @@ TEST(OptionTable, JsonTakesNaturalTypesTextAndNull) {
   EXPECT_REFUSED(options_from_json(R"({"population": 2.5})"), "whole number");
   EXPECT_REFUSED(options_from_json(R"({"populaton": 3})"), R"(Did you mean "population")");
   EXPECT_REFUSED(options_from_json("[]"), "not a JSON object");
+  FitOptions listed;
+  EXPECT_REFUSED(set_option_items(listed, "seed", {"1", "2"}), "--seed takes one value");
 }
 
 TEST(OptionTable, RefusesValuesThatAreOutOfRangeOrMeanNothing) {

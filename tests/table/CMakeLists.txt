@@ -1,1 +1,1 @@
-evinet_test(table)
+evinet_test(table LINK PkgConfig::Unpacking)

@@ -4,11 +4,13 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <iostream>
 
 #include "evinet/fit.hpp"
+#include "table/archives.hpp"
 #include "table/encoding.hpp"
 #include "table/helpers.hpp"
 
@@ -84,6 +86,48 @@ TEST_F(TableLimits, LineLength) {
   EXPECT_EXIT(capped(100, 5, [&] { return line(kMaxLineBytes); }), accepted_, "");
   EXPECT_EXIT(capped(100, 2, [&] { return line(kMaxLineBytes + 1); }), refused_, "line 2.*limit of 4000000 bytes");
   EXPECT_EXIT(capped(100, 5, [] { return parse_table("x,y\n1,\"" + repeated("a\n", 10'000'000)); }), refused_, "quote");
+}
+
+TEST_F(TableLimits, UnpackedBytesAndLines) {
+  const auto unpack = [](std::string_view line, int count) {
+    return parse_table(gzipped("x,y\n1,2\n") + repeated(gzipped(repeated(line, 1'000'000 / line.size())), count),
+                       {.skip = kMaxLines});
+  };
+  EXPECT_EXIT(capped(50, 30, [&] { return unpack(std::string(999, 'a') + "\n", 1001); }), refused_,
+              "unpacks.*limit of 1000000000 bytes");
+  EXPECT_EXIT(capped(50, 30, [&] { return unpack("\n", 101); }), refused_, "limit of 100000000 lines");
+}
+
+TEST_F(TableLimits, Workbooks) {
+  const auto declaring = [](std::uint32_t size) {
+    std::string bytes = WorkbookParts{sheet_of(repeated("<row/>", 100))}.bytes();
+    // The unpacked size stands before the name, in the part's own header and in the index.
+    std::memcpy(&bytes[bytes.find("xl/sheet.xml<") - 8], &size, sizeof size);
+    std::memcpy(&bytes[bytes.rfind("xl/sheet.xml") - 22], &size, sizeof size);
+    return parse_table(bytes);
+  };
+  EXPECT_EXIT(capped(20, 2, [&] { return declaring(kMaxUnpackedBytes); }), refused_, "limit of 1000000000 bytes");
+  EXPECT_EXIT(capped(20, 2, [&] { return declaring(100); }), refused_, "damaged");
+
+  const auto read = [](const std::string& rows) { return parse_table(WorkbookParts{sheet_of(rows)}.bytes()); };
+  const std::string cell = "<c><v>1</v></c>";
+  EXPECT_EXIT(capped(50, 2, [&] { return read("<row r='1048576'>" + cell + "<c r='XFD1048576'><v>1</v></c></row>"); }),
+              accepted_, "");
+  EXPECT_EXIT(
+      capped(
+          50, 2,
+          [&] { return read(repeated("<row>" + cell + "</row>", 7000) + "<row><c r='XFD7002'><v>1</v></c></row>"); }),
+      refused_, "limit of 100000000 cells");
+  EXPECT_EXIT(capped(20, 2, [&] { return read("<row r='2000000000'/>"); }), refused_, "limit of 100000000 lines");
+  EXPECT_EXIT(capped(20, 2, [&] { return read(repeated("<a>", 1000)); }), refused_, "limit of 100 deep");
+  EXPECT_EXIT(capped(100, 5, [&] { return read("<a b='" + std::string(5'000'000, 'c')); }), refused_,
+              "limit of 4000000 bytes");
+  const auto repeating = [] {
+    return parse_table(WorkbookParts{sheet_of("<row>" + repeated("<c t='s'><v>0</v></c>", 10'000) + "</row>"),
+                                     "<sst><si><t>" + std::string(30'000, 'a') + "</t></si></sst>"}
+                           .bytes());
+  };
+  EXPECT_EXIT(capped(50, 2, repeating), refused_, "line 2.*limit of 4000000 bytes");
 }
 
 TEST_F(TableLimits, Columns) {

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/words.hpp"
+#include "table/archives.hpp"
 #include "table/csv_writer.hpp"
 #include "table/dates.hpp"
 #include "table/encoding.hpp"
@@ -57,6 +58,21 @@ const std::vector<SavedFile> kSavedFiles = {
     {"LongPreamble", "a,1\nb,2\nc,3\nd,4\ne,5\nf,6\ng,7\nh,8\ni,9\n" + kClean, "line 10: the table starts here"},
     {"GroupNames", "Details,Values,\n" + kClean, "line 2: the table starts here"},
     {"Units", "kind,x,y\n,mm,kg\n" + kRows, "line 2: passed over as a row of units"},
+    {"Logger", "TOA5,hut\nkind,x,y\n,mV,Deg C\n,Smp,Avg\n" + kRows,
+     "line 3: passed over as a row of units, with 1 more"},
+    {"LoggerWithAWideTitle", "TOA5,hut,CR1000,4711,Std.32,CPU:a,815,T1\nkind,x,y\nTS,mV,V\n,Avg,Avg\n" + kRows,
+     "line 2: the table starts"},
+    {"LoggerWithATitleAsWide", "TOA5,4711,hut\nkind,x,y\n-,-,V\n-,-,Max\n" + kRows, "line 2: the table starts"},
+    {"LoggerSavedBySpreadsheet",
+     "TOA5,hut,CR1000,4711,Std.32,CPU:a,815,T1\nkind,x,y,,,,,\nTS,mV,V,,,,,\n,,Avg,,,,,\n"
+     "a,-1.5,1200,,,,,\nb,0.25,35,,,,,\na,2,40000,,,,,\nc,3,7,,,,,\n",
+     "with 1 more row"},
+    {"Legend", kClean + "\nLegend\nx = dose, in g\ny,yield,kg\n", "line 7: passed over 3 remarks below the table"},
+    {"LegendWithoutAHeading", kClean + "\nx,dose\ny,yield\n", "line 7: passed over 2 remarks"},
+    {"PaddedLegend", kClean + ",,\nNotes,,\n1,clay,\n,,\nSource: our lab,,\n", "line 7: passed over 3 remarks"},
+    {"TotalsAndLegend", kClean + "\nTotal,3.75,41242\n\nx,dose,g\n", "line 7: passed over 1 row of totals"},
+    {"Gzip", gzipped(kClean)},
+    {"GzipInPieces", gzipped("kind,x,") + gzipped("y\n" + kRows) + gzipped("")},
     {"NumPyHeader", "# kind x y\na -1.5 1200\nb 0.25 35\na 2 40000\nc 3 7\n"},
     {"NumPyHeaderWithCommas", "# kind,x,y\n" + kRows},
     {"ExcelSeparatorLine", "sep=,\n" + kClean},
@@ -155,6 +171,96 @@ TEST(Reading, KeepsQuotedTextAndCountsItsLines) {
   EXPECT_EQ(table.text(0, 0), "a, \"b\"\n\nc");
   EXPECT_EQ(table.text(1, 0), "5\" pipe");
   EXPECT_EQ(table.line(1), 5);
+}
+
+TEST(Reading, RefusesALoneQuoteForSameAsAbove) {
+  // Each line is a row, with D where the quote goes. Dates and decimal commas make other delimiters plausible.
+  const std::vector<std::pair<char, std::string>> rows = {
+      {',', "D,1.5,2"},        {',', "1.5,D,2"},   {',', "1.5,2,D"},  {',', "D,D,2"}, {',', "D,2,D"},
+      {',', "D,D,D"},          {';', "1,5;D;2,5"}, {'\t', "D\t1\t2"}, {' ', "1 D 2"}, {',', "2024-01-05 10:30, D ,2"},
+      {',', "\"1,200.5\",D,2"}};
+  for (const auto& [delimiter, row] : rows) {
+    for (const int every : {1, 2, 13, 39}) {
+      std::string text = fmt::format("a{0}b{0}c\n", delimiter);
+      for (int index = 0; index < 40; ++index) {
+        std::string line = row + "\n";
+        std::ranges::replace(line, 'D', index > 0 && index % every == 0 ? '"' : 'u');
+        text += line;
+      }
+      EXPECT_TRUE(refuses(reading(text), {fmt::format("line {}:", every + 2).c_str(), "quote"})) << row << every;
+    }
+  }
+  EXPECT_TRUE(refuses(reading("k\nu\n\"\nv\n\"\n"), {"line 3", "same as above"}));
+}
+
+TEST(Reading, NotesAQuoteThatMayJoinRowsAndNoOther) {
+  EXPECT_TRUE(mentions(parse_table("size,x\nm,0\n\"big,1\n5\",2\ns,3\n").notes(), "line 3: a quote joins lines"));
+  for (const char* cell : {"\"\nfoo\n\"", "\",\"", "\"\"\"\"", "\"a, b\nc\"", "\"x=1;\ny=2;\""}) {
+    const Table table = parse_table(fmt::format("x,y,note\n1,2,{0}\n3,4,u\n5,7,{0}\n", cell));
+    EXPECT_EQ(numbers_of(table, "y"), Numbers({2, 4, 7})) << cell;
+    EXPECT_TRUE(table.notes().empty()) << cell;
+  }
+}
+
+TEST(Reading, KeepsRowsThatFollowABlankLine) {
+  for (const char* rows : {"d,1,2\n", "a,,\n", "d,NA,NA\n", "d,,\ne,1,2\n", "d,low,low\ne,1,2\n", "d,1,low\n"}) {
+    const std::string text = rows;
+    EXPECT_EQ(parse_table(kClean + "\n" + text).rows(), 4 + std::ranges::count(text, '\n')) << text;
+  }
+  EXPECT_EQ(parse_table("p,q\nu,v\nu,w\n\nt,v\nu,z\nThe end\n").rows(), 4);
+  EXPECT_TRUE(refuses(reading(kClean + "\nd,1"), {"line 7", "2 cells"}));
+  EXPECT_TRUE(refuses(reading(kClean + "\nSecond run\nd,1,2\n"), {"line 7", "1 cell"}));
+}
+
+TEST(Reading, PassesOverALegendThatHoldsANumber) {
+  const Table table = parse_table("k,x,y,z\na,1,2,3\nb,2,4,7\na,3,5,1\nb,4,1,2\na,6,2,2\n,,,\nx,dose,,\nyear,2024,,\n");
+  EXPECT_EQ(table.rows(), 5);
+  EXPECT_TRUE(mentions(table.notes(), "line 8: passed over 2 remarks"));
+}
+
+TEST(Reading, TakesALoggerOfOneChannelButNotRowsOfWordsForUnits) {
+  const std::string rows = "10:00,1.5\n10:01,2\n10:02,3\n10:03,4\n";
+  EXPECT_EQ(numbers_of(parse_table("Logger 7\ntime,heat\nmin,°C\nSmp,Avg\n" + rows), "heat"), Numbers({1.5, 2, 3, 4}));
+  EXPECT_EQ(parse_table("kind,x,y\n,mm,kg\na,low,low\n" + kRows).rows(), 5);
+}
+
+TEST(Reading, TakesAnEncodingsNameAsOthersSpellIt) {
+  for (const char* name : {"latin-1", "Latin_1", "iso8859_15", "Windows 1252", "cp-1252"}) {
+    EXPECT_EQ(parse_table("caf\xE9\n2\n", {.encoding = name}).name(0), "café") << name;
+  }
+  EXPECT_EQ(parse_table("caf\x8E\n2\n", {.encoding = "mac_roman"}).name(0), "café");
+  EXPECT_EQ(parse_table("\uFEFFé\n2\n", {.encoding = "utf-8-sig"}).name(0), "é");
+  EXPECT_EQ(parse_table("\xE9\0\n\0\x32\0"s, {.encoding = "utf_16_le"}).name(0), "é");
+  EXPECT_TRUE(refuses(reading(kClean, {.encoding = "_"}), {"not known"}));
+}
+
+TEST(Reading, RefusesGzipThatIsCutShortOrChanged) {
+  std::string text = "x,y\n";
+  for (int row = 0; row < 60'000; ++row) text += fmt::format("{},{}\n", row, std::sin(row));
+  std::string bytes = gzipped(text);
+  EXPECT_EQ(content_hash(parse_table(bytes)), content_hash(parse_table(text)));
+  for (const std::size_t size : {std::size_t{2}, bytes.size() / 2, bytes.size() - 1}) {
+    EXPECT_TRUE(refuses(reading(bytes.substr(0, size)), {"t.csv", "cut short"})) << size;
+  }
+  EXPECT_TRUE(refuses(reading(bytes + "1,2\n"), {"damaged"}));
+  bytes[bytes.size() - 6] ^= 1;  // In its checksum.
+  EXPECT_TRUE(refuses(reading(bytes), {"damaged"}));
+}
+
+TEST(Reading, NamesOtherFormatsFirst) {
+  const std::vector<std::pair<std::string, const char*>> files = {
+      {"\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1", "t.csv is an old Excel workbook"},
+      {"PAR1\x15\x04", "t.csv is a Parquet file"},
+      {"MATLAB 5.0 MAT-file, Platform: x\n", "t.csv is a MATLAB"},
+      {"BZh91AY&SY", "t.csv is a bzip2 file"},
+      {gzipped("X\n\0\0\0\3"s), "t.csv is an R .rds file"},
+      {gzipped(gzipped(kClean)), "t.csv is a file gzipped twice"},
+      {gzipped("t.csv" + std::string(252, '\0') + "ustar"), "t.csv is a tar archive"},
+      {zipped({{"t.csv", kClean}}), "t.csv is a zip archive"},
+      {zipped({{"content.xml", ""}}), "t.csv is an OpenDocument"},
+      {WorkbookParts{.workbook = "<document/>"}.bytes(), "t.csv is an Office document"}};
+  for (const auto& [bytes, start] : files) EXPECT_TRUE(refuses(reading(bytes), {start}));
+  EXPECT_EQ(parse_table("PAR1,BZh9\n1,2\n").name(0), "PAR1");
 }
 
 TEST(Reading, DecodesAcrossPieces) {
@@ -274,6 +380,7 @@ TEST(Names, MatchDespiteCaseSpacesAndFormUnlessAmbiguous) {
   EXPECT_TRUE(refuses([&] { return table.column("watre"); }, {"Did you mean \"water\"?"}));
   EXPECT_TRUE(refuses([&] { return table.column("cement"); }, {"Its columns are"}));
   EXPECT_EQ(in_quotes("a\x1b[0m\n\xFF"), R"("a\x1b[0m\x0a\xff")");
+  EXPECT_EQ(without_controls("é\u009b\u2028\n\t"), "é\\x9b\\u2028\n\\x09");
 }
 
 TEST(TablesInMemory, TypeTextAsFilesDoAndSelectRows) {

@@ -25,7 +25,8 @@ Package::Package(const ByteSource& bytes, std::string source) : source_(std::mov
   archive_.reset(zip_open_from_source(buffer, ZIP_RDONLY, nullptr));
   if (!archive_) {
     zip_source_free(buffer);
-    throw InputError(fmt::format("{} is a workbook or zip archive that is cut short or damaged. Copy it again.", source_));
+    throw InputError(
+        fmt::format("{} is a workbook or zip archive that is cut short or damaged. Copy it again.", source_));
   }
 }
 
@@ -34,7 +35,9 @@ bool Package::has(const std::string& part) const {
 }
 
 void Package::read(const std::string& part, const XmlVisitor& visitor) {
-  const auto refuse = [&](const char* fault) { refuse_workbook(source_, fmt::format("{}: {}", printable(part), fault)); };
+  const auto refuse = [&](const char* fault) {
+    refuse_workbook(source_, fmt::format("{}: {}", printable(part), fault));
+  };
   zip_stat_t declared{};
   if (zip_stat(archive_.get(), part.c_str(), ZIP_FL_NOCASE, &declared) != 0) refuse(zip_strerror(archive_.get()));
   check_unpacked_bytes(source_, std::max(declared.size, unpacked_ + declared.size));
@@ -71,8 +74,9 @@ std::map<std::string, Relation> Package::relations(const std::string& part) {
 
 void check_workbook_items(std::string_view source, std::size_t count, std::string_view noun) {
   if (count <= kMaxWorkbookItems) return;
-  throw InputError(fmt::format("{} has more than the limit of {} {}. Save the table as CSV, or in a workbook of its own.",
-                               source, kMaxWorkbookItems, noun));
+  throw InputError(
+      fmt::format("{} has more than the limit of {} {}. Save the table as CSV, or in a workbook of its own.", source,
+                  kMaxWorkbookItems, noun));
 }
 
 }  // namespace evinet

@@ -123,7 +123,8 @@ class SheetReader {
     }
     const bool numeric = cell_.type.empty() || cell_.type == "n";
     if (const std::optional<double> value = numeric ? parse_exactly<double>(trimmed(stored)) : std::nullopt) {
-      const NumberFormat format = cell_.style < context_.formats.size() ? context_.formats[cell_.style] : NumberFormat();
+      const NumberFormat format =
+          cell_.style < context_.formats.size() ? context_.formats[cell_.style] : NumberFormat();
       stored = number_text(*value, format, context_.from_1904);
       if (const std::size_t point = stored.find('.'); point != std::string::npos) {
         stored[point] = context_.decimal_mark;

@@ -32,7 +32,7 @@ struct Sheet {
     std::string range;
   };
 
-  std::string place;  ///< The file and the sheet, to start a message.
+  std::string place;      ///< The file and the sheet, to start a message.
   std::vector<Row> rows;  ///< Those that are not empty.
   Cells cells;            ///< Row after row.
   int width = 0;
@@ -45,7 +45,8 @@ struct Sheet {
 };
 
 /// Throws InputError for damage, for a formula without its value, and at a limit.
-[[nodiscard]] Sheet read_sheet(Package& package, const std::string& part, const SheetContext& context, std::string place);
+[[nodiscard]] Sheet read_sheet(Package& package, const std::string& part, const SheetContext& context,
+                               std::string place);
 
 /// Whether an element holds a piece of a string, and not a guide to how it is spoken.
 [[nodiscard]] inline bool is_text_run(std::string_view name, std::string_view parent) {

@@ -93,13 +93,15 @@ std::string listed_names(std::span<const SheetEntry> sheets) {
   return quoted_list(names);
 }
 
-const SheetEntry& sheet_named(const std::vector<SheetEntry>& sheets, const std::string& name, const std::string& source) {
+const SheetEntry& sheet_named(const std::vector<SheetEntry>& sheets, const std::string& name,
+                              const std::string& source) {
   auto found = std::ranges::find(sheets, name, &SheetEntry::name);
   if (found == sheets.end()) {
     found = std::ranges::find(sheets, folded(name), [](const SheetEntry& sheet) { return folded(sheet.name); });
   }
   if (found != sheets.end()) return *found;
-  throw InputError(fmt::format("{} has no sheet {}. Give --sheet one of {}.", source, in_quotes(name), listed_names(sheets)));
+  throw InputError(
+      fmt::format("{} has no sheet {}. Give --sheet one of {}.", source, in_quotes(name), listed_names(sheets)));
 }
 
 }  // namespace

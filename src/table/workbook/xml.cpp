@@ -108,7 +108,8 @@ void read_xml(const ByteSource& bytes, const XmlVisitor& visitor, const std::str
 }
 
 void refuse_workbook(std::string_view source, std::string_view fault) {
-  throw InputError(fmt::format("{}: the workbook is damaged: {}. Copy it again, or open it and save it anew.", source, fault));
+  throw InputError(
+      fmt::format("{}: the workbook is damaged: {}. Copy it again, or open it and save it anew.", source, fault));
 }
 
 }  // namespace evinet
