@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <map>
 #include <utility>
 
 #include "base/words.hpp"
@@ -13,15 +15,14 @@
 namespace evinet {
 namespace {
 
-bool is_open(iconv_t converter) { return reinterpret_cast<std::intptr_t>(converter) != -1; }
-
-/// iconv's name for an encoding as Python and editors spell it: latin-1, utf_16_le, Windows 1252, utf-8-sig.
-std::string iconv_spelling(std::string_view encoding) {
-  std::string name = folded(encoding);
-  std::erase_if(name, [](char letter) { return letter == '-' || letter == '_' || letter == ' '; });
-  if (name == "utf8sig" || name == "utf8bom") return "utf8";
-  if (name == "macroman") return "macintosh";
-  return name.starts_with("windows") ? name.replace(0, 7, "cp") : name;
+/// iconv's name for an encoding. It lacks a few of Python's, which are the ones that many users know.
+std::string iconv_name(const std::string& encoding) {
+  static const std::map<std::string, std::string> names = {
+      {"latin-1", "LATIN1"}, {"latin-2", "LATIN2"},     {"utf-8", "UTF-8"},        {"utf-8-sig", "UTF-8"},
+      {"utf-16", "UTF-16"},  {"utf-16-le", "UTF-16LE"}, {"utf-16-be", "UTF-16BE"}, {"mac-roman", "MACINTOSH"}};
+  std::string spelling = folded(encoding);
+  std::ranges::replace(spelling, '_', '-');
+  return names.contains(spelling) ? names.at(spelling) : encoding;
 }
 
 }  // namespace
@@ -57,12 +58,8 @@ LineReader::LineReader(ByteSource bytes, std::string encoding, std::string sourc
     : bytes_(std::move(bytes)),
       encoding_(std::move(encoding)),
       source_(std::move(source)),
-      converter_(iconv_open("UTF-8", encoding_.c_str())) {
-  // To iconv, the empty name is the locale's encoding.
-  if (const std::string name = iconv_spelling(encoding_); !is_open(converter_) && !name.empty()) {
-    converter_ = iconv_open("UTF-8", name.c_str());
-  }
-  if (!is_open(converter_)) {
+      converter_(iconv_open("UTF-8", iconv_name(encoding_).c_str())) {
+  if (reinterpret_cast<std::intptr_t>(converter_) == -1) {
     throw InputError(fmt::format("--encoding {} is not known. Try UTF-8, UTF-16 or windows-1252; `iconv -l` lists all.",
                                  in_quotes(encoding_)));
   }

@@ -224,8 +224,8 @@ TEST(Reading, TakesALoggerOfOneChannelButNotRowsOfWordsForUnits) {
   EXPECT_EQ(parse_table("kind,x,y\n,mm,kg\na,low,low\n" + kRows).rows(), 5);
 }
 
-TEST(Reading, TakesAnEncodingsNameAsOthersSpellIt) {
-  for (const char* name : {"latin-1", "Latin_1", "iso8859_15", "Windows 1252", "cp-1252"}) {
+TEST(Reading, TakesAnEncodingsNameAsPythonSpellsIt) {
+  for (const char* name : {"latin-1", "Latin_1", "latin1", "ISO_8859-15", "Windows-1252", "cp1252"}) {
     EXPECT_EQ(parse_table("caf\xE9\n2\n", {.encoding = name}).name(0), "café") << name;
   }
   EXPECT_EQ(parse_table("caf\x8E\n2\n", {.encoding = "mac_roman"}).name(0), "café");
