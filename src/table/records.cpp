@@ -36,34 +36,34 @@ void RecordSplitter::split_unquoted(std::string_view text) {
 }
 
 RecordSplitter::Shape RecordSplitter::shape_of(std::string_view text) const {
-  int cells = 0;
-  bool lone_quote = false;
+  Shape shape;
   for (std::size_t start = 0; start <= text.size();) {
     const std::size_t end = std::min(text.find(delimiter_, start), text.size());
     const std::string_view cell = trimmed(text.substr(start, end - start));
-    if (!cell.empty() || delimiter_ != kBlanks) ++cells;
-    lone_quote = lone_quote || cell == "\"";
+    if (!cell.empty() || delimiter_ != kBlanks) ++shape.cells;
+    shape.lone_quote = shape.lone_quote || cell == "\"";
     start = end + 1;
   }
-  // Other cells may hold the delimiter within their quotes, so more is no sign of anything.
-  if (cells_above_ == 0 || cells < cells_above_) return Shape::other;
-  return lone_quote ? Shape::row_with_lone_quote : Shape::row;
+  return shape;
 }
 
 /// For a record that has quotes and has just ended with the line `last`.
 void RecordSplitter::check_quotes(std::string_view last, std::int64_t line) {
   if (line == record_.line) {
-    if (record_.size() < cells_above_ && shape_of(last) == Shape::row_with_lone_quote) refuse_lone_quote();
-  } else if (first_shape_ != Shape::other) {
-    const Shape last_shape = shape_of(last);
-    if (first_shape_ == Shape::row_with_lone_quote && last_shape == first_shape_) refuse_lone_quote();
-    record_.joins_rows = last_shape != Shape::other && cells_above_ > 1;
+    if (record_.size() < cells_above_ && shape_of(last).is_row_with_lone_quote(cells_above_)) refuse_lone_quote();
+    return;
   }
+  // Rows that quotes have joined keep their width, whatever the record above was: a remark, say, or nothing.
+  const bool own_width = record_.size() > 1 && (cells_above_ == 0 || record_.size() < cells_above_);
+  const int width = own_width ? record_.size() : cells_above_;
+  const Shape last_shape = shape_of(last);
+  if (first_shape_.is_row_with_lone_quote(width) && last_shape.is_row_with_lone_quote(width)) refuse_lone_quote();
+  record_.joins_rows = width > 1 && first_shape_.is_row(width) && last_shape.is_row(width);
 }
 
 const Record* RecordSplitter::close_record() {
   if (record_.filled > 0) cells_above_ = record_.size();
-  first_shape_ = Shape::other;
+  first_shape_ = {};
   return &record_;
 }
 
@@ -75,7 +75,7 @@ void RecordSplitter::refuse_lone_quote() const {
 }
 
 void RecordSplitter::refuse_quote() const {
-  if (first_shape_ == Shape::row_with_lone_quote) refuse_lone_quote();
+  if (first_shape_.is_row_with_lone_quote(cells_above_)) refuse_lone_quote();
   throw InputError(fmt::format(
       "{}: a quote opens a cell here and is not properly closed. Close it, or write a quote inside a cell twice.",
       line_place(source_, record_.line)));

@@ -61,7 +61,14 @@ class RecordSplitter {
 
  private:
   /// What a line would be if its quotes were plain text.
-  enum class Shape { other, row, row_with_lone_quote };
+  struct Shape {
+    int cells = 0;
+    bool lone_quote = false;
+
+    /// Other cells may hold the delimiter within their quotes, so more than `width` is no sign of anything.
+    [[nodiscard]] bool is_row(int width) const { return width > 0 && cells >= width; }
+    [[nodiscard]] bool is_row_with_lone_quote(int width) const { return lone_quote && is_row(width); }
+  };
 
   [[nodiscard]] Shape shape_of(std::string_view text) const;
   void check_quotes(std::string_view last, std::int64_t line);
@@ -77,8 +84,8 @@ class RecordSplitter {
   std::string line_text_;
   Record record_;
   std::size_t record_bytes_ = 0;
-  int cells_above_ = 0;               ///< In the last record that was not empty.
-  Shape first_shape_ = Shape::other;  ///< Of an open record.
+  int cells_above_ = 0;  ///< In the last record that was not empty.
+  Shape first_shape_;    ///< Of an open record.
   bool open_ = false;
 };
 

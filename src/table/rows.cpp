@@ -53,7 +53,8 @@ void RowCollector::follow_footer(const Record& record, bool whole) {
   if (whole && !entry && (tally.values > tally.words || (tally.words == 0 && !sparse))) return take_footer_as_rows();
   if (footer_.lines.count == 0) {
     const bool remark = !whole && record.size() == 1 && !is_value(record[0]);
-    const bool legend = after_gap_ && (tally.values == 0 || (tally.words > 0 && (sparse || !whole)));
+    const bool wordy = tally.values == 0 || tally.words > tally.values;
+    const bool legend = after_gap_ && (wordy || (tally.words > 0 && (sparse || !whole)));
     if (!remark && !legend) {
       if (!whole) refuse_width(record.line, record.size());
       return;

@@ -39,7 +39,7 @@ class RowCollector {
     std::int64_t misfit_line = 0;  ///< The first that cannot be a row; 0 if there is none.
     int misfit_cells = 0;
     bool has_words = false;  ///< In a column of values.
-    bool doubtful = false;  ///< It starts with what may be a row that lacks its values.
+    bool doubtful = false;   ///< It starts with what may be a row that lacks its values.
   };
 
   [[nodiscard]] int width() const { return static_cast<int>(layout_.names.size()); }

@@ -28,8 +28,12 @@ bool blanks_win(const Sample& blanks, const Sample& other) {
   if (last.line > last_regular_line(other) && blanks.regular.size() > 2 * other.regular.size()) return true;
   if (other.delimiter != ',' || last.line < last_regular_line(other)) return false;
   // The commas may all be inside numbers: "1,5 2,5".
-  for (int cell = 0; cell < last.size(); ++cell) {
-    if (last[cell].find(',') != std::string_view::npos && !is_value(last[cell])) return false;
+  // The last record alone may be a remark, such as "Source: lab".
+  for (const Record* record : {&blanks.records[blanks.body().front()], &last}) {
+    for (int index = 0; index < record->size(); ++index) {
+      const std::string_view cell = (*record)[index];
+      if (cell.find(',') != std::string_view::npos && !is_value(cell)) return false;
+    }
   }
   return blanks.regular.size() >= other.regular.size();
 }

@@ -105,10 +105,11 @@ int Table::column(std::string_view name) const {
   std::string advice = suggestion(name, names);
   if (advice.empty() && !names.empty()) {
     advice = fmt::format(" Its columns are {}.", quoted_list(names));
-    const char* options = data_->sheet.empty() ? "--header, --skip and --delimiter" : "--sheet, --header and --skip";
+    const char* options = data_->sheet.empty() ? "--header, --skip and --delimiter" : "--header and --skip";
     if (data_->from_file) advice += fmt::format(" If those are not its names, see {}.", options);
   }
-  throw InputError(fmt::format("{} has no column {}.{}", data_->whole_place(), in_quotes(name), advice));
+  throw InputError(
+      fmt::format("{} has no column {}.{}", data_->whole_place(), in_quotes(name), advice + data_->other_sheets));
 }
 
 std::string Table::text(int row, int column) const {

@@ -10,18 +10,41 @@
 namespace evinet {
 namespace {
 
-constexpr int kMostClosingRows = 6;
+constexpr int kMostClosingRows = 10;
 
-enum class RowLabel { none, total, statistic };
+enum class RowLabel { none, total, mean, statistic };
 
 RowLabel label_of(std::string_view cell) {
   constexpr std::array<std::string_view, 11> kTotals = {"total",  "totals", "grand total", "subtotal", "sum", "summe",
                                                         "gesamt", "totale", "totaal",      "合计",     "合計"};
   constexpr std::array<std::string_view, 5> kMeans = {"mean", "average", "avg", "mittelwert", "moyenne"};
-  if (cell.size() < 3 || cell.size() > 12) return RowLabel::none;
+  constexpr auto kStatistics = std::to_array<std::string_view>({"sd",
+                                                                "s.d.",
+                                                                "std",
+                                                                "stdev",
+                                                                "std dev",
+                                                                "std. dev.",
+                                                                "standard deviation",
+                                                                "se",
+                                                                "sem",
+                                                                "standard error",
+                                                                "variance",
+                                                                "cv",
+                                                                "rsd",
+                                                                "median",
+                                                                "min",
+                                                                "minimum",
+                                                                "max",
+                                                                "maximum",
+                                                                "range",
+                                                                "count",
+                                                                "n"});
+  constexpr std::size_t kLongestLabel = 20;
+  if (cell.size() > kLongestLabel) return RowLabel::none;
   const std::string key = folded(cell.ends_with(':') ? cell.substr(0, cell.size() - 1) : cell);
   if (std::ranges::count(kTotals, key) > 0) return RowLabel::total;
-  return std::ranges::count(kMeans, key) > 0 ? RowLabel::statistic : RowLabel::none;
+  if (std::ranges::count(kMeans, key) > 0) return RowLabel::mean;
+  return std::ranges::count(kStatistics, key) > 0 ? RowLabel::statistic : RowLabel::none;
 }
 
 /// The first column in which a row holds a word, or null. That is where a label would stand.
@@ -67,9 +90,10 @@ struct RunningSum {
 /// Whether most of a row's numbers are the sums, or under such a label the means, of the `body` above.
 bool sums_up(const TableData& data, int row, const std::vector<RunningSum>& body) {
   const RowLabel label = label_of(data, row);
-  if (label == RowLabel::statistic && label_recurs(data, row)) return false;
+  if (label == RowLabel::mean && label_recurs(data, row)) return false;
+  const bool labelled = label == RowLabel::total || label == RowLabel::mean;
   // A label makes a coincidence unlikely, which leaves room for rounded cells.
-  const double tolerance = label == RowLabel::none ? 1e-4 : 1e-2;
+  const double tolerance = labelled ? 1e-2 : 1e-4;
   int numbers = 0;
   int matches = 0;
   int evidence = 0;
@@ -78,7 +102,7 @@ bool sums_up(const TableData& data, int row, const std::vector<RunningSum>& body
     const double value = data.columns[index].values[row];
     if (!std::isfinite(value) || above.nonzero < 2) continue;
     const bool total = std::abs(value - above.sum) <= tolerance * std::abs(above.sum);
-    const bool mean = label != RowLabel::none && above.count > 3 && above.least < above.most &&
+    const bool mean = labelled && above.count > 3 && above.least < above.most &&
                       std::abs(value - above.sum / above.count) <= tolerance * (above.most - above.least);
     ++numbers;
     if (total || mean) {
@@ -87,7 +111,7 @@ bool sums_up(const TableData& data, int row, const std::vector<RunningSum>& body
     }
   }
   if (matches == 0 || 2 * matches < numbers) return false;
-  return label != RowLabel::none || (evidence >= 10 && (matches > 1 || numbers == 1) && evidence >= 4 * matches);
+  return labelled || (evidence >= 10 && (matches > 1 || numbers == 1) && evidence >= 4 * matches);
 }
 
 /// Whether a row is one word or sentence under a column of numbers, such as a source.
@@ -96,6 +120,11 @@ bool is_closing_remark(const TableData& data, int row, const std::vector<Running
   const auto filled = [&](const Column& other) { return !std::isnan(other.values[row]); };
   return column == data.columns.data() && data.columns.size() > 2 && 2 * body[0].count > row &&
          std::ranges::count_if(data.columns, filled) == 1;
+}
+
+/// Whether a row has such a label, and no row above it has.
+bool is_first_labelled(const TableData& data, int row, RowLabel label) {
+  return label_of(data, row) == label && !label_recurs(data, row);
 }
 
 /// Where the closing rows start: the number of rows if there are none.
@@ -109,7 +138,11 @@ int first_closing_row(const TableData& data) {
   }
   for (int first = earliest; first < data.rows(); ++first) {
     int row = first;
-    while (row < data.rows() && (sums_up(data, row, body) || is_closing_remark(data, row, body))) ++row;
+    // "SD" or "SE" may be a place, so other statistics count only below a sum or a mean.
+    while (row < data.rows() && (sums_up(data, row, body) || is_closing_remark(data, row, body) ||
+                                 (row > first && is_first_labelled(data, row, RowLabel::statistic)))) {
+      ++row;
+    }
     if (row == data.rows()) return first;
     for (std::size_t index = 0; index < body.size(); ++index) body[index].add(data.columns[index].values[first]);
   }
@@ -142,7 +175,8 @@ void pass_over_totals(TableData& data) {
   int first = 0;
   int count = 0;
   for (int row = 0; row < body; ++row) {
-    if (label_of(data, row) == RowLabel::total && count++ == 0) first = row;
+    const bool closing_mean = row >= body - kMostClosingRows && is_first_labelled(data, row, RowLabel::mean);
+    if ((closing_mean || label_of(data, row) == RowLabel::total) && count++ == 0) first = row;
   }
   if (count > 0) note_kept_totals(data, first, count);
 }

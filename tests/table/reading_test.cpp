@@ -190,6 +190,9 @@ TEST(Reading, RefusesALoneQuoteForSameAsAbove) {
       EXPECT_TRUE(refuses(reading(text), {fmt::format("line {}:", every + 2).c_str(), "quote"})) << row << every;
     }
   }
+  for (const char* above : {"", "k,x,y,\nu,0,0,\n", "k,x,y\nu,0,0\n# a, b, c, d\n"}) {
+    EXPECT_TRUE(refuses(reading(above + "\",1,2\n\",3,4\nv,5,6\nv,7,8\n"s), {"quote"})) << above;
+  }
   EXPECT_TRUE(refuses(reading("k\nu\n\"\nv\n\"\n"), {"line 3", "same as above"}));
 }
 
@@ -216,6 +219,27 @@ TEST(Reading, PassesOverALegendThatHoldsANumber) {
   const Table table = parse_table("k,x,y,z\na,1,2,3\nb,2,4,7\na,3,5,1\nb,4,1,2\na,6,2,2\n,,,\nx,dose,,\nyear,2024,,\n");
   EXPECT_EQ(table.rows(), 5);
   EXPECT_TRUE(mentions(table.notes(), "line 8: passed over 2 remarks"));
+}
+
+TEST(Reading, ALegendLongerThanTheTableDecidesNothing) {
+  for (const char delimiter : {',', ';', '\t', ' '}) {
+    for (const char* entry : {"v|its meaning", "v|meaning||", "a name, and what it means", "v; a; b"}) {
+      std::string text = "x|y|z\nmm|kg|s\n1|2|5\n3|4|1\n5|7|2\n\nTaken in 2024\n" +
+                         fmt::format("{}\n", fmt::join(std::vector(40, entry), "\n"));
+      std::ranges::replace(text, '|', delimiter);
+      const Table table = parse_table(text);
+      EXPECT_EQ(numbers_of(table, "y"), Numbers({2, 4, 7})) << delimiter << entry;
+      EXPECT_TRUE(mentions(table.notes(), "line 7: passed over 41 remarks")) << delimiter << entry;
+    }
+  }
+  EXPECT_EQ(parse_table("Gain 5 10\nRange 1 2\nRate 3 4\n\nk,c,y\nu,p,1\nv,q,2\nu,q,4\nw,p,3\n").rows(), 4);
+}
+
+TEST(Reading, ARemarkOfTwoWordsDoesNotMakeBlanksTheDelimiter) {
+  const std::string rows = "time,y\n2024-01-05 10:00,1\n2024-01-05 11:00,2\n2024-01-05 12:00,4\n";
+  for (const char* remark : {"Source: lab\n", "\nSource: lab\n"}) {
+    EXPECT_EQ(numbers_of(parse_table(rows + remark), "y"), Numbers({1, 2, 4})) << remark;
+  }
 }
 
 TEST(Reading, TakesALoggerOfOneChannelButNotRowsOfWordsForUnits) {
@@ -252,6 +276,7 @@ TEST(Reading, NamesOtherFormatsFirst) {
       {"\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1", "t.csv is an old Excel workbook"},
       {"PAR1\x15\x04", "t.csv is a Parquet file"},
       {"MATLAB 5.0 MAT-file, Platform: x\n", "t.csv is a MATLAB"},
+      {"<html><table><tr><td>1,5", "t.csv is a web page"},
       {"BZh91AY&SY", "t.csv is a bzip2 file"},
       {gzipped("X\n\0\0\0\3"s), "t.csv is an R .rds file"},
       {gzipped(gzipped(kClean)), "t.csv is a file gzipped twice"},
@@ -314,6 +339,16 @@ TEST(Reading, KeepsRowsThatOnlyResembleTotals) {
   const Table subtotal = parse_table("kind,x\na,1\nb,2\nSubtotal,3\na,5\nb,9\n");
   EXPECT_EQ(subtotal.rows(), 5);
   EXPECT_TRUE(mentions(subtotal.notes(), "line 4: this looks like a row of totals"));
+}
+
+TEST(Reading, PassesOverStatisticsBelowAMeanButNotPlacesAboveATotal) {
+  const std::string rows = "place,x\nNY,100\nCA,300\nTX,200\nWA,600\n";
+  const Table table = parse_table(rows + "\nMean,300\nStd. dev.,216\nMin,100\nMax:,600\nn,4\n");
+  EXPECT_EQ(table.rows(), 4);
+  EXPECT_TRUE(mentions(table.notes(), "line 7: passed over 5 rows of totals"));
+  EXPECT_EQ(parse_table(rows + "SD,1\nTotal,1201\n").rows(), 5);
+  EXPECT_EQ(parse_table(rows + "SD,1\nSE,2\n").rows(), 6);
+  EXPECT_TRUE(mentions(parse_table(rows + "Mean,300\nSkew,1.2\n").notes(), "line 6: this looks like a row of totals"));
 }
 
 TEST(Reading, FindsTotalsWithoutALabelButKeepsThemInMemory) {

@@ -53,6 +53,7 @@ TEST(Workbooks, TakeTheOptionsOfText) {
   EXPECT_EQ(read_table(path, {.missing = {"2"}, .sheet = "Später"}).text(0, 1), "");
   EXPECT_TRUE(
       refuses([&] { return read_table(path, {.sheet = "Run"}); }, {R"(no sheet "Run")", R"("Runs", "Später")"}));
+  EXPECT_TRUE(refuses([&] { return read_table(path).column("yield"); }, {R"(sheet "Runs")", R"(also has "Später")"}));
   EXPECT_TRUE(mentions(read_table(fixture("later.csv"), {.sheet = "Runs"}).notes(), "--sheet does nothing"));
 }
 
@@ -76,6 +77,17 @@ TEST(Workbooks, NameTheRowOfAnErrorAndOfMergedCells) {
   EXPECT_TRUE(refuses([&] { return table.numbers(1); }, {R"(b.xlsx, sheet "S", line 7)", "#DIV/0!"}));
   EXPECT_TRUE(mentions(table.notes(), "line 2: cells such as A2:A3 are merged"));
   EXPECT_TRUE(mentions(table.notes(), "line 4: passed over 3 empty rows"));
+}
+
+TEST(Workbooks, ALegendLongerThanTheTableDecidesNothing) {
+  std::string rows = "<row><c t='str'><v>mm</v></c><c t='str'><v>(kg)</v></c></row>";
+  for (const int y : {2, 4, 7}) rows += fmt::format("<row><c><v>1</v></c><c><v>{}</v></c></row>", y);
+  rows += "<row/>";
+  for (int entry = 0; entry < 20; ++entry)
+    rows += "<row><c t='str'><v>v</v></c><c t='str'><v>its meaning</v></c></row>";
+  const Table table = opening({sheet_of(rows)})();
+  EXPECT_EQ(numbers_of(table, "y"), std::vector<double>({2, 4, 7}));
+  EXPECT_TRUE(mentions(table.notes(), "line 7: passed over 20 remarks"));
 }
 
 TEST(Workbooks, StoredNumbersDoNotSettleTheMarkOfText) {
