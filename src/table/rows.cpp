@@ -79,12 +79,13 @@ bool RowCollector::footer_is_rows() const {
   const int first = footer_.rows_above;
   if (first == 0 || data_.rows() - first > kMostRowsOfRemarks + width()) return true;
   // A heading such as "Notes" stands nowhere above, but a level does.
-  return footer_.doubtful && std::ranges::any_of(data_.columns, [&](const Column& column) {
-           for (int row = 0; row < first && !column.cells[first].empty(); ++row) {
-             if (column.cells[row] == column.cells[first]) return true;
-           }
-           return false;
-         });
+  const auto recurs = [first](const Column& column) {
+    for (int row = 0; row < first && !column.cells[first].empty(); ++row) {
+      if (column.cells[row] == column.cells[first]) return true;
+    }
+    return false;
+  };
+  return footer_.doubtful && std::ranges::any_of(data_.columns, recurs);
 }
 
 TableData RowCollector::finish() && {

@@ -208,7 +208,7 @@ TEST(Reading, NotesAQuoteThatMayJoinRowsAndNoOther) {
 TEST(Reading, KeepsRowsThatFollowABlankLine) {
   for (const char* rows : {"d,1,2\n", "a,,\n", "d,NA,NA\n", "d,,\ne,1,2\n", "d,low,low\ne,1,2\n", "d,1,low\n"}) {
     const std::string text = rows;
-    EXPECT_EQ(parse_table(kClean + "\n" + text).rows(), 4 + std::ranges::count(text, '\n')) << text;
+    EXPECT_EQ(parse_table(kClean + "\n" + rows).rows(), 4 + std::ranges::count(text, '\n')) << text;
   }
   EXPECT_EQ(parse_table("p,q\nu,v\nu,w\n\nt,v\nu,z\nThe end\n").rows(), 4);
   EXPECT_TRUE(refuses(reading(kClean + "\nd,1"), {"line 7", "2 cells"}));
