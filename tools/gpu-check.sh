@@ -38,9 +38,14 @@ step() {
 }
 
 use_packed_libraries() {
-  local package root=$build/deps libraries
+  local package link root=$build/deps libraries
   for package in "$packed"/*.deb; do dpkg -x "$package" "$root" || exit; done
   libraries=$root/usr/lib/$(g++ -print-multiarch)
+  # Expat and zlib lie in /lib, and their links for the linker are absolute.
+  if [[ -d $root/lib ]]; then cp -a "$root/lib" "$root/usr"; fi
+  for link in "$libraries"/*.so; do
+    [[ $(readlink "$link") != /* ]] || ln -sf "$(basename "$(readlink "$link")")" "$link"
+  done
   export PATH=$root/usr/bin:$PATH CMAKE_PREFIX_PATH=$root/usr CPLUS_INCLUDE_PATH=$root/usr/include
   export LIBRARY_PATH=$libraries LD_LIBRARY_PATH=$libraries${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
   export PKG_CONFIG_SYSROOT_DIR=$root PKG_CONFIG_LIBDIR=$libraries/pkgconfig:$root/usr/share/pkgconfig

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 #include <sstream>
 
@@ -49,7 +50,9 @@ std::vector<Split> random_folds(const std::vector<int>& strata, int folds, std::
 }
 
 std::vector<Split> listed_folds(const Table& table, const std::string& path, const std::optional<std::string>& name) {
-  const Table folds = read_table(path);
+  // The data may be their own fold file, and were read with options such as --sheet.
+  std::error_code ignored;
+  const Table folds = std::filesystem::equivalent(path, table.source(), ignored) ? table : read_table(path);
   if (!name && folds.columns() > 1) {
     throw InputError(fmt::format("{} has {} columns. Name the one with the folds, as in --fold-column {}.",
                                  folds.source(), folds.columns(), printable(folds.name(0))));

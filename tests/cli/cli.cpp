@@ -153,6 +153,7 @@ TEST_F(Cli, EveryCommandReadsAWorkbooksSheetAndGzip) {
   EXPECT_EQ(run("predict m.json later.csv.gz", "gzip -k later.csv;").out, csv);
   EXPECT_EQ(output("evaluate m.json" + sheet), output("evaluate m.json later.csv"));
   EXPECT_EQ(Json::parse(output("cv --folds 4 --json" + sheet + kLinear))["splits"][0]["train_rows"], 3);
+  EXPECT_EQ(Json::parse(output("cv --fold-file b.xlsx --fold-column y --json" + sheet + kLinear))["splits"].size(), 4);
   EXPECT_HAS(output("report m.json --out -" + sheet), "4 rows");
 }
 
