@@ -70,12 +70,20 @@ fit_with_python
 step "cmake --install"
 cmake --install build --prefix "$scratch/before-moving" > /dev/null
 mv "$scratch/before-moving" "$scratch/prefix"
-ldd "$scratch/prefix/bin/evinet" | grep "libevinet.* => $scratch/prefix" > /dev/null
+ldd "$scratch/prefix/bin/evinet" | grep "libevinet\.so\.[0-9].* => $scratch/prefix" > /dev/null
 fit_with_command "$scratch/prefix/bin/evinet"
 cp -r examples/consumer "$scratch/consumer"
 cmake -S "$scratch/consumer" -B "$scratch/consumer/build" -DCMAKE_PREFIX_PATH="$scratch/prefix" > /dev/null
 cmake --build "$scratch/consumer/build"
 "$scratch/consumer/build/consumer" | tee "$scratch/consumer.txt"
 awk '/^at x/ { found = ($5 - sin(1.5)) ^ 2 < 0.01 } END { exit !found }' "$scratch/consumer.txt"
+
+# Any earlier version may be asked for, whatever its minor number, and no later one.
+finds_version() {
+  sed -i -E "s/Evinet [0-9.]+ REQUIRED/Evinet $1 REQUIRED/" "$scratch/consumer/CMakeLists.txt"
+  cmake "$scratch/consumer/build" -DCMAKE_PREFIX_PATH="$scratch/prefix" &> /dev/null
+}
+finds_version 0.0.1
+if finds_version 99.0; then exit 1; fi
 
 step "Done"

@@ -8,7 +8,7 @@ foreach(source ${sources})
   add_executable(bench_${name} ${source})
   set_target_properties(bench_${name} PROPERTIES UNITY_BUILD OFF)
   target_include_directories(bench_${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-  target_link_libraries(bench_${name} PRIVATE evinet evinet_internal CLI11::CLI11)
+  target_link_libraries(bench_${name} PRIVATE evinet_whole CLI11::CLI11)
 endforeach()
 
 add_library(bench_core_peak STATIC support/core_peak.cpp)

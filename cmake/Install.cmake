@@ -18,6 +18,7 @@ else()
   set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Evinet)
   install(DIRECTORY include/evinet TYPE INCLUDE)
   install(EXPORT EvinetTargets NAMESPACE Evinet:: FILE EvinetConfig.cmake DESTINATION ${package_dir})
-  write_basic_package_version_file(${PROJECT_BINARY_DIR}/EvinetConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+  # A program written for one version compiles against every later one.
+  write_basic_package_version_file(${PROJECT_BINARY_DIR}/EvinetConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
   install(FILES ${PROJECT_BINARY_DIR}/EvinetConfigVersion.cmake DESTINATION ${package_dir})
 endif()

@@ -4,7 +4,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(evinet_python NB_SUPPRESS_WARNINGS batch.cpp bindings.cpp)
-target_link_libraries(evinet_python PRIVATE evinet evinet_internal)
+target_link_libraries(evinet_python PRIVATE evinet evinet_base evinet_internal)
 target_compile_definitions(evinet_python PRIVATE EVINET_VERSION="${PROJECT_VERSION}")
 
 # With <build>/python on PYTHONPATH the package can be imported without being installed.

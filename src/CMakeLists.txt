@@ -1,10 +1,21 @@
+# libevinet exports only the public API. Tests and benchmarks link libevinet_whole: the same objects, with nothing hidden.
 add_library(evinet SHARED)
 add_library(Evinet::evinet ALIAS evinet)
+add_library(evinet_whole SHARED EXCLUDE_FROM_ALL)
 target_include_directories(evinet PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(evinet PUBLIC cxx_std_20)
 target_link_libraries(evinet PRIVATE evinet_internal ${CMAKE_DL_LIBS})
+target_link_libraries(evinet_whole PUBLIC evinet_internal PRIVATE ${CMAKE_DL_LIBS})
+target_link_options(evinet PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(evinet PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 # Otherwise a caller that is built without optimisation would lend the library its own slow copies of inline functions.
-target_link_options(evinet PRIVATE LINKER:-Bsymbolic-functions)
+target_link_options(evinet_whole PRIVATE LINKER:-Bsymbolic-functions)
+# The structs of options and results gain members, so each minor version has a binary interface of its own. A wheel
+# cannot hold links, and holds its only users.
+if(NOT SKBUILD)
+  set_target_properties(evinet PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+endif()
 
 # Compiles every source under the calling folder as the object library evinet_<name>, a part of libevinet.
 function(evinet_module name)
@@ -12,8 +23,10 @@ function(evinet_module name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_library(evinet_${name} OBJECT ${sources})
   target_link_libraries(evinet_${name} PRIVATE evinet_internal ${ARG_LINK})
-  target_sources(evinet PRIVATE $<TARGET_OBJECTS:evinet_${name}>)
-  target_link_libraries(evinet PRIVATE ${ARG_LINK})
+  foreach(library evinet evinet_whole)
+    target_sources(${library} PRIVATE $<TARGET_OBJECTS:evinet_${name}>)
+    target_link_libraries(${library} PRIVATE ${ARG_LINK})
+  endforeach()
 endfunction()
 
 file(GLOB modules CONFIGURE_DEPENDS */CMakeLists.txt)

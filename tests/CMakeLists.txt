@@ -5,7 +5,7 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(evinet_test_support STATIC ${support_sources})
 target_include_directories(evinet_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_options(evinet_test_support PUBLIC -O0)  # The time goes in libevinet and in compiling.
-target_link_libraries(evinet_test_support PUBLIC evinet evinet_internal GTest::gtest rapidcheck)
+target_link_libraries(evinet_test_support PUBLIC evinet_whole GTest::gtest rapidcheck)
 
 # Builds every source in the calling folder into the test program test_<name>.
 function(evinet_test name)

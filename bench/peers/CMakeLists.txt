@@ -1,5 +1,5 @@
 add_executable(bench_evinet_trainer evinet_trainer.cpp)
-target_link_libraries(bench_evinet_trainer PRIVATE evinet evinet_internal)
+target_link_libraries(bench_evinet_trainer PRIVATE evinet_whole)
 
 find_package(Ceres QUIET)
 if(Ceres_FOUND)

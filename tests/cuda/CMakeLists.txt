@@ -63,7 +63,8 @@ if(TARGET evinet_cuda)
   set_target_properties(evinet_emulated_plugin PROPERTIES OUTPUT_NAME evinet_cuda LIBRARY_OUTPUT_DIRECTORY ${folder})
   add_custom_command(TARGET evinet_emulated_plugin POST_BUILD WORKING_DIRECTORY ${folder}
     COMMAND ${CMAKE_COMMAND} -E create_symlink libevinet_cuda.so libcuda.so.1
-    COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE:evinet> $<TARGET_SONAME_FILE_NAME:evinet>)
+    COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE:evinet> $<TARGET_SONAME_FILE_NAME:evinet>
+    COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE:evinet_whole> $<TARGET_SONAME_FILE_NAME:evinet_whole>)
 
   evinet_cuda_test_program(test_cuda_device device_main.cpp $<TARGET_OBJECTS:evinet_cuda_contract>)
   target_link_libraries(test_cuda_device PRIVATE evinet_cuda_backend)
