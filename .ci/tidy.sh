@@ -4,9 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 database=${1:-build}
-# Clang 22 borrows the omp.h of the Clang that builds the fuzz targets: Debian installs only one at a time.
-tidy=(clang-tidy-22 --quiet --config-file=.clang-tidy --removed-arg=-fno-ipa-modref
-  "--extra-arg=-idirafter$(clang-14 -print-resource-dir)/include")
+tidy=(clang-tidy-22 --quiet --config-file=.clang-tidy --removed-arg=-fno-ipa-modref)
 
 # The race check compiles the same sources as test_cuda. CMake does not build the fuzz targets or the example.
 {

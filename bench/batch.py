@@ -8,13 +8,12 @@ The gain needs two idle cores.
 import argparse
 import csv
 import os
-import resource
 import statistics
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from measuring import run, write_table
+from measuring import children_cpu_seconds, run, write_table
 
 TINY = 'layers = "none"\nrestarts = 1'
 SMALL = 'layers = "6:tanh"\nrestarts = 8'
@@ -28,11 +27,6 @@ class Cost:
     fit_seconds: float
     fit_cpu_seconds: float
     peak_megabytes: float
-
-
-def children_cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def batch(program: str, runs: int, options: str, threads: int) -> Cost:

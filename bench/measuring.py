@@ -1,5 +1,6 @@
 """What the benchmarks of whole commands share: a synthetic table, and a measured run of a program."""
 
+import resource
 import subprocess
 import tempfile
 import time
@@ -23,6 +24,11 @@ def write_table(path: Path, rows: int, columns: int, number_format: str = "%.6f"
     y = np.tanh(2 * x[:, 0]) + 0.5 * x[:, 1] - 0.3 * x[:, 2] + 0.1 * generator.normal(size=rows)
     header = ",".join([f"x{index}" for index in range(1, columns)] + ["y"])
     np.savetxt(path, np.column_stack([x, y]), fmt=number_format, delimiter=",", header=header, comments="")
+
+
+def children_cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def run(command: list[str]) -> Run:

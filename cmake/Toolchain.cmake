@@ -23,7 +23,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 find_package(fmt REQUIRED)
-find_package(OpenMP REQUIRED)
+find_package(Threads REQUIRED)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -33,11 +33,11 @@ target_include_directories(evinet_internal INTERFACE ${PROJECT_SOURCE_DIR}/inclu
 target_compile_definitions(evinet_internal INTERFACE EIGEN_DONT_PARALLELIZE)
 target_compile_options(evinet_internal INTERFACE
   $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wno-sign-compare -Wno-missing-field-initializers
-                            -fno-math-errno -fno-semantic-interposition>)
+                            -fopenmp-simd -fno-math-errno -fno-semantic-interposition>)
 # With this pass, g++ 12.2 has dropped the writes to an object that a callee only passes on by value.
 target_compile_options(evinet_internal INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-ipa-modref>)
 target_link_libraries(evinet_internal INTERFACE
-  fmt::fmt OpenMP::OpenMP_CXX Eigen3::Eigen nlohmann_json::nlohmann_json)
+  fmt::fmt Threads::Threads Eigen3::Eigen nlohmann_json::nlohmann_json)
 
 if(EVINET_SANITIZE)
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${EVINET_SANITIZE}>

@@ -9,8 +9,8 @@
 
 namespace evinet {
 
-/// Runs `work()` without the GIL, on a thread of its own. OpenMP's workers belong to that thread and end with it, so a
-/// process that forks later does not wait for workers that its child lacks.
+/// Runs `work()` without the GIL, on a thread of its own. The library's threads belong to that one and end with it, so
+/// none is left when the process forks later, which Python would warn of.
 template <class Work>
 auto run_apart(Work work) {
   const nanobind::gil_scoped_release release;

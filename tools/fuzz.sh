@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds the libFuzzer targets and runs each for SECONDS: tools/fuzz.sh SECONDS [table] [model] [checkpoint]
-# Needs clang++ (or $CLANGXX) with its libFuzzer and OpenMP headers, and the ordinary build in build/ (or
+# Needs clang++ (or $CLANGXX) with its libFuzzer, and the ordinary build in build/ (or
 # $EVINET_BUILD), which makes the seed files and supplies the code that reads no input. Findings go to build-fuzz/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -55,7 +55,7 @@ for target in "${targets[@]}"; do
       ;;
   esac
   "${compiler[@]}" -fsanitize=fuzzer,$sanitizers "$out/$target.o" -o "$out/$target" \
-    -L"$build" -Wl,-rpath,"$build" -levinet -lfmt -lcsv -lutf8proc -lsodium -l:libgomp.so.1
+    -L"$build" -Wl,-rpath,"$build" -levinet -lfmt -lcsv -lutf8proc -lsodium
   "$out/$target" "$corpus" -max_total_time="$seconds" -timeout=120 -report_slow_units=120 -dict=tests/fuzz/words.dict -verbosity=0 \
     -print_final_stats=1 -artifact_prefix="$out/finding-$target-"
 done

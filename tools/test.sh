@@ -6,4 +6,4 @@ source tools/setup.sh
 
 install_packages tools/packages.txt
 build -DEVINET_TESTS=ON
-OMP_WAIT_POLICY=passive ctest --test-dir build --output-on-failure --parallel "$(nproc)" "$@"
+ctest --test-dir build --output-on-failure --parallel "$(nproc)" "$@"

@@ -1,30 +1,23 @@
 #pragma once
-#include <omp.h>
-
 #include <algorithm>
-#include <exception>
+#include <functional>
+
+#include "base/crew.hpp"
 
 namespace evinet {
 
-/// Calls `body(index, thread)` for each index below `count`, handing them out in order. An exception cannot leave an
-/// OpenMP region, so one is kept and thrown afterwards.
+/// Calls `body(index, thread)` for each index below `count`, handing them out in order. `thread` is below both
+/// `threads` and `count`, and calls that overlap never share it. Fewer threads may take part than are allowed, so no
+/// call may wait for another. A loop inside a shared loop stays on its thread.
+///
+/// After an exception no more indices are handed out. That of the lowest index is thrown, as on one thread.
 template <class Body>
 void parallel_for(int count, int threads, Body&& body) {
   if (threads <= 1 || count <= 1) {
     for (int index = 0; index < count; ++index) body(index, 0);
     return;
   }
-  std::exception_ptr failure;
-#pragma omp parallel for schedule(dynamic) num_threads(std::min(threads, count))
-  for (int index = 0; index < count; ++index) {
-    try {
-      body(index, omp_get_thread_num());
-    } catch (...) {
-#pragma omp critical(evinet_parallel_for)
-      failure = std::current_exception();
-    }
-  }
-  if (failure) std::rethrow_exception(failure);
+  share_with_crew(count, std::min(threads, count), std::ref(body));
 }
 
 /// Calls `body(index)` for each index below `count`, where one call is too little work to be worth handing out.

@@ -22,7 +22,7 @@ class Lanes {
   std::vector<LaneJob> fill(std::span<const LaneJob> jobs, int most, std::span<const int> gpus) {
     const int count = static_cast<int>(std::min<std::ptrdiff_t>(most, std::ssize(jobs)));
     waiting_ = jobs;
-    // These are not OpenMP's threads, so that each can lead a team of its own.
+    // Not parallel_for, inside which a run's own loops would stay on one thread.
     std::vector<std::future<void>> lanes;
     for (int lane = 0; lane < count; ++lane) {
       Resources share{std::max(1, (threads_ + lane) / count)};

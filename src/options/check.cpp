@@ -1,10 +1,10 @@
 #include <fmt/core.h>
-#include <omp.h>
 
 #include <algorithm>
 #include <set>
 #include <tuple>
 
+#include "base/cores.hpp"
 #include "evinet/error.hpp"
 #include "evinet/option_table.hpp"
 #include "options/fields.hpp"
@@ -53,7 +53,7 @@ void check_options(const FitOptions& options) {
 
 int thread_count(std::optional<int> threads) {
   check_ranges({.threads = threads});
-  return threads.value_or(std::min(omp_get_max_threads(), kMaxThreads));
+  return threads ? *threads : std::min(default_threads(), kMaxThreads);
 }
 
 }  // namespace evinet

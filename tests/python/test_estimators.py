@@ -8,6 +8,7 @@ import signal
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -213,6 +214,18 @@ def test_a_forked_child_fits_and_predicts_on_several_threads():
         finally:
             os._exit(2)
     assert os.waitpid(child, 0)[1] == 0
+
+
+def test_threads_that_fit_at_once_get_the_model_of_one_thread():
+    X, y = wave()
+
+    def predicted(n_jobs):
+        return EvinetRegressor(preset="fast", n_jobs=n_jobs).fit(X, y).predict(np.tile(X, (50, 1)))
+
+    expected = predicted(1)
+    with ThreadPoolExecutor(4) as pool:
+        for actual in pool.map(predicted, [None, 2, 3, 8]):
+            np.testing.assert_array_equal(actual, expected)
 
 
 def send_once_saved(checkpoint, number):
