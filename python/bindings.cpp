@@ -9,6 +9,7 @@
 
 #include "apart.hpp"
 #include "base/files.hpp"
+#include "base/words.hpp"
 #include "batch.hpp"
 #include "evinet/error.hpp"
 #include "evinet/export.hpp"
@@ -35,11 +36,11 @@ Model fit_interruptibly(const Table& table, std::string_view options_json) {
   return run_stoppably([&](const Monitor& monitor) { return fit(table, options, monitor); }, keyboard_interrupted);
 }
 
-Table make_table(const std::vector<std::string>& names, const nb::list& columns) {
+Table make_table(const std::vector<std::string>& names, const nb::list& columns, const std::vector<bool>& verbatim) {
   std::vector<NamedColumn> named;
   for (std::size_t index = 0; index < names.size(); ++index) {
     if (nb::isinstance<nb::list>(columns[index])) {
-      named.push_back({names[index], nb::cast<std::vector<std::string>>(columns[index])});
+      named.push_back({names[index], nb::cast<std::vector<std::string>>(columns[index]), verbatim.at(index)});
       continue;
     }
     const auto array = nb::cast<nb::ndarray<const double, nb::ndim<1>, nb::device::cpu>>(columns[index]);
@@ -98,6 +99,7 @@ void bind_model(nb::module_& module) {
   nb::class_<Model>(module, "Model")
       .def_static("load", &Model::load, Released())
       .def("save", &Model::save, Released())
+      .def("to_json", &Model::to_json)
       .def("__getstate__", &Model::to_json)
       .def("__setstate__", [](Model& model, std::string_view text) { new (&model) Model(Model::from_json(text)); })
       .def("summary_json", [](const Model& model) { return to_json(model.summary()); })
@@ -149,6 +151,7 @@ NB_MODULE(_core, module) {
 
   module.def("option_table", [] { return option_table(); });
   module.def("usable_cores", [] { return thread_count(std::nullopt); });
+  module.def("folded", &folded);
   module.def("fit", &fit_interruptibly);
   module.def("write_file", [](const std::filesystem::path& path, const nb::bytes& content) {
     write_file(path, {content.c_str(), content.size()});

@@ -27,6 +27,9 @@ struct ReadOptions {
 struct NamedColumn {
   std::string name;
   std::variant<std::vector<double>, std::vector<std::string>> values;
+  /// The texts are the levels of a category, letter for letter: none is trimmed or taken for another, and only "" is
+  /// missing.
+  bool verbatim = false;
 };
 
 struct TableData;

@@ -10,7 +10,9 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from . import _core
-from ._columns import Column, Columns, frame_columns, make_table, read_columns, unused_name
+from ._cells import Column, as_category, as_column
+from ._columns import Columns, frame_columns, make_table, names_among, read_columns, unused_name
+from ._learnt import as_learnt, learnt_columns
 from ._messages import python_errors, warn
 from ._parameters import Parameters, fit_options, options_json, thread_count
 
@@ -29,9 +31,14 @@ class EvinetEstimator(Parameters, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.categorical = tags.input_tags.string = True
         tags.non_deterministic = self.time_limit is not None
         return tags
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "_model" in state and "_learnt" not in state:  # As version 0.1 pickled it.
+            self._learnt = learnt_columns(self._model)
 
     def summary(self) -> str:
         """What the fit found, as `evinet fit` prints it."""
@@ -90,6 +97,10 @@ class EvinetEstimator(Parameters, BaseEstimator):  # type: ignore[misc]
     def _read_targets(self, y: Any) -> list[Column]:
         raise NotImplementedError
 
+    def _read_later_targets(self, y: Any) -> list[Column]:
+        """For scoring a fitted model."""
+        return self._read_targets(y)
+
     def _fit(self, X: Any, y: Any, task: str) -> None:
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
@@ -106,8 +117,13 @@ class EvinetEstimator(Parameters, BaseEstimator):  # type: ignore[misc]
         for name in wanted:
             if name not in options.get("ignore", []) + options.get("categorical", []):
                 options.setdefault("categorical", []).append(name)
+        categories = {*declared, *names_among(map(str, options.get("categorical", [])), inputs)}
+        values = [
+            as_category(column, name) if name in categories else as_column(column, name)
+            for name, column in zip(inputs, columns.values, strict=True)
+        ]
         with python_errors():
-            model = _core.fit(make_table(names, columns.values, targets), options_json(options))
+            model = _core.fit(make_table(names, values, targets), options_json(options))
         self._adopt(model, named=columns.names is not None)
 
     def _warn_of_fit(self) -> None:
@@ -115,7 +131,8 @@ class EvinetEstimator(Parameters, BaseEstimator):  # type: ignore[misc]
         if self.summary_["stop_reason"] == "interrupted":
             warn(["The search was interrupted. The model is the best that it had found."], stacklevel=3)
         if dropped := self.summary_["rows_dropped"]:
-            warn([f"Rows left out because y is missing, or is a word such as NA: {dropped}."], stacklevel=3)
+            words = "" if self.summary_["classes"] else ", or is a word such as NA"
+            warn([f"Rows left out because y is missing{words}: {dropped}."], stacklevel=3)
         for name in self.relevance_:
             if f"{name}_" in self.summary_["targets"]:
                 warn([f'X has a column "{name}", as y is called. If it is the target, drop it from X.'], stacklevel=3)
@@ -123,6 +140,7 @@ class EvinetEstimator(Parameters, BaseEstimator):  # type: ignore[misc]
 
     def _adopt(self, model: _core.Model, *, named: bool) -> None:
         self._model = model
+        self._learnt = learnt_columns(model)
         self.summary_ = json.loads(model.summary_json())
         names = [column["name"] for column in self.summary_["columns"]]
         self._inputs = [name for name in names if name not in self.summary_["targets"]]
@@ -149,9 +167,13 @@ class EvinetEstimator(Parameters, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         columns = read_columns(X)
         names = self._names_for(columns)
+        values = [
+            as_learnt(column, name, self._learnt.get(name))
+            for name, column in zip(names_among(names, self._learnt), columns.values, strict=True)
+        ]
         if y is None:
-            return make_table(names, columns.values)
-        targets = self._read_targets(y)
+            return make_table(names, values)
+        targets = self._read_later_targets(y)
         target_names: list[str] = self.summary_["targets"]
         if len(targets) != len(target_names):
             raise _core.InputError(f"y has {len(targets)} columns, but the model predicts {len(target_names)}.")
@@ -159,7 +181,7 @@ class EvinetEstimator(Parameters, BaseEstimator):  # type: ignore[misc]
         kept = [index for index, name in enumerate(names) if name not in target_names]
         return make_table(
             [names[index] for index in kept] + (given if sorted(given) == sorted(target_names) else target_names),
-            [columns.values[index] for index in kept],
+            [values[index] for index in kept],
             targets,
         )
 

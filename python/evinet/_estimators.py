@@ -11,7 +11,9 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from . import _core
 from ._base import EvinetEstimator, FilePath
-from ._columns import Column, as_column, cell_text, frame_columns, is_missing, unmasked
+from ._cells import Column, Verbatim, as_column, as_levels, cell_text, exact_array, is_missing, unmasked
+from ._columns import frame_columns
+from ._learnt import Learnt, as_learnt_levels
 from ._parameters import parameter_docs, parameters_of
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -83,11 +85,11 @@ class EvinetRegressor(RegressorMixin, EvinetEstimator):  # type: ignore[misc]
 
     def _read_targets(self, y: Any) -> list[Column]:
         if (series := frame_columns(y)) is not None:
-            return [as_column(column, flags_as_numbers=True) for column in series]
+            return [as_column(column, "y", flags_as_numbers=True) for column in series]
         array = check_array(
             np.asarray(unmasked(y)), dtype=None, ensure_all_finite=False, ensure_2d=False, input_name="y"
         )
-        return [as_column(column, flags_as_numbers=True) for column in array.reshape(len(array), -1).T]
+        return [as_column(column, "y", flags_as_numbers=True) for column in array.reshape(len(array), -1).T]
 
     def _like_y(self, columns: list[Floats]) -> Floats:
         return columns[0].copy() if self._flat and len(columns) == 1 else np.column_stack(columns)
@@ -115,11 +117,12 @@ class EvinetClassifier(ClassifierMixin, EvinetEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any) -> "EvinetClassifier":
         """Searches and trains. Rows without a label are left out. Ctrl-C keeps the best model so far."""
         if y is not None and (np.asarray(y).ndim != 1):
-            y = column_or_1d(y, warn=True)
+            column_or_1d(y, warn=True)
         self._fit(X, y, "classification")
-        labels = {cell_text(label): label for label in np.asarray(y)}
-        classes = [labels.get(text, text) for text in self.summary_["classes"]]
-        self._set_classes(np.array(classes, np.asarray(y).dtype if isinstance(classes[0], str) else None))
+        labels = _labels(y)
+        by_text = dict(zip(as_levels(labels, self.summary_["classes"]), labels, strict=True))
+        classes = [by_text[text] for text in self.summary_["classes"]]
+        self._set_classes(np.array(classes, labels.dtype if isinstance(classes[0], str) else None))
         self._warn_of_fit()
         return self
 
@@ -145,9 +148,20 @@ class EvinetClassifier(ClassifierMixin, EvinetEstimator):  # type: ignore[misc]
         )
 
     def _read_targets(self, y: Any) -> list[Column]:
-        labels = column_or_1d(np.asarray(unmasked(y)))
-        check_classification_targets(np.array([label for label in labels if not is_missing(label)]))
-        return [[cell_text(label) for label in labels]]
+        labels = _labels(y)
+        present = [label for label in labels if not is_missing(label)]
+        check_classification_targets(np.array(present))
+        kinds = {isinstance(label, str): label for label in present}
+        if len(kinds) > 1:
+            raise _core.InputError(
+                f"y holds both text, as {kinds[True]!r}, and {kinds[False]}. Give labels of one type."
+            )
+        # Only text is marked, so that `load` can tell the label "1" from the label 1.
+        texts = [cell_text(label) for label in labels]
+        return [Verbatim(texts) if True in kinds else texts]
+
+    def _read_later_targets(self, y: Any) -> list[Column]:
+        return [as_learnt_levels(_labels(y), self._learnt[self.summary_["targets"][0]])]
 
     def _set_classes(self, labels: NDArray[Any]) -> None:
         """`labels` are in the model's order."""
@@ -164,8 +178,17 @@ for _estimator in (EvinetRegressor, EvinetClassifier):
     _estimator.__doc__ = (_estimator.__doc__ or "").rstrip(" ") + parameter_docs()
 
 
-def _typed_labels(texts: list[str]) -> NDArray[Any]:
-    """Labels as the booleans or numbers that they spell, if all do; else as text."""
+def _labels(y: Any) -> NDArray[Any]:
+    series = frame_columns(y)
+    labels: NDArray[Any] = column_or_1d(exact_array(series[0] if series and len(series) == 1 else y))
+    return labels
+
+
+def _typed_labels(learnt: Learnt) -> NDArray[Any]:
+    """Labels as the booleans or numbers that they spell, if all do and they were not given as text; else as text."""
+    texts = learnt["levels"]
+    if learnt["verbatim"]:
+        return np.array(texts, dtype=object)
     if set(texts) == {"False", "True"}:
         return np.array([text == "True" for text in texts])
     for kind in (int, float):
@@ -185,5 +208,5 @@ def load(path: FilePath) -> EvinetRegressor | EvinetClassifier:
     estimator = EvinetClassifier(**parameters) if summary["classes"] else EvinetRegressor(**parameters)
     estimator._adopt(model, named=True)
     if isinstance(estimator, EvinetClassifier):
-        estimator._set_classes(_typed_labels(summary["classes"]))
+        estimator._set_classes(_typed_labels(estimator._learnt[summary["targets"][0]]))
     return estimator

@@ -107,8 +107,9 @@ class Sweeper {
       if (source.role != ColumnRole::input) continue;
       const bool swept = index == sweep.column;
       if (!source.levels.empty()) {
-        columns.push_back(
-            {source.name, swept ? source.levels : std::vector(sweep.x.size(), source.levels[common_level_[index]])});
+        columns.push_back({source.name,
+                           swept ? source.levels : std::vector(sweep.x.size(), source.levels[common_level_[index]]),
+                           source.verbatim});
         continue;
       }
       const int feature = number_feature_[index];

@@ -93,7 +93,7 @@ std::vector<double> column_values(const Table& table, int column, std::span<cons
 bool cell_is_missing(const Table& table, int row, int column, ColumnKind kind) {
   const Column& source = table.data().columns[column];
   if (source.cells.size() == 0) return std::isnan(source.values[row]);
-  if (kind == ColumnKind::category) return is_missing(source.cells[row]);
+  if (kind == ColumnKind::category || source.verbatim) return source.lacks_level(source.cells[row]);
   return source.values.empty() ? is_missing_value(source.cells[row]) : std::isnan(source.values[row]);
 }
 

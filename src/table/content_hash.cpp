@@ -35,7 +35,7 @@ std::uint64_t content_hash(const Table& table) {
     for (int row = 0; row < table.rows(); ++row) {
       const double value = column.values.empty() ? kUnread : column.values[row];
       if (std::isinf(value) && column.cells.size() > 0) {
-        hasher.add(is_missing(column.cells[row]) ? "" : column.cells[row]);
+        hasher.add(column.lacks_level(column.cells[row]) ? "" : column.cells[row]);
       } else {
         hasher.add(std::isnan(value) ? ~std::uint64_t{0} : std::bit_cast<std::uint64_t>(value));
       }

@@ -226,6 +226,7 @@ std::vector<int> rows_with_target(const Encoding& encoding, const Table& table) 
     const ColumnKind kind = words ? ColumnKind::category : ColumnKind::number;
     const Column& cells = table.data().columns[column];
     std::erase_if(rows, [&](int row) {
+      if (words && std::ranges::count(target.classes, table.text(row, column)) > 0) return false;
       return cell_is_missing(table, row, column, kind) ||
              (cells.kind == ColumnKind::number && is_missing_code(encoding, cells.values[row]));
     });

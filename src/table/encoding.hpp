@@ -29,6 +29,7 @@ struct SourceColumn {
   std::vector<std::string> levels;            ///< Of an input that is a category, as most often spelled, sorted.
   int missing = 0;                            ///< Training rows without a value.
   DateOrder date_order = DateOrder::unknown;  ///< Settles dates such as 01/02/2024 at prediction.
+  bool verbatim = false;  ///< Its levels or classes were given letter for letter, as in NamedColumn.
   bool operator==(const SourceColumn&) const = default;
 };
 

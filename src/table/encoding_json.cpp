@@ -29,8 +29,9 @@ class StoredObject {
     if (!holds) throw InputError(fmt::format("{}.{} must be {}", path_, key, what));
   }
 
+  [[nodiscard]] bool has(const char* key) const { return json_.is_object() && json_.contains(key); }
   [[nodiscard]] const Json& field(const char* key) const {
-    require(json_.is_object() && json_.contains(key), key, "present");
+    require(has(key), key, "present");
     return json_[key];
   }
   [[nodiscard]] std::string text(const char* key) const {
@@ -90,7 +91,8 @@ SourceColumn stored_column(const StoredObject& stored) {
                       .reason = stored.text("reason"),
                       .levels = stored.labels("levels", kMaxLevels),
                       .missing = stored.index("missing", kMaxRows + 1),
-                      .date_order = date_order_named(stored.text("date_order"))};
+                      .date_order = date_order_named(stored.text("date_order")),
+                      .verbatim = stored.has("verbatim") && stored.flag("verbatim")};
   stored.require(date_order_name(column.date_order) == stored.text("date_order"), "date_order",
                  "dmy, mdy, ymd or unknown");
   stored.require(column.levels.empty() || column.kind == ColumnKind::category, "levels", "empty except for a category");
@@ -172,6 +174,7 @@ Json encoding_to_json(const Encoding& encoding) {
                                {"levels", column.levels},
                                {"missing", column.missing},
                                {"date_order", date_order_name(column.date_order)}});
+    if (column.verbatim) json["columns"].back()["verbatim"] = true;
   }
   for (const Feature& feature : encoding.features) {
     json["features"].push_back(with_scaling({{"column", feature.column},

@@ -110,10 +110,12 @@ class EncodingLearner {
   void assign_roles() {
     if (options_.target.empty()) throw InputError("No target is given. Name the column to predict with --target.");
     for (int column = 0; column < table_.columns(); ++column) {
+      if (data(column).verbatim) categorical_[column] = true;
       encoding_.columns.push_back(
           {.name = table_.name(column),
            .kind = categorical_[column] ? ColumnKind::category : data(column).kind,
-           .date_order = data(column).kind == ColumnKind::date ? data(column).date_order : DateOrder::unknown});
+           .date_order = data(column).kind == ColumnKind::date ? data(column).date_order : DateOrder::unknown,
+           .verbatim = data(column).verbatim});
     }
     const std::vector<bool> ignored = flags(options_.ignore);
     const auto claim = [&](const std::string& name, ColumnRole role, std::string_view option) {

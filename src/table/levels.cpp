@@ -27,13 +27,14 @@ LevelKey level_key(const std::string& text, Decimal decimal) {
   return {number.value_or(kUnread), number && !code ? "" : folded(text)};
 }
 
-/// Finds a spelling's level: the one spelled alike, or else the only one with its key.
+/// Finds a spelling's level: the one spelled alike or else, unless the column is verbatim, the only one with its key.
 class LevelIndex {
  public:
-  LevelIndex(std::span<const std::string> levels, Decimal decimal) : decimal_(decimal) {
+  LevelIndex(std::span<const std::string> levels, const Column& column) : column_(column) {
     for (int level = 0; level < std::ssize(levels); ++level) {
+      verbatim_.emplace(levels[level], level);
       exact_.emplace(normalised(levels[level]), level);
-      const auto [entry, fresh] = loose_.emplace(level_key(levels[level], decimal), level);
+      const auto [entry, fresh] = loose_.emplace(level_key(levels[level], column.decimal), level);
       if (!fresh) entry->second = kUnknownLevel;
       // A program that read 01 as a number saves it as 1.
       const auto [number, first] = by_value_.emplace(entry->first.first, level);
@@ -42,15 +43,19 @@ class LevelIndex {
   }
 
   [[nodiscard]] int find(const std::string& text) const {
+    if (const auto entry = verbatim_.find(text); entry != verbatim_.end()) return entry->second;
+    if (column_.lacks_level(text)) return kMissingLevel;
+    if (column_.verbatim) return kUnknownLevel;
     if (const auto entry = exact_.find(normalised(text)); entry != exact_.end()) return entry->second;
-    const LevelKey key = level_key(text, decimal_);
+    const LevelKey key = level_key(text, column_.decimal);
     if (const auto entry = loose_.find(key); entry != loose_.end()) return entry->second;
     const auto entry = key.second.empty() && std::isfinite(key.first) ? by_value_.find(key.first) : by_value_.end();
     return entry == by_value_.end() ? kUnknownLevel : entry->second;
   }
 
  private:
-  Decimal decimal_;
+  const Column& column_;
+  std::map<std::string, int> verbatim_;
   std::map<std::string, int> exact_;
   std::map<LevelKey, int> loose_;
   std::map<double, int> by_value_;
@@ -85,7 +90,7 @@ Spellings count_spellings(const Table& table, int column, std::span<const int> r
   std::unordered_map<std::string, int> codes;
   for (const int row : rows) {
     const auto [entry, fresh] = codes.try_emplace(table.text(row, column), kMissingLevel);
-    if (fresh && !is_missing(entry->first)) {
+    if (fresh && !table.data().columns[column].lacks_level(entry->first)) {
       if (std::ssize(spellings.distinct) == most) {
         spellings.complete = false;
         break;
@@ -100,6 +105,7 @@ Spellings count_spellings(const Table& table, int column, std::span<const int> r
 
 std::vector<std::string> learn_levels(const Table& table, int column, const Spellings& spellings,
                                       std::vector<std::string>& warnings) {
+  const bool verbatim = table.data().columns[column].verbatim;
   std::map<LevelKey, std::map<std::string, Spelling>> groups;  // Each by its spellings in one Unicode form.
   for (const Spelling& spelling : spellings.distinct) {
     if (!is_utf8(spelling.text)) {
@@ -107,7 +113,7 @@ std::vector<std::string> learn_levels(const Table& table, int column, const Spel
                                    in_quotes(spelling.text)));
     }
     auto& group = groups[level_key(spelling.text, table.data().columns[column].decimal)];
-    const auto [entry, fresh] = group.emplace(normalised(spelling.text), spelling);
+    const auto [entry, fresh] = group.emplace(verbatim ? spelling.text : normalised(spelling.text), spelling);
     if (fresh) continue;
     if (spelling.count > entry->second.count) entry->second.text = spelling.text;
     entry->second.count += spelling.count;
@@ -119,8 +125,8 @@ std::vector<std::string> learn_levels(const Table& table, int column, const Spel
     const auto count_of = [](const auto& entry) { return entry.second.count; };
     const auto usual = std::ranges::max_element(group, {}, count_of);
     const bool words = std::isinf(key.first);
-    const bool apart =
-        words && key.second.size() <= 2 && std::ranges::min_element(group, {}, count_of)->second.count > 1;
+    const bool apart = verbatim || (words && key.second.size() <= 2 &&
+                                    std::ranges::min_element(group, {}, count_of)->second.count > 1);
     for (auto entry = group.begin(); entry != group.end(); ++entry) {
       if (apart || entry == usual) levels.push_back(entry->second.text);
       if (entry == usual || !words || std::exchange(warned, true)) continue;
@@ -136,14 +142,14 @@ std::vector<std::string> learn_levels(const Table& table, int column, const Spel
 std::vector<int> match_levels(const Table& table, int column, std::span<const int> rows,
                               std::span<const std::string> levels) {
   constexpr std::size_t kMostRemembered = 100'000;
-  const LevelIndex index(levels, table.data().columns[column].decimal);
+  const LevelIndex index(levels, table.data().columns[column]);
   std::unordered_map<std::string, int> known;
   std::vector<int> codes;
   codes.reserve(rows.size());
   for (const int row : rows) {
     if (known.size() == kMostRemembered) known.clear();
     const auto [entry, fresh] = known.try_emplace(table.text(row, column), kMissingLevel);
-    if (fresh && !is_missing(entry->first)) entry->second = index.find(entry->first);
+    if (fresh) entry->second = index.find(entry->first);
     codes.push_back(entry->second);
   }
   return codes;

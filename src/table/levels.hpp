@@ -28,6 +28,7 @@ struct Spellings {
 
 /// The sorted levels that spellings stand for. Those that differ only in letter case, in Unicode form or as 1 from 1.0
 /// are one level; but short codes that each recur, such as AA and Aa, stay apart. Either way a warning says so.
+/// In a verbatim column all stay apart.
 [[nodiscard]] std::vector<std::string> learn_levels(const Table& table, int column, const Spellings& spellings,
                                                     std::vector<std::string>& warnings);
 

@@ -24,9 +24,10 @@ Column column_from(NamedColumn given, const std::string& source, const CellStyle
     for (const double code : style.missing_numbers) std::ranges::replace(column.values, code, kMissing);
     return column;
   }
+  column.verbatim = given.verbatim;
   for (const std::string& cell : std::get<std::vector<std::string>>(given.values)) {
     check_table_bytes(source, column.cells.bytes() + cell.size());
-    column.cells.push_back(style.unless_missing(trimmed(cell)));
+    column.cells.push_back(given.verbatim ? cell : style.unless_missing(trimmed(cell)));
   }
   return column;
 }
@@ -145,7 +146,8 @@ Table Table::select_rows(std::span<const int> rows) const {
                                                         .kind = whole.kind,
                                                         .decimal = whole.decimal,
                                                         .date_order = whole.date_order,
-                                                        .counter = whole.counter});
+                                                        .counter = whole.counter,
+                                                        .verbatim = whole.verbatim});
     if (!whole.values.empty()) part.values.reserve(rows.size());
     for (const int row : rows) {
       if (whole.cells.size() > 0) part.cells.push_back(whole.cells[row]);

@@ -23,7 +23,11 @@ struct Column {
   std::vector<double> values;            ///< Empty for a category.
   Decimal decimal = Decimal::unknown;
   DateOrder date_order = DateOrder::unknown;
-  bool counter = false;  ///< It numbers the rows, and has no name or one such as "id".
+  bool counter = false;   ///< It numbers the rows, and has no name or one such as "id".
+  bool verbatim = false;  ///< As in NamedColumn.
+
+  /// Whether one of its cells, read as a level, has no value.
+  [[nodiscard]] bool lacks_level(std::string_view cell) const { return verbatim ? cell.empty() : is_missing(cell); }
 };
 
 struct TableData {

@@ -102,7 +102,7 @@ void read_numbers(TableData& data, const CellStyle& style) {
     const bool settled =
         found.plain && (column.decimal == Decimal::point || (found.points == 0 && !found.doubtful_point));
     const bool labels = found.points > 0 && column.cells.bytes() <= 4 * column.values.size();  // Such as 0.0 and 1.0.
-    if (large && settled && !found.code && !labels) column.cells = {};
+    if (large && settled && !found.code && !labels && !column.verbatim) column.cells = {};
   }
   for (std::size_t index = 0; index < data.columns.size(); ++index) {
     Column& column = data.columns[index];

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <numeric>
 
 #include "support/paths.hpp"
 #include "table/encoding_json.hpp"
@@ -172,6 +173,23 @@ TEST(Encoding, MergesSpellingsOfALevelUnlessTheyAreCodes) {
   EXPECT_EQ(encoding.columns[1].levels, Texts({"AA", "Aa", "aa"}));
   EXPECT_TRUE(mentions(warnings, "\"MALE\" differs from \"male\""));
   EXPECT_EQ(encoded(encoding, "sex,gene\nMale,Aa\nMale,aA\n").extrapolating, std::vector<std::uint8_t>({0, 1}));
+}
+
+TEST(Encoding, KeepsVerbatimLevelsLetterForLetter) {
+  const auto table_of = [](const Texts& levels) {
+    std::vector<double> y(levels.size());
+    std::iota(y.begin(), y.end(), 0);
+    return Table({{.name = "k", .values = levels, .verbatim = true}, {.name = "y", .values = y}});
+  };
+  const Table table = table_of({"1.1", "1.10", " north", "North", "north", "NA", ""});
+  const Encoding encoding = learn_encoding(table.select_rows(all_rows(table)), {.target = {"y"}});
+  EXPECT_EQ(encoding.columns[0].levels, Texts({"1.1", "1.10", "NA", " north", "North", "north"}));
+  EXPECT_EQ(encoding.columns[0].missing, 1);
+  EXPECT_EQ(encoding_from_json(nlohmann::json::parse(encoding_to_json(encoding).dump())), encoding);
+
+  const Table later = table_of({"1.10", "1.100", "NA", "na", ""});
+  EXPECT_EQ(encode_inputs(encoding, later, all_rows(later)).extrapolating, std::vector<std::uint8_t>({0, 1, 0, 1, 0}));
+  EXPECT_NE(content_hash(table_of({"u", "NA"})), content_hash(table_of({"u", ""})));
 }
 
 TEST(Encoding, WarnsOfARareLevelThatIsNearlyACommonOne) {
