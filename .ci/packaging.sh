@@ -50,13 +50,19 @@ python3 -m auditwheel repair --exclude 'libcu*' --exclude 'libnv*' --wheel-dir "
   2> "$scratch/auditwheel.log" || { cat "$scratch/auditwheel.log"; exit 1; }
 in_venv install --no-compile "$scratch"/wheel/*.whl
 package=$(echo "$scratch"/venv/lib/python*/site-packages/evinet)
-for library in libcsv libfmt libgomp libhwy libsodium libutf8proc; do
+for library in libcsv libfmt libhwy libsodium libutf8proc; do
   ldd "$package/bin/evinet" | grep "$library.* => $scratch/" > /dev/null || { echo "The wheel lacks $library."; exit 1; }
 done
 if [[ -e build-wheel/libevinet_cuda.so ]]; then test -e "$package/lib/libevinet_cuda.so"; fi
 rm -rf build-wheel
 fit_with_command "$scratch/venv/bin/evinet"
 fit_with_python
+
+step "Lost workers, on the oldest Dask that the wheel allows"
+oldest=$(grep -oP '"distributed>=\K[0-9.]+' pyproject.toml)
+in_venv install --no-compile "distributed==$oldest" "$(grep ^tqdm== .ci/requirements.txt)" "$(grep ^pytest== .ci/requirements.txt)"
+"$scratch/venv/bin/python" -I -c 'import evinet.dask'  # The tests would skip.
+"$scratch/venv/bin/python" -m pytest -q -p no:cacheprovider tests/python/test_lost_workers.py
 
 step "pip install git+file://, without CUDA"
 in_venv uninstall --yes evinet

@@ -6,14 +6,13 @@ so only this process needs the files.
 
 import argparse
 import contextlib
-import itertools
+import functools
 import logging
+import math
 import os
 import re
 import signal
 import sys
-import uuid
-import warnings
 from collections.abc import Iterator
 from typing import Any, TextIO
 
@@ -22,14 +21,15 @@ from . import _core
 try:
     import distributed
     from tqdm import tqdm
+
+    from ._dispatch import Dispatcher
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError("evinet.dask needs Dask. Install it with: pip install distributed tqdm") from error
 
 __all__ = ["local_cluster", "run_batch"]
 
-#: Runs that the scheduler knows of at once, which bounds its memory.
-_WINDOW = 10_000
-_RETRIES = 2
+#: Seconds for which the command's own cluster may be without a worker. One is replaced in a few.
+_LOCAL_PATIENCE = 60
 #: Tells a worker which of the GPUs that it can see is its own.
 _DEVICE_VARIABLE = "EVINET_DEVICE"
 
@@ -56,47 +56,33 @@ def local_cluster(workers: int, gpus: list[int] | None = None) -> Any:
         # A terminal sends Ctrl-C to the workers too, but closing them is the driver's job.
         "preload": ["import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"],
     }
+    # If a worker has the name of its key, SpecCluster closes its nanny for good whenever it finds the worker absent
+    # `lost-worker-timeout` after a death, though the nanny may be replacing it just then.
     specs = {
-        name: {"cls": distributed.Nanny, "options": {**worker, "env": {_DEVICE_VARIABLE: device}}}
-        for name, device in enumerate([str(gpu) for gpu in gpus] if gpus else [""] * workers)
+        key: {
+            "cls": distributed.Nanny,
+            "options": {**worker, "name": f"local-{key}", "env": {_DEVICE_VARIABLE: device}},
+        }
+        for key, device in enumerate([str(gpu) for gpu in gpus] if gpus else [""] * workers)
     }
     scheduler = {"cls": distributed.Scheduler, "options": {**local, "port": 0}}
     return distributed.SpecCluster(specs, scheduler, silence_logs=logging.ERROR)
 
 
 def _do_runs(
-    experiment: _core.Experiment, batch: _core.Batch, runs: list[int], client: Any, threads: int, quiet: bool
+    experiment: _core.Experiment,
+    batch: _core.Batch,
+    runs: list[int],
+    client: Any,
+    threads: int,
+    quiet: bool = False,
+    patience: float = math.inf,
 ) -> None:
-    token = uuid.uuid4().hex
-    with warnings.catch_warnings():
-        # Scattered data would be lost with a worker. As a task, the scheduler can send it again.
-        warnings.filterwarnings("ignore", "Sending large graph")
-        parcels = {
-            data: client.submit(bytes, experiment.parcel(data), key=(f"table-{token}", data))
-            for data in {experiment.data_set(run) for run in runs}
-        }
-
-    def submit(place: int, run: int) -> Any:
-        parcel, task = parcels[experiment.data_set(run)], experiment.task(run)
-        return client.submit(_run, parcel, task, threads, key=(f"run-{token}", run), priority=-place, retries=_RETRIES)
-
-    futures = itertools.starmap(submit, enumerate(runs))
-    ending = distributed.as_completed(itertools.islice(futures, _WINDOW), loop=client.loop)
-    try:
-        for future in tqdm(ending, total=len(runs), unit="run", leave=False, smoothing=0, disable=quiet or None):
-            if future.cancelled():
-                raise OSError("The scheduler has gone, or has cancelled the runs. The same command does those left.")
-            try:
-                result = future.result()
-            except Exception as error:
-                batch.save_failure(future.key[1], f"{type(error).__name__}: {error}")
-            else:
-                batch.save(future.key[1], result)
-            future.release()
-            ending.update(itertools.islice(futures, 1))
-    finally:
-        if client.status == "running":
-            client.cancel(list(parcels.values()))  # And the runs that wait for them.
+    work = functools.partial(_run, threads=threads)
+    dispatcher = Dispatcher(client, experiment, work, lambda text: _say(f"evinet-dask: {text}"), patience)
+    with contextlib.closing(dispatcher.outcomes(runs)) as outcomes:
+        for outcome in tqdm(outcomes, total=len(runs), unit="run", leave=False, smoothing=0, disable=quiet or None):
+            (batch.save if outcome.done else batch.save_failure)(outcome.run, outcome.text)
 
 
 def run_batch(
@@ -110,7 +96,7 @@ def run_batch(
     """
     plan = _core.Experiment(experiment)
     with contextlib.closing(_core.Batch(plan, out)) as batch:
-        _do_runs(plan, batch, batch.pending(), client, threads, quiet=False)
+        _do_runs(plan, batch, batch.pending(), client, threads)
         return batch.summarise()
 
 
@@ -131,7 +117,7 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument("-o", "--out", metavar="DIR", required=True, help="the folder of results")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="default: a cluster of this machine's GPUs or cores")
     parser.add_argument("--threads-per-run", metavar="N", type=_count, help="default: 1, or a local GPU's share")
-    parser.add_argument("-q", "--quiet", action="store_true", help="print no progress and no warnings")
+    parser.add_argument("-q", "--quiet", action="store_true", help="print no progress, and no warnings on the results")
     parser.add_argument("--version", action="version", version=f"evinet-dask {_core.version}")
     return parser.parse_args()
 
@@ -146,8 +132,6 @@ def _connect(arguments: argparse.Namespace, experiment: _core.Experiment, runs: 
         except (OSError, ValueError) as error:
             raise _core.InputError(f"--scheduler {arguments.scheduler}: {error}. Check the address.") from error
         with client:
-            if not client.nthreads() and not arguments.quiet:
-                _say("evinet-dask: The scheduler has no workers yet. Waiting for them.")
             yield client, threads
         return
     cores, gpus = experiment.resources()
@@ -159,30 +143,31 @@ def _connect(arguments: argparse.Namespace, experiment: _core.Experiment, runs: 
 
 def _say(text: str, file: TextIO | None = None) -> None:
     """Prints a line, with no control character that a table could send to the terminal."""
-    print(re.sub("[\0-\t\v-\x1f\x7f-\x9f]", lambda found: f"\\x{ord(found[0]):02x}", text), file=file or sys.stderr)
+    tqdm.write(re.sub("[\0-\t\v-\x1f\x7f-\x9f]", lambda found: f"\\x{ord(found[0]):02x}", text), file or sys.stderr)
 
 
 def _command(arguments: argparse.Namespace) -> int:
     experiment = _core.Experiment(arguments.experiment)
-    interrupted = False
+    patience = math.inf if arguments.scheduler else _LOCAL_PATIENCE
+    cut_short: BaseException | None = None
     with contextlib.closing(_core.Batch(experiment, arguments.out)) as batch:
         try:
             if runs := batch.pending():
                 with _connect(arguments, experiment, len(runs)) as (client, threads):
                     try:
-                        _do_runs(experiment, batch, runs, client, threads, arguments.quiet)
+                        _do_runs(experiment, batch, runs, client, threads, arguments.quiet, patience)
                     finally:
                         logging.disable()  # Dask reports each connection that closes under a cancelled run.
-        except KeyboardInterrupt:
-            interrupted = True
+        except (KeyboardInterrupt, OSError) as error:
+            cut_short = error
         summary = batch.summarise()
     for warning in [] if arguments.quiet else summary.warnings:
         _say(f"evinet-dask: warning: {warning}")
     _say(summary.text.rstrip(), sys.stdout)
     for failure in summary.failures:
         _say(f"evinet-dask: {failure}")
-    if interrupted:
-        raise KeyboardInterrupt
+    if cut_short:
+        raise cut_short
     return 0 if summary.ok == len(experiment) else 1
 
 

@@ -1,9 +1,11 @@
 """Running the evinet program, and the tables that go in and out of it."""
 
+import contextlib
 import csv
 import io
 import os
 import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +29,23 @@ def run(*command, **options):
     done = subprocess.run([str(part) for part in command], capture_output=True, text=True, timeout=120, **options)
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 90
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.005)
+    return value
+
+
+@contextlib.contextmanager
+def started(*command, **options):
+    with subprocess.Popen([str(part) for part in command], **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 def evinet(*arguments):

@@ -8,33 +8,15 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 
 import numpy as np
 import pytest
-from program import PROGRAM, ROOT, evinet, run, write_table
+from program import PROGRAM, ROOT, evinet, run, started, wait_for, write_table
 
 LOCAL = [PROGRAM, "batch"]
 DASK = [sys.executable, "-m", "evinet.dask"]
 RUNS = 48
 TIMES = {"seconds", "cpu_seconds", "started"}
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 90
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.005)
-    return value
-
-
-@contextlib.contextmanager
-def started(*command, **options):
-    with subprocess.Popen([str(part) for part in command], **options) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
 
 
 def results(out):
@@ -65,11 +47,6 @@ def study(tmp_path_factory):
     )
     evinet("batch", folder / "experiment.toml", "--out", folder / "local")
     return folder
-
-
-@pytest.fixture
-def dask():
-    return pytest.importorskip("evinet.dask", reason="needs a build with EVINET_PYTHON, and the dask extra")
 
 
 @pytest.fixture
@@ -145,10 +122,10 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(dask, cluster, st
     victim = next(address for address, name in names.items() if name == "killed")
     arguments = ["experiment.toml", "--scheduler", client.scheduler.address, "--out", out]
     with started(*DASK, *arguments, cwd=study) as driver:
-        # Frozen, the worker keeps whatever it is given, so it is sure to die holding a run.
+        # Frozen, the worker keeps whatever it is given, so it is sure to die holding a run or an unsent result.
         wait_for(lambda: len(results(out)) >= 3)
         workers["killed"].send_signal(signal.SIGSTOP)
-        wait_for(lambda: client.processing()[victim])
+        wait_for(lambda: "run-" in str([client.processing()[victim], client.has_what()[victim]]))
         assert len(results(out)) < RUNS
         workers["killed"].kill()
         assert driver.wait(90) == 0
@@ -158,7 +135,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(dask, cluster, st
     # A run that Dask gives up on is recorded, and done next time.
     next(out.glob("runs/*.json")).unlink()
     with monkeypatch.context() as patch:
-        patch.setattr(dask, "_run", lambda *_: 1 / 0)
+        patch.setattr(dask, "_run", lambda *_, **__: 1 / 0)
         summary = dask.run_batch(study / "experiment.toml", out, client)
     assert (summary.ok, summary.failed) == (RUNS - 1, 1)
     assert "ZeroDivisionError" in summary.failures[0]
