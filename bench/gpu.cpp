@@ -156,17 +156,19 @@ class Bench {
     return best;
   }
 
-  void time(const CudaVariant& variant, const Trial& trial, std::optional<int> goal = {}) {
+  void time(const CudaVariant& variant, const Trial& trial, std::optional<int> goal = {}) try {
     const std::span<const TrainJob> jobs = trial.jobs();
     std::vector<TrainResult> results;
     auto backend = warmed_up(variant.settings, jobs);
     const double seconds = best_seconds(options_.repeats, [&] { results = backend->train(jobs, {}); });
     backend.reset();
+    const double ratio = trial.core_seconds(results) / seconds;
     fmt::print("\n{}: {} networks on {} rows in {:.1f} ms, {:.3g} times one core", variant.name, jobs.size(),
-               jobs.front().data.rows, 1e3 * seconds, trial.core_seconds(results) / seconds);
+               jobs.front().data.rows, 1e3 * seconds, ratio);
     if (goal) {
       const double expected = gpu_of(gpu_.multiprocessors, gpu_.slow_in_double).seconds(costs_of(jobs));
-      fmt::print(" (the goal is {}; `auto` expects {:.1f} ms)", *goal, 1e3 * expected);
+      fmt::print(" (the goal of {} is {}; `auto` expects {:.1f} ms)", *goal, ratio >= *goal ? "MET" : "MISSED",
+                 1e3 * expected);
     }
     fmt::print("\n");
     all_right_ = trial.agrees(results) && all_right_;
@@ -174,6 +176,9 @@ class Bench {
     for (const auto& [name, own] : stages_of(variant.settings, jobs, {}, 1)) fmt::print("  {} {:.1f}", name, 1e3 * own);
     fmt::print("\n");
     std::fflush(stdout);
+  } catch (const std::runtime_error& error) {
+    fmt::print("\n{}: WRONG: {}\n", variant.name, error.what());
+    all_right_ = false;
   }
 
   /// A call that is stopped at once sorts, packs and unpacks its jobs, and trains none.

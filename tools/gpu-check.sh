@@ -6,7 +6,8 @@
 #   tools/gpu-check.sh [results folder, default gpu-results] [packed folder, default gpu-deps]
 #
 # Without a usable GPU it rehearses the steps at a small size under emulation. GPU_CHECK_SECONDS sets another time
-# limit. The exit status is 0 only if every step that could run passed on a GPU.
+# limit. The exit status is 0 only if every step that could run passed on a GPU. The goals of speed are for
+# an H100, so the summary says whether each is met, but a miss is no failure.
 set -uo pipefail
 results=$(realpath -m "${1:-gpu-results}")
 packed=$(realpath -m "${2:-$(dirname "$0")/../gpu-deps}")
@@ -91,8 +92,10 @@ race_jax() {
     say "not run  the race with JAX: it needs jax, scipy and threadpoolctl"
     return
   fi
-  step "race with JAX, whose goal is 3" jax.txt 45 python3 -u bench/peers/speed.py --build "$build" --threads 1 \
-    --peers --rows "$rows" --networks "$networks" --weights 50 100 200 "$@" && quote jax.txt '^cuda / jax' 1
+  step "timing JAX" jax.txt 45 python3 -u bench/peers/speed.py --build "$build" --threads 1 \
+    --peers --rows "$rows" --networks "$networks" --weights 50 100 200 "$@" || return
+  say "$(awk '/^cuda \/ jax/ { print "           " $6 " times JAX (the goal of 3 is " ($6 >= 3 ? "MET" : "MISSED") ")" }' \
+    "$results/jax.txt")"
 }
 
 run_profiler() {
@@ -102,7 +105,7 @@ run_profiler() {
   fi
   # The first launches are those of the self-test and of warming up.
   step "ncu profile" profile.txt 40 ncu --set full --clock-control none --kernel-name 'regex:gram_kernel|solve_kernel' \
-    --launch-skip 40 --launch-count 12 --force-overwrite --export "$results/profile" \
+    --launch-skip 40 --launch-count 6 --force-overwrite --export "$results/profile" \
     "$build/bench_gpu" population --repeats 1 &&
     step "profile as text" profile.txt 20 ncu --import "$results/profile.ncu-rep" --page details
 }
@@ -163,7 +166,7 @@ else
   real=true tests=test_cuda_device networks=4096 rows=1000 sizes=() small_fit=() jax=(--gpu)
 fi
 
-step "speed and answers at scale" speed.txt 25 "$build/bench_gpu" population long packing "${sizes[@]}"
+step "answers and times at scale" speed.txt 25 "$build/bench_gpu" population long packing "${sizes[@]}"
 quote speed.txt 'one core|right|WRONG|packing' 5
 step "back-end tests" tests.log 30 "$build/tests/$tests" --gtest_brief=1
 step variants speed.txt 25 "$build/bench_gpu" variants "${sizes[@]}"

@@ -15,7 +15,7 @@ cmake --build "$build" --target test_cuda_threads
 # ThreadSanitizer cannot start under the widest address randomisation of recent kernels.
 run() { TSAN_OPTIONS=halt_on_error=1 setarch -R "$build/tests/test_cuda_threads" --gtest_brief=1 "$@"; }
 
-# The rest reach the general path, several parts of a triangle, several lanes, two devices and candidate units.
+# The rest reach the general path, several parts of a triangle, several queues, two devices and candidate units.
 tiny='*UsesEveryKernel'
 run --gtest_filter="$tiny*:*TooLargeForShared*:*EverySize*/cuda_tensor:*LittleMemory*:*Overflows*:*CandidateUnits*/cuda_plain"
 

@@ -6,6 +6,7 @@
 
 #include <Eigen/Core>
 
+#include "base/parallel.hpp"
 #include "problem.hpp"
 #include "rules/damping.hpp"
 
@@ -85,10 +86,8 @@ Outcome train(const Problem& problem, int threads) {
   }
   Outcome outcome{.errors = std::vector<double>(problem.starts.size())};
   outcome.seconds = seconds_of([&] {
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
-    for (int index = 0; index < problem.starts.size(); ++index) {
-      outcome.errors[index] = train_one(problem, inputs, problem.starts[index]);
-    }
+    parallel_for(static_cast<int>(problem.starts.size()), threads,
+                 [&](int index, int) { outcome.errors[index] = train_one(problem, inputs, problem.starts[index]); });
   });
   return outcome;
 }

@@ -100,22 +100,24 @@ def train_one(schedule: Schedule, units: int, inputs: Array, targets: Array, sta
 
 
 @cache
-def compiled(schedule: Schedule, units: int, *shapes: jax.ShapeDtypeStruct) -> tuple[Any, float]:
+def compiled(schedule: Schedule, units: int, products: str, *shapes: jax.ShapeDtypeStruct) -> tuple[Any, float]:
     start = time.perf_counter()
     function: Any = partial(train_one, schedule, units)
     if shapes[-1].ndim == 2:
         function = jax.vmap(function, in_axes=(None, None, 0))
-    program = jax.jit(function).lower(*shapes).compile()
+    with jax.default_matmul_precision(products):
+        program = jax.jit(function).lower(*shapes).compile()
     return program, time.perf_counter() - start
 
 
 def train(problem: Problem, dtype: str, batch: int) -> Outcome:
     """`batch` networks at a time go through vmap; it must divide their number. One alone skips what it need not do."""
+    dtype, products = ("float32", dtype) if dtype == "tensorfloat32" else (dtype, "highest")
     inputs, targets = jnp.asarray(problem.inputs, dtype), jnp.asarray(problem.targets, dtype)
     batches = problem.starts if batch == 1 else problem.starts.reshape(-1, batch, problem.starts.shape[1])
     starts = [jnp.asarray(weights, dtype) for weights in batches]
     shapes = (jax.ShapeDtypeStruct(array.shape, array.dtype) for array in (inputs, targets, starts[0]))
-    program, compile_seconds = compiled(problem.schedule, problem.units, *shapes)
+    program, compile_seconds = compiled(problem.schedule, problem.units, products, *shapes)
     start = time.perf_counter()
     results = jax.block_until_ready([program(inputs, targets, weights) for weights in starts])
     seconds = time.perf_counter() - start

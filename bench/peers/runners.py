@@ -17,11 +17,12 @@ from problem import Outcome, Problem
 from threadpoolctl import threadpool_info
 
 
-def run_program(program: Path, threads: int, arguments: Sequence[str], problem: Problem) -> Outcome:
+def run_program(program: Path, cores: set[int], arguments: Sequence[str], problem: Problem) -> Outcome:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "problem.json"
         problem.write(path)
-        return Outcome(**json.loads(subprocess.check_output([program, path, str(threads), *arguments])))
+        command = ["taskset", "--cpu-list", ",".join(map(str, cores)), program, path, str(len(cores)), *arguments]
+        return Outcome(**json.loads(subprocess.check_output(command)))
 
 
 def settle(cores: set[int], platform: str) -> None:

@@ -5,7 +5,7 @@
 Each network has 8 inputs and one tanh layer, so 20 weights are really 21, and so on. A trainer that would need more
 than --seconds for a cell trains only its first networks: the column `networks` says how many. `rmse` is the median
 training error and `evidence` the median log evidence; `loss_ratio` is that rmse over Evinet's on the same networks.
-Of a peer's variants (float32 or float64; for JAX, with vmap or without), the fastest that reaches Evinet's loss is
+Of a peer's variants (their precisions; for JAX, with vmap or without), the fastest that reaches Evinet's loss is
 shown. If none does, the fastest is, and it still counts against Evinet. Compile time is not counted.
 """
 
@@ -65,15 +65,17 @@ def sample(train: Callable[[Problem], Outcome], problem: Problem, multiple: int,
 class Contest:
     def __init__(self, args: argparse.Namespace) -> None:
         self.args = args
-        cores = sorted(os.sched_getaffinity(0))[: args.threads]
+        self.all_cores = os.sched_getaffinity(0)  # Those who drive a GPU get them all.
+        cores = sorted(self.all_cores)[: args.threads]
         os.sched_setaffinity(0, cores)
         self.threads = len(cores)
         self.workers = Workers([{core} for core in cores], "cpu")
-        self.gpu_worker = Workers([set(cores)], args.gpu or "cpu")
+        self.gpu_worker = Workers([self.all_cores], args.gpu or "cpu")
 
     def program(self, problem: Problem, trainer: str) -> Measurement:
         name, arguments = ("ceres", []) if trainer == "ceres" else ("evinet", [trainer])
-        train = partial(run_program, self.args.build / f"bench_{name}_trainer", self.threads, arguments)
+        cores = self.all_cores if trainer == "cuda" else os.sched_getaffinity(0)
+        train = partial(run_program, self.args.build / f"bench_{name}_trainer", cores, arguments)
         multiple = len(problem.starts) if trainer == "cuda" else self.threads
         # `cpu` gets longer, so that its sample holds those of the others.
         seconds = self.args.seconds * (3 if trainer == "cpu" else 1)
@@ -87,7 +89,7 @@ class Contest:
         return [measure("float32"), measure("float64")]
 
     def jax(self, problem: Problem, trainer: str, workers: Workers, batches: set[int]) -> list[Measurement]:
-        """float64 is tried at the batch size that suits float32 best."""
+        """Other precisions are tried at the batch size that suits float32 best."""
 
         def measure(dtype: str, batch: int) -> Measurement:
             train = partial(workers.run, "jax_trainer", dtype=dtype, batch=batch)
@@ -95,7 +97,9 @@ class Contest:
             return Measurement(trainer, variant, sample(train, problem, batch * len(workers.pools), self.args.seconds))
 
         singles = {batch: measure("float32", batch) for batch in sorted(batches)}
-        return [*singles.values(), measure("float64", max(singles, key=lambda batch: singles[batch].rate))]
+        batch = max(singles, key=lambda batch: singles[batch].rate)
+        others = ["float64", "tensorfloat32"] if workers is self.gpu_worker else ["float64"]
+        return [*singles.values(), *(measure(dtype, batch) for dtype in others)]
 
     def run(self, problem: Problem) -> list[Measurement]:
         """Every variant of every trainer, `cpu` first."""

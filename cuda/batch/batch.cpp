@@ -39,10 +39,10 @@ void Batch::Totals::add(const BatchJob& job) {
 }
 
 Batch::Batch(Site site, std::span<const BatchJob> jobs, const Route& route, Uses uses)
-    : lane_(site.lane),
+    : queue_(site.queue),
       route_(route),
       count_(jobs.size()),
-      launch_{.stream = lane_.stream(),
+      launch_{.stream = queue_.stream(),
               .capacity = site.capacity,
               .chosen = {.count = static_cast<int>(count_), .size = route.padded_size(uses.padding())},
               .outputs = jobs.front().network->topology.outputs(),
@@ -58,16 +58,16 @@ Batch::Batch(Site site, std::span<const BatchJob> jobs, const Route& route, Uses
   const bool gram = route.fused({Need::gauss_newton, Arithmetic::single}) && uses.curvature;
   record_ = 1 + largest.order() + (gram ? square<std::int64_t>(largest.order()) : 0);
 
-  lane_.allocate(count_, [&](Carver& carver) {
+  queue_.allocate(count_, [&](Carver& carver) {
     lay_out_mirrored(carver, uses);
     lay_out_working(carver, uses);
   });
-  std::iota(lane_.mirror(first_choice_), lane_.mirror(first_choice_) + count_, 0);
+  std::iota(queue_.mirror(first_choice_), queue_.mirror(first_choice_) + count_, 0);
   launch_.chosen.indices = first_choice_;
   if (uses.systems) pack_pointers();
   pack_jobs(site.residents, jobs);
-  lane_.stage("upload", [&] { lane_.send(first_choice_, gradients_); });
-  lane_.stage("set up", [&] { set_up_jobs(launch_); });
+  queue_.stage("upload", [&] { queue_.send(first_choice_, gradients_); });
+  queue_.stage("set up", [&] { set_up_jobs(launch_); });
 }
 
 /// What goes up lies from first_choice_ to gradients_, and what comes down from the jobs on.
@@ -123,7 +123,7 @@ void Batch::lay_out_working(Carver& carver, Uses uses) {
 
 void Batch::pack_pointers() const {
   const auto pack = [&](auto* pointers, auto* first, std::size_t stride) {
-    for (std::size_t slot = 0; slot < count_; ++slot) lane_.mirror(pointers)[slot] = first + slot * stride;
+    for (std::size_t slot = 0; slot < count_; ++slot) queue_.mirror(pointers)[slot] = first + slot * stride;
   };
   pack(arrays_.floats.matrix_pointers, arrays_.floats.matrices, area());
   pack(arrays_.floats.vector_pointers, arrays_.floats.vectors, size());
@@ -133,7 +133,7 @@ void Batch::pack_pointers() const {
 }
 
 void Batch::pack_jobs(const Residents& residents, std::span<const BatchJob> jobs) const {
-  Job* table = lane_.mirror(launch_.chosen.jobs);
+  Job* table = queue_.mirror(launch_.chosen.jobs);
   Totals start;
   for (const BatchJob& job : jobs) {
     const Network& network = *job.network;
@@ -162,16 +162,16 @@ void Batch::pack_jobs(const Residents& residents, std::span<const BatchJob> jobs
       packed.course = host::begin_course(*job.training);
       packed.course.float_allowed = route_.variant().float_passes;
     }
-    std::ranges::copy(network.weights, lane_.mirror(packed.weights));
-    std::ranges::copy(network.precisions, lane_.mirror(packed.precisions));
-    std::ranges::copy(network.groups, lane_.mirror(groups_ + start.grouped_weights));
+    std::ranges::copy(network.weights, queue_.mirror(packed.weights));
+    std::ranges::copy(network.precisions, queue_.mirror(packed.precisions));
+    std::ranges::copy(network.groups, queue_.mirror(groups_ + start.grouped_weights));
     start.add(job);
   }
 }
 
 Launch Batch::choose(std::span<const int> jobs) {
-  std::ranges::copy(jobs, lane_.mirror(chosen_));
-  lane_.stage("upload", [&] { lane_.send(chosen_, chosen_ + jobs.size()); });
+  std::ranges::copy(jobs, queue_.mirror(chosen_));
+  queue_.stage("upload", [&] { queue_.send(chosen_, chosen_ + jobs.size()); });
   Launch launch = launch_;
   launch.chosen.indices = chosen_;
   launch.chosen.count = static_cast<int>(jobs.size());
@@ -179,17 +179,18 @@ Launch Batch::choose(std::span<const int> jobs) {
 }
 
 std::span<const Request> Batch::fetch_requests() {
-  lane_.stage("download", [&] { lane_.fetch(requests_, requests_ + count_); });
-  lane_.wait();
-  return {lane_.mirror(requests_), count_};
+  queue_.stage("download", [&] { queue_.fetch(requests_, requests_ + count_); });
+  queue_.wait();
+  return {queue_.mirror(requests_), count_};
 }
 
 std::span<const Job> Batch::fetch_jobs(bool with_links) {
-  lane_.stage("download", [&] { lane_.fetch(launch_.chosen.jobs, with_links ? shares_ + totals_.links : gradients_); });
-  lane_.wait();
-  return {lane_.mirror(launch_.chosen.jobs), count_};
+  queue_.stage("download",
+               [&] { queue_.fetch(launch_.chosen.jobs, with_links ? shares_ + totals_.links : gradients_); });
+  queue_.wait();
+  return {queue_.mirror(launch_.chosen.jobs), count_};
 }
 
-std::vector<double> Batch::download_curvatures() const { return lane_.download(curvatures_, totals_.curvatures); }
+std::vector<double> Batch::download_curvatures() const { return queue_.download(curvatures_, totals_.curvatures); }
 
 }  // namespace evinet::gpu

@@ -40,7 +40,7 @@ struct Systems {
   T** vector_pointers = nullptr;
 };
 
-/// Jobs of one bucket, in a lane's memory. They go up in one copy and come down in one.
+/// Jobs of one bucket, in a queue's memory. They go up in one copy and come down in one.
 class Batch {
  public:
   /// Indexed by slot; see Chosen.
@@ -69,12 +69,12 @@ class Batch {
   [[nodiscard]] std::span<const Request> fetch_requests();
 
   /// Waits for the stream, and returns the jobs. Their weights and precisions, and if `with_links` their gradients and
-  /// shares, can then be read through Lane::mirror.
+  /// shares, can then be read through Queue::mirror.
   [[nodiscard]] std::span<const Job> fetch_jobs(bool with_links);
   /// The curvatures of all jobs, end to end.
   [[nodiscard]] std::vector<double> download_curvatures() const;
 
-  [[nodiscard]] Lane& lane() const { return lane_; }
+  [[nodiscard]] Queue& queue() const { return queue_; }
   [[nodiscard]] const Route& route() const { return route_; }
   [[nodiscard]] const Arrays& arrays() const { return arrays_; }
   template <class T>
@@ -117,7 +117,7 @@ class Batch {
   void pack_pointers() const;
   void pack_jobs(const Residents& residents, std::span<const BatchJob> jobs) const;
 
-  Lane& lane_;
+  Queue& queue_;
   Route route_;
   std::size_t count_;
   Launch launch_;

@@ -144,7 +144,7 @@ class BucketEvaluation {
   /// Over all weights, with zeros for the held ones.
   [[nodiscard]] std::vector<double> spread(int slot, const double* on_device) const {
     std::vector<double> values(jobs_[slot]->network->weights.size(), 0.0);
-    const double* by_link = batch_.lane().mirror(on_device);
+    const double* by_link = batch_.queue().mirror(on_device);
     for (const int weight : links_[slot]) values[weight] = *by_link++;
     return values;
   }
@@ -181,8 +181,8 @@ class BucketEvaluation {
   void add_eigenvalues() {
     decompose_curvature(batch_, launch_, false);
     const std::size_t size = batch_.size();
-    const std::vector<double> values = batch_.lane().download(batch_.systems<double>().vectors, count() * size);
-    const std::vector<int> info = batch_.lane().download(batch_.arrays().info, count());
+    const std::vector<double> values = batch_.queue().download(batch_.systems<double>().vectors, count() * size);
+    const std::vector<int> info = batch_.queue().download(batch_.arrays().info, count());
     for (int slot = 0; slot < count(); ++slot) {
       const double* first = values.data() + slot * size;
       results_[slot].finite = info[slot] == 0;
@@ -192,7 +192,7 @@ class BucketEvaluation {
   }
 
   void add_posteriors() {
-    const std::vector<double> inverses = batch_.lane().download(batch_.arrays().inverses, count() * batch_.area());
+    const std::vector<double> inverses = batch_.queue().download(batch_.arrays().inverses, count() * batch_.area());
     for (int slot = 0; slot < count(); ++slot) {
       std::vector<double>& posterior = results_[slot].posterior;
       posterior.resize(packed_index(topology(slot).weight_count(), 0));
@@ -206,7 +206,7 @@ class BucketEvaluation {
       for_lower_triangle(slot,
                          [&](int i, int j, auto at) { inverses[at] = jobs_[slot]->posterior[packed_index(i, j)]; });
     }
-    batch_.lane().upload(batch_.arrays().inverses, inverses);
+    batch_.queue().upload(batch_.arrays().inverses, inverses);
   }
 
   void add_units() {
@@ -218,7 +218,7 @@ class BucketEvaluation {
     for_each_run(launch_.tiles, batch_.slabs_at_once(), [&](Run tiles) {
       write_units(launch_, tiles, columns, batch_.arrays().row_values);
       const std::size_t rows = std::size_t{kThreads} * tiles.count;
-      const std::vector<double> values = batch_.lane().download(batch_.arrays().row_values, count() * rows * columns);
+      const std::vector<double> values = batch_.queue().download(batch_.arrays().row_values, count() * rows * columns);
       for (int slot = 0; slot < count(); ++slot) {
         const int filled = std::min(columns, topology(slot).unit_count());
         for (Matrix* matrix : {&results_[slot].outputs, &results_[slot].units}) {  // Both end with the last unit.
@@ -249,9 +249,9 @@ class BucketEvaluation {
       const int rows = slabs.count * kThreads;
       const std::int64_t stride = std::int64_t{rows} * size;
       write_jacobian(launch_, JacobianOf::contrasts, slabs, arrays.jacobians);
-      batch_.lane().algebra().multiply<double>({arrays.jacobians, rows, stride},
-                                               {arrays.inverses, size, batch_.area(), true},
-                                               {arrays.tangents, rows, stride}, {rows, size, size}, false, count());
+      batch_.queue().algebra().multiply<double>({arrays.jacobians, rows, stride},
+                                                {arrays.inverses, size, batch_.area(), true},
+                                                {arrays.tangents, rows, stride}, {rows, size, size}, false, count());
       if (plan_.wanted.variance) add_variances(slabs, outputs);
       if (plan_.wanted.tangents) add_tangents(slabs, outputs);
     });
@@ -260,7 +260,7 @@ class BucketEvaluation {
   void add_variances(Run slabs, int outputs) {
     const int rows = slabs.count * kThreads;
     write_row_norms(launch_, batch_.arrays().tangents, rows, batch_.arrays().row_values);
-    const std::vector<double> norms = batch_.lane().download(batch_.arrays().row_values, jobs_.size() * rows);
+    const std::vector<double> norms = batch_.queue().download(batch_.arrays().row_values, jobs_.size() * rows);
     const double* tile = norms.data();
     for (Evaluation& result : results_) {
       for (int slab = slabs.first; slab < slabs.first + slabs.count; ++slab, tile += kThreads) {
@@ -271,7 +271,7 @@ class BucketEvaluation {
 
   void add_tangents(Run slabs, int outputs) {
     const std::size_t stride = std::size_t{kThreads} * slabs.count * batch_.size();
-    const std::vector<double> tangents = batch_.lane().download(batch_.arrays().tangents, count() * stride);
+    const std::vector<double> tangents = batch_.queue().download(batch_.arrays().tangents, count() * stride);
     for (int slot = 0; slot < count(); ++slot) {
       const double* tile = tangents.data() + slot * stride;
       for (const int weight : links_[slot]) {

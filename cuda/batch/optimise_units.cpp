@@ -8,18 +8,18 @@
 namespace evinet::gpu {
 namespace {
 
-/// One problem in a lane's memory, with room for some candidates.
+/// One problem in a queue's memory, with room for some candidates.
 class CandidatePasses {
  public:
   CandidatePasses(Site site, const UnitProblem& problem, std::size_t capacity)
-      : lane_(site.lane), directions_(problem.data.rows > 0 ? problem.basis.cols : 0) {
+      : queue_(site.queue), directions_(problem.data.rows > 0 ? problem.basis.cols : 0) {
     const std::size_t rows = problem.data.rows;
     candidates_ = {.rows = problem.data.rows,
                    .input_count = problem.data.inputs->cols,
                    .inputs = site.residents.find(problem.data).inputs};
     double* precision = nullptr;
     double* residual = nullptr;
-    lane_.allocate(capacity, [&](Carver& carver) {
+    queue_.allocate(capacity, [&](Carver& carver) {
       candidates_.activations = carver.take<Activation>(capacity);
       candidates_.thetas = carver.take<double>(capacity * (candidates_.input_count + 1));
       candidates_.sums = carver.take<double>(capacity * sum_count());
@@ -32,9 +32,9 @@ class CandidatePasses {
       candidates_.slopes = carver.take<double>(capacity * rows);
       if (directions_ > 0) candidates_.imitated = carver.take<double>(capacity * rows);
     });
-    lane_.upload(precision, problem.precision);
-    lane_.upload(residual, problem.residual);
-    lane_.upload(basis_.first, problem.basis.values);
+    queue_.upload(precision, problem.precision);
+    queue_.upload(residual, problem.residual);
+    queue_.upload(basis_.first, problem.basis.values);
   }
 
   /// `thetas` has those of all the candidates, end to end.
@@ -42,21 +42,21 @@ class CandidatePasses {
                                                  const std::vector<double>& thetas) {
     const int count = candidates_.count = static_cast<int>(activations.size());
     const int rows = candidates_.rows;
-    std::ranges::copy(activations, lane_.mirror(candidates_.activations));
-    std::ranges::copy(thetas, lane_.mirror(candidates_.thetas));
-    lane_.send(candidates_.activations, candidates_.sums);
-    activate_candidates(lane_.stream(), candidates_);
+    std::ranges::copy(activations, queue_.mirror(candidates_.activations));
+    std::ranges::copy(thetas, queue_.mirror(candidates_.thetas));
+    queue_.send(candidates_.activations, candidates_.sums);
+    activate_candidates(queue_.stream(), candidates_);
     if (directions_ > 0) {
-      Algebra& algebra = lane_.algebra();
+      Algebra& algebra = queue_.algebra();
       algebra.multiply(basis_.transpose(), {candidates_.values, rows}, overlaps_, {directions_, count, rows}, false, 1);
       algebra.multiply(basis_, overlaps_, {candidates_.imitated, rows}, {rows, count, directions_}, false, 1);
     }
-    sum_candidates(lane_.stream(), candidates_);
+    sum_candidates(queue_.stream(), candidates_);
 
-    lane_.fetch(candidates_.sums, candidates_.sums + count * sum_count());
-    lane_.wait();
+    queue_.fetch(candidates_.sums, candidates_.sums + count * sum_count());
+    queue_.wait();
     std::vector<host::UnitDerivatives> results(count);
-    const double* pair = lane_.mirror(candidates_.sums);
+    const double* pair = queue_.mirror(candidates_.sums);
     for (host::UnitDerivatives& result : results) {
       for (int entry = 0; entry <= candidates_.input_count; ++entry, pair += 2) {
         result.s_by_theta.push_back(pair[0]);
@@ -71,7 +71,7 @@ class CandidatePasses {
  private:
   [[nodiscard]] std::size_t sum_count() const { return std::size_t{2} * (candidates_.input_count + 2); }
 
-  Lane& lane_;
+  Queue& queue_;
   int directions_;
   Candidates candidates_;
   Matrices<double> basis_;

@@ -20,6 +20,8 @@ Route::Route(const Variant& variant, Capacity capacity, const Network& network, 
       damped_(schedule.optimizer == Optimizer::levenberg_marquardt),
       curvature_(schedule.curvature) {
   const bool factorises = variant.fused && shape_.order() <= kThreads;
+  // Buckets part here, so that larger networks do not cost smaller ones a second block on each multiprocessor.
+  two_at_once_ = 2 * bytes_to_serve(shape_, Need::step, variant.float_algebra) < capacity.shared_bytes;
   const bool one_chunk = tiles_ <= tiles_in_a_chunk();
   for (const Arithmetic arithmetic : {Arithmetic::single, Arithmetic::precise}) {
     const auto offer = [&](Need need, bool possible, bool in_float) {
@@ -69,7 +71,7 @@ BucketKey Route::key(bool uses_padding, unsigned flags) const {
           tiles_,
           outputs_,
           static_cast<int>(fused_.bits()),
-          (damped_ ? 4 : 0) + (curvature_.exact ? 2 : 0) + (floored() ? 1 : 0),
+          (two_at_once_ ? 0 : 8) + (damped_ ? 4 : 0) + (curvature_.exact ? 2 : 0) + (floored() ? 1 : 0),
           static_cast<int>(flags)};
 }
 

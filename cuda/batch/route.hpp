@@ -54,6 +54,7 @@ class Route {
   int tiles_;
   int outputs_;
   bool damped_;
+  bool two_at_once_ = false;
   Curvature curvature_;
   Requests fused_;
 };

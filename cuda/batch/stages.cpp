@@ -11,7 +11,7 @@ int hessian_tiles(int size) { return std::clamp(1024 / size, 1, 4); }
 
 /// The host must not run ahead of the GPU through a long table, or a stop would wait for all that it had queued.
 void heed_stop(Batch& batch, Run run, const Control& control) {
-  if (run.first > 0) batch.lane().wait();
+  if (run.first > 0) batch.queue().wait();
   if (batch.chunk_count() > 1 && control.stopped()) throw Stopped{};
 }
 
@@ -40,8 +40,9 @@ void multiply_jacobians(Batch& batch, const Launch& launch, const Control& contr
     const int rows = slabs.count * kThreads;
     for_each_run(rows, std::is_same_v<T, float> ? kRowsInAFloatProduct : rows, [&](Run part) {
       const Matrices<T> jacobian{jacobians + part.first, rows, std::int64_t{rows} * size};
-      batch.lane().algebra().multiply(jacobian.transpose(), jacobian, {products, size, batch.area()},
-                                      {size, size, part.count}, slabs.first > 0 || part.first > 0, launch.chosen.count);
+      batch.queue().algebra().multiply(jacobian.transpose(), jacobian, {products, size, batch.area()},
+                                       {size, size, part.count}, slabs.first > 0 || part.first > 0,
+                                       launch.chosen.count);
     });
   });
   keep_curvature<T>(launch, products);
@@ -73,7 +74,7 @@ void assess(Batch& batch, const Launch& launch, Request request) {
     return (route.float_matrix(request) ? assess_in_blocks<float> : assess_in_blocks<double>)(launch, arrays.inverses);
   }
   const Systems<double>& systems = arrays.doubles;
-  Algebra& algebra = batch.lane().algebra();
+  Algebra& algebra = batch.queue().algebra();
   const int size = batch.size();
   const int count = launch.chosen.count;
   if (route.floored()) {
@@ -92,7 +93,7 @@ void assess(Batch& batch, const Launch& launch, Request request) {
 template <class T>
 void solve_steps(Batch& batch, const Launch& launch) {
   const Systems<T>& systems = batch.systems<T>();
-  Algebra& algebra = batch.lane().algebra();
+  Algebra& algebra = batch.queue().algebra();
   write_damped_system(launch, systems.matrices, systems.vectors);
   algebra.cholesky(systems.matrix_pointers, batch.size(), batch.arrays().info, launch.chosen.count);
   algebra.solve(systems.matrix_pointers, systems.vector_pointers, batch.size(), batch.arrays().solve_info,
@@ -103,19 +104,19 @@ void solve_steps(Batch& batch, const Launch& launch) {
 }  // namespace
 
 void serve(Batch& batch, const Launch& launch, Request request, const Control& control) {
-  Lane& lane = batch.lane();
+  Queue& queue = batch.queue();
   switch (request.need) {
     case Need::trial_error:
     case Need::gradient:
-      return lane.stage("pass", [&] { sum_pass(batch, launch, request, control); });
+      return queue.stage("pass", [&] { sum_pass(batch, launch, request, control); });
     case Need::gauss_newton:
-      return lane.stage("gram", [&] { linearise(batch, launch, request, control); });
+      return queue.stage("gram", [&] { linearise(batch, launch, request, control); });
     case Need::hessian:
-      return lane.stage("hessian", [&] { sum_hessian(batch, launch, control); });
+      return queue.stage("hessian", [&] { sum_hessian(batch, launch, control); });
     case Need::evidence:
-      return lane.stage("evidence", [&] { assess(batch, launch, request); });
+      return queue.stage("evidence", [&] { assess(batch, launch, request); });
     case Need::step:
-      return lane.stage("step", [&] {
+      return queue.stage("step", [&] {
         (batch.route().float_matrix(request) ? solve_steps<float> : solve_steps<double>)(batch, launch);
       });
     case Need::nothing:
@@ -126,8 +127,8 @@ void serve(Batch& batch, const Launch& launch, Request request, const Control& c
 void decompose_curvature(Batch& batch, const Launch& launch, bool with_vectors) {
   const Systems<double>& systems = batch.systems<double>();
   write_scaled_curvature(launch, systems.matrices);
-  batch.lane().algebra().eigen(systems.matrices, batch.size(), with_vectors, systems.vectors, batch.arrays().info,
-                               launch.chosen.count);
+  batch.queue().algebra().eigen(systems.matrices, batch.size(), with_vectors, systems.vectors, batch.arrays().info,
+                                launch.chosen.count);
 }
 
 }  // namespace evinet::gpu

@@ -26,7 +26,7 @@ void run_rounds(Batch& batch, const Control& control) {
   std::vector<int> order(active.chosen.count);
   std::iota(order.begin(), order.end(), 0);
   while (!control.stopped()) {
-    batch.lane().stage("solve", [&] { steer_jobs(active, services, batch.requests()); });
+    batch.queue().stage("solve", [&] { steer_jobs(active, services, batch.requests()); });
     const std::span<const Request> requests = batch.fetch_requests();
     std::erase_if(order, [&](int job) { return requests[job].need == Need::nothing; });
     if (order.empty()) return;
@@ -44,9 +44,9 @@ void run_rounds(Batch& batch, const Control& control) {
   }
 }
 
-TrainResult unpack(const Lane& lane, const Job& trained, const Network& start) {
-  const double* weights = lane.mirror(trained.weights);
-  const Precision* precisions = lane.mirror(trained.precisions);
+TrainResult unpack(const Queue& queue, const Job& trained, const Network& start) {
+  const double* weights = queue.mirror(trained.weights);
+  const Precision* precisions = queue.mirror(trained.precisions);
   Network network{start.topology,
                   {weights, weights + trained.shape.weights},
                   start.groups,
@@ -94,7 +94,7 @@ std::vector<TrainResult> train(Fleet& fleet, std::span<const TrainJob> jobs, con
     }
     const std::span<const Job> trained = batch.fetch_jobs(false);
     for (int slot = 0; slot < piece.size(); ++slot) {
-      results[piece[slot]] = unpack(site.lane, trained[slot], *members[slot].network);
+      results[piece[slot]] = unpack(site.queue, trained[slot], *members[slot].network);
     }
     report(piece.size());
   });

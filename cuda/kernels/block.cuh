@@ -128,7 +128,7 @@ void start(Kernel kernel, const Launch& launch, Blocks blocks, const Arguments&.
   // A space for the largest of each size may be too large, where that of every job fits.
   const std::size_t shared_bytes = std::min(blocks.shared_bytes, launch.capacity.shared_bytes);
   if (shared_bytes > kSharedBytesUnasked) {
-    // Other lanes launch the same kernel, so all ask for the same.
+    // Other queues launch the same kernel, so all ask for the same.
     check(cudaFuncSetAttribute(reinterpret_cast<const void*>(kernel), cudaFuncAttributeMaxDynamicSharedMemorySize,
                                static_cast<int>(launch.capacity.shared_bytes)),
           "cudaFuncSetAttribute");

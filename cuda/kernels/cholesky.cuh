@@ -116,12 +116,11 @@ class BlockCholesky {
   /// This thread's row of B in the strip at `first`, less the products of the earlier strips of L.
   [[nodiscard]] __device__ Row remainder(int first, double shift) const {
     const int row = this_thread();
-    Row given;  // Loaded first and used last, so that the loop hides the wait for global memory.
-    for_each_column([&](int j) {
-      const int link = first + j;
-      const double entry = link <= row && row < links_ ? job_.curvature[link * order_ + row] : 0.0;
-      given.at[j] = row == links_ ? space_.vector[link] : T(link == row ? entry + shift : entry);
-    });
+    StripRow<double> given;  // Loaded first and used last, so that the loop hides the wait for global memory.
+    const double* curvature = job_.curvature;
+    assume_global(curvature);
+    for_each_column(
+        [&](int j) { given.at[j] = first + j <= row && row < links_ ? curvature[(first + j) * order_ + row] : 0.0; });
     Row known{};
     EVINET_NO_UNROLL
     for (int earlier = 0; earlier < first; earlier += kStrip) {
@@ -132,8 +131,12 @@ class BlockCholesky {
         for_each_column([&](int j) { known.at[j] += own * top.at[j]; });
       });
     }
-    for_each_column([&](int j) { given.at[j] -= known.at[j]; });
-    return given;
+    for_each_column([&](int j) {
+      const T entry =
+          row == links_ ? space_.vector[first + j] : T(first + j == row ? given.at[j] + shift : given.at[j]);
+      known.at[j] = entry - known.at[j];
+    });
+    return known;
   }
 
   /// Finishes and stores this thread's row of the strip.

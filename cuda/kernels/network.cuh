@@ -104,6 +104,7 @@ class NetworkPass {
   __device__ void forward(int tile, Keep keep) const {
     const Strided<const T> inputs = job_.data.inputs.template row<T>(row_of(tile));
     const int input_count = units(0);
+    if (input_count > 0) assume_global(inputs.data);
     EVINET_UNROLL_BY_4
     for (int i = 0; i < input_count; ++i) values()[i] = inputs[i];
     EVINET_NO_UNROLL

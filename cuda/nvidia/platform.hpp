@@ -27,8 +27,15 @@ __device__ inline char* shared_memory() {
 __device__ inline float reciprocal_root(float value) { return rsqrtf(value); }
 __device__ inline double reciprocal_root(double value) { return rsqrt(value); }
 
+/// A pointer read from a job could be to shared memory, as far as nvcc knows. It would then keep loads through it in
+/// order with every store there, and wait for the answer of an atomic.
+__device__ inline void assume_global(const void* pointer) { __builtin_assume(__isGlobal(pointer)); }
+
 /// *entry += value, in global memory that no other thread touches until the next barrier.
-__device__ inline void add_without_waiting(double* entry, double value) { atomicAdd(entry, value); }
+__device__ inline void add_without_waiting(double* entry, double value) {
+  assume_global(entry);
+  atomicAdd(entry, value);
+}
 
 /// S += A B for a 16 by 4 matrix A and a 4 by 8 matrix B, by all lanes of a warp together. Lane 4 q + p gives A(q, p),
 /// A(q + 8, p) and B(p, q), and holds S(q, 2 p), S(q, 2 p + 1), S(q + 8, 2 p) and S(q + 8, 2 p + 1). Before compute

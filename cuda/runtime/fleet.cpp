@@ -11,7 +11,7 @@
 namespace evinet::gpu {
 namespace {
 
-constexpr int kLanes = 4;
+constexpr int kQueues = 4;
 /// Of the free memory. The rest is left to cuBLAS, cuSOLVER and other programs.
 constexpr double kMemoryShare = 0.8;
 /// Enough to fill any GPU, and well within what the batched library calls take.
@@ -59,17 +59,17 @@ Capacity least_capacity(const std::vector<int>& numbers) {
 
 }  // namespace
 
-/// A GPU, with a thread for each lane. The first thread also does whatever concerns them all.
+/// A GPU, with a thread for each queue. The first thread also does whatever concerns them all.
 class Fleet::Device {
  public:
   Device(int number, const CudaSettings& settings, Capacity capacity)
-      : number_(number), settings_(settings), capacity_(capacity), workers_(settings.time_stage ? 1 : kLanes) {}
+      : number_(number), settings_(settings), capacity_(capacity), workers_(settings.time_stage ? 1 : kQueues) {}
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
 
   ~Device() {
     const auto free_all = [this] {
-      lanes_.clear();
+      queues_.clear();
       residents_.clear();
     };
     workers_.front().start(free_all).wait();
@@ -78,9 +78,9 @@ class Fleet::Device {
   std::future<void> start() {
     return workers_.front().start([this] {
       make_current();
-      add_lanes(1);
-      try_a_kernel(lanes_.front()->stream());
-      lanes_.front()->wait();
+      add_queues(1);
+      try_a_kernel(queues_.front()->stream());
+      queues_.front()->wait();
     });
   }
 
@@ -91,25 +91,25 @@ class Fleet::Device {
 
  private:
   void make_current() const { check(cudaSetDevice(number_), "cudaSetDevice"); }
-  [[nodiscard]] Site site(std::size_t lane) const { return {*lanes_[lane], residents_, capacity_}; }
+  [[nodiscard]] Site site(std::size_t queue) const { return {*queues_[queue], residents_, capacity_}; }
 
   void run(const Load& load, const Work& work) {
-    const std::size_t lane_count = std::min(workers_.size(), load.pieces.size());
+    const std::size_t queue_count = std::min(workers_.size(), load.pieces.size());
     try {
-      prepare(load, lane_count);
+      prepare(load, queue_count);
     } catch (const OutOfDeviceMemory&) {
-      release_lanes();
+      release_queues();
       residents_.clear();
-      prepare(load, lane_count);
+      prepare(load, queue_count);
     }
 
     std::atomic<std::size_t> next = 0;
-    std::vector<Piece> crowded_out(lane_count);
-    const auto take_pieces = [&](std::size_t lane) {
+    std::vector<Piece> crowded_out(queue_count);
+    const auto take_pieces = [&](std::size_t queue) {
       try {
-        if (lane > 0) make_current();
+        if (queue > 0) make_current();
         for (std::size_t piece = next++; piece < load.pieces.size(); piece = next++) {
-          run_in_halves(site(lane), load.pieces[piece], work, crowded_out[lane]);
+          run_in_halves(site(queue), load.pieces[piece], work, crowded_out[queue]);
         }
       } catch (...) {
         next = load.pieces.size();
@@ -118,23 +118,23 @@ class Fleet::Device {
     };
     std::packaged_task<void(std::size_t)> own(take_pieces);
     std::vector<std::future<void>> tasks;
-    tasks.reserve(lane_count);
+    tasks.reserve(queue_count);
     tasks.push_back(own.get_future());
-    for (std::size_t lane = 1; lane < lane_count; ++lane) {
-      tasks.push_back(workers_[lane].start([&, lane] { take_pieces(lane); }));
+    for (std::size_t queue = 1; queue < queue_count; ++queue) {
+      tasks.push_back(workers_[queue].start([&, queue] { take_pieces(queue); }));
     }
     own(0);
     finish_all(std::move(tasks));
 
     for (const Piece& jobs : crowded_out) {
       for (const int& job : jobs) {
-        release_lanes();
+        release_queues();
         work(site(0), {&job, 1});
       }
     }
   }
 
-  /// Jobs that find no memory even alone are put in `crowded_out`, to be tried when the other lanes have ended.
+  /// Jobs that find no memory even alone are put in `crowded_out`, to be tried when the other queues have ended.
   void run_in_halves(Site site, std::span<const int> jobs, const Work& work, Piece& crowded_out) {
     try {
       return work(site, jobs);
@@ -146,32 +146,33 @@ class Fleet::Device {
     run_in_halves(site, jobs.subspan(jobs.size() / 2), work, crowded_out);
   }
 
-  void add_lanes(std::size_t count) {
-    while (lanes_.size() < count) {
-      lanes_.push_back(std::make_unique<Lane>(settings_.time_stage));
+  void add_queues(std::size_t count) {
+    while (queues_.size() < count) {
+      queues_.push_back(std::make_unique<Queue>(settings_.time_stage));
       allowances_stale_ = true;
     }
   }
 
-  void release_lanes() {
-    for (const auto& lane : lanes_) lane->release();
+  void release_queues() {
+    for (const auto& queue : queues_) queue->release();
   }
 
-  /// Uploads the data, and shares the remaining memory among the lanes if there is reason to think that it has changed.
-  void prepare(const Load& load, std::size_t lane_count) {
-    add_lanes(lane_count);
+  /// Uploads the data, and shares the remaining memory among the queues if there is reason to think that it has
+  /// changed.
+  void prepare(const Load& load, std::size_t queue_count) {
+    add_queues(queue_count);
     if (residents_.drop_dead()) allowances_stale_ = true;
     for (const DataView* data : load.data) {
-      if (residents_.add(*lanes_.front(), *data)) allowances_stale_ = true;
+      if (residents_.add(*queues_.front(), *data)) allowances_stale_ = true;
     }
     if (!allowances_stale_) return;
     std::size_t available = 0;
     std::size_t total = 0;
     check(cudaMemGetInfo(&available, &total), "cudaMemGetInfo");
-    for (const auto& lane : lanes_) available += lane->held();
+    for (const auto& queue : queues_) available += queue->held();
     const auto budget = static_cast<std::size_t>(kMemoryShare * static_cast<double>(available));
     const std::size_t share = std::min(budget, settings_.memory_limit.value_or(budget)) / workers_.size();
-    for (const auto& lane : lanes_) lane->set_allowance(share);
+    for (const auto& queue : queues_) queue->set_allowance(share);
     allowances_stale_ = false;
   }
 
@@ -179,7 +180,7 @@ class Fleet::Device {
   CudaSettings settings_;
   Capacity capacity_;
   Residents residents_;
-  std::vector<std::unique_ptr<Lane>> lanes_;
+  std::vector<std::unique_ptr<Queue>> queues_;
   std::atomic<bool> allowances_stale_ = true;
   std::vector<Worker> workers_;
 };

@@ -6,14 +6,14 @@
 #include <vector>
 
 #include "kernels/launch.hpp"
-#include "runtime/lane.hpp"
+#include "runtime/queue.hpp"
 #include "runtime/residents.hpp"
 
 namespace evinet::gpu {
 
 /// Where a piece of a batch runs.
 struct Site {
-  Lane& lane;
+  Queue& queue;
   const Residents& residents;
   Capacity capacity;
 };

@@ -68,7 +68,7 @@ class Carver {
   }
   [[nodiscard]] std::size_t used() const { return used_; }
 
-  /// The arrays so far get twins on the host; see Lane::mirror.
+  /// The arrays so far get twins on the host; see Queue::mirror.
   void end_mirror() { mirrored_ = used_; }
   [[nodiscard]] std::size_t mirrored() const { return mirrored_; }
 

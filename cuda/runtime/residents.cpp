@@ -6,7 +6,7 @@ bool Residents::drop_dead() {
   return std::erase_if(copies_, [](const auto& entry) { return entry.second.source.expired(); }) > 0;
 }
 
-bool Residents::add(Lane& lane, const DataView& data) {
+bool Residents::add(Queue& queue, const DataView& data) {
   const std::size_t before = copies_.size();
   for (const auto* source : {&data.inputs, &data.targets, &data.noise_weights}) {
     if (*source == nullptr || copies_.contains(source->get())) continue;
@@ -14,8 +14,8 @@ bool Residents::add(Lane& lane, const DataView& data) {
     Copy copy{.source = *source};
     auto* doubles = reinterpret_cast<double*>(copy.memory.reserve(values.size() * (sizeof(double) + sizeof(float))));
     auto* floats = reinterpret_cast<float*>(doubles + values.size());
-    lane.upload(doubles, values);
-    lane.upload(floats, std::vector<float>(values.begin(), values.end()));
+    queue.upload(doubles, values);
+    queue.upload(floats, std::vector<float>(values.begin(), values.end()));
     copy.matrix = {floats, doubles, (*source)->rows};
     copies_.emplace(source->get(), std::move(copy));
   }

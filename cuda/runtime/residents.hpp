@@ -4,7 +4,7 @@
 
 #include "backend/backend.hpp"
 #include "kernels/job.hpp"
-#include "runtime/lane.hpp"
+#include "runtime/queue.hpp"
 
 namespace evinet::gpu {
 
@@ -15,7 +15,7 @@ class Residents {
   bool drop_dead();
   void clear() { copies_.clear(); }
   /// Uploads those of the view's matrices that are not there yet, and says whether there were any.
-  bool add(Lane& lane, const DataView& data);
+  bool add(Queue& queue, const DataView& data);
 
   /// The view, whose matrices were added. Several threads may call it at once.
   [[nodiscard]] DeviceData find(const DataView& data) const;

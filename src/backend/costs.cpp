@@ -8,6 +8,8 @@
 namespace evinet {
 namespace {
 
+constexpr int kRowsInAGpuChunk = 1024;
+
 double forward_operations(double rows, const Topology& topology) { return 2 * rows * topology.weight_count(); }
 
 double factor_operations(const Topology& topology) { return std::pow(topology.weight_count(), 3) / 3; }
@@ -31,11 +33,14 @@ Cost cost_of(const TrainJob& job) {
   const int assessments = 1 + (schedule.update_every > 0 ? job.budget / schedule.update_every : 0);
   const double assessment = curvature_operations(schedule.curvature, rows, topology) + 2 * factor_operations(topology);
   const bool shares_curvature = schedule.optimizer == Optimizer::levenberg_marquardt && !schedule.curvature.exact;
+  // Past one chunk, a GPU's host starts every pass: each trial of a line search, and each part of a Hessian.
+  const double passes = rows <= kRowsInAGpuChunk ? 1 : schedule.optimizer == Optimizer::conjugate_gradient ? 12 : 2;
+  const double hessian_parts = schedule.curvature.exact ? assessments * std::ceil(rows / 256.0) : 0;
   return {.operations = job.budget * step_operations(schedule.optimizer, rows, topology) +
                         (shares_curvature ? 1 : assessments) * assessment,
           .rows = rows,
           .in_double = schedule.curvature.exact,
-          .rounds = job.budget + 3.0,
+          .rounds = job.budget * passes + hessian_parts + 3,
           .numbers = 2.0 * topology.weight_count()};
 }
 
@@ -100,7 +105,7 @@ Processor cpu_of(int cores) {
 // bench_gpu prints this estimate beside each time that it takes.
 Processor gpu_of(int multiprocessors, bool slow_in_double) {
   return {.units = multiprocessors,
-          .rows_for_each = 1024,
+          .rows_for_each = kRowsInAGpuChunk,
           .float_rate = slow_in_double ? 2e10 : 4e10,
           .double_rate = slow_in_double ? 2e9 : 2e10,
           .seconds_a_round = 1e-4,

@@ -1,6 +1,7 @@
 #include "backend/routed_backend.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 #include <utility>
 
 namespace evinet {
@@ -15,39 +16,51 @@ class RoutedBackend final : public Backend {
   RoutedBackend(Destination cpu, std::function<Destination()> start_gpu)
       : cpu_(std::move(cpu)), start_gpu_(std::move(start_gpu)) {}
 
-  [[nodiscard]] std::string_view name() const override { return (used_gpu_ ? gpu_ : cpu_).backend->name(); }
+  [[nodiscard]] std::string_view name() const override { return name_; }
   [[nodiscard]] int preferred_batch() const override { return cpu_.backend->preferred_batch(); }
 
   std::vector<TrainResult> train(std::span<const TrainJob> jobs, const Control& control) override {
-    return backend_for(jobs).train(jobs, control);
+    return route(&Backend::train, jobs, control);
   }
   std::vector<Evaluation> evaluate(std::span<const EvaluateJob> jobs, const Control& control) override {
-    return backend_for(jobs).evaluate(jobs, control);
+    return route(&Backend::evaluate, jobs, control);
   }
   std::vector<UnitResult> optimise_units(std::span<const UnitJob> jobs, const Control& control) override {
-    return backend_for(jobs).optimise_units(jobs, control);
+    return route(&Backend::optimise_units, jobs, control);
   }
 
  private:
+  template <class Job, class Result>
+  std::vector<Result> route(std::vector<Result> (Backend::*call)(std::span<const Job>, const Control&),
+                            std::span<const Job> jobs, const Control& control) {
+    if (!suits_gpu(jobs)) return (*cpu_.backend.*call)(jobs, control);
+    try {
+      std::vector<Result> results = (*gpu_.backend.*call)(jobs, control);
+      name_ = gpu_.backend->name();
+      return results;
+    } catch (const std::runtime_error&) {
+      gpu_.backend.reset();
+      return (*cpu_.backend.*call)(jobs, {.stop = control.stop});  // Some jobs may have been counted already.
+    }
+  }
+
   template <class Job>
-  Backend& backend_for(std::span<const Job> jobs) {
-    if (!start_gpu_ && !gpu_.backend) return *cpu_.backend;
+  bool suits_gpu(std::span<const Job> jobs) {
+    if (!start_gpu_ && !gpu_.backend) return false;
     const std::vector<Cost> costs = costs_of(jobs);
     const auto saving = [&] { return cpu_.processor.seconds(costs) - gpu_.processor.seconds(costs); };
     if (start_gpu_) {
       forgone_ += std::max(saving(), 0.0);
       if (forgone_ > 2 * kSecondsToStartAGpu) gpu_ = std::exchange(start_gpu_, nullptr)();
     }
-    if (!gpu_.backend || saving() <= 0) return *cpu_.backend;
-    used_gpu_ = true;
-    return *gpu_.backend;
+    return gpu_.backend && saving() > 0;
   }
 
   Destination cpu_;
   Destination gpu_{nullptr, gpu_of(kMultiprocessorsOfALargeGpu, false)};
   std::function<Destination()> start_gpu_;
   double forgone_ = 0;
-  bool used_gpu_ = false;
+  std::string_view name_ = cpu_.backend->name();
 };
 
 }  // namespace

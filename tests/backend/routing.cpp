@@ -6,6 +6,8 @@
 namespace evinet::testing {
 namespace {
 
+constexpr int kTooManyRows = 100'000'000;
+
 /// Does nothing but sign its name.
 class Signer final : public Backend {
  public:
@@ -21,7 +23,8 @@ class Signer final : public Backend {
     signature_ = name_;
     return {};
   }
-  std::vector<UnitResult> optimise_units(std::span<const UnitJob> /*jobs*/, const Control& /*control*/) override {
+  std::vector<UnitResult> optimise_units(std::span<const UnitJob> jobs, const Control& /*control*/) override {
+    if (name_ == "cuda" && jobs.front().problem->data.rows == kTooManyRows) throw std::runtime_error("no memory");
     signature_ = name_;
     return {};
   }
@@ -90,6 +93,14 @@ TEST_F(Routing, WorkInDoubleStaysOffAGpuThatIsSlowInIt) {
   EXPECT_EQ(trainer(16384, 1000, {.exact = true}), "cpu");
   EXPECT_EQ(routed->name(), "cpu");
   EXPECT_EQ(trainer(16384, 1000), "cuda");
+}
+
+TEST_F(Routing, TheCpuTakesOverFromAGpuThatFails) {
+  EXPECT_EQ(trainer(16384, 1000), "cuda");
+  const UnitProblem problem{.data = {.rows = kTooManyRows}};
+  static_cast<void>(routed->optimise_units(std::vector<UnitJob>(16, {&problem, {}, {0, 0}, {}, 30}), {}));
+  EXPECT_EQ(signature, "cpu");
+  EXPECT_EQ(trainer(16384, 1000), "cpu");
 }
 
 TEST_F(Routing, AMissingGpuIsLookedForOnce) {

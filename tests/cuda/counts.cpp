@@ -79,7 +79,7 @@ TEST_F(CudaCounts, TheHostWaitsOnceARoundAndCallsNoLibrary) {
 
   // Besides the steps, a round sends the first requests, and one finds the last evidence, perhaps again in double.
   EXPECT_LE(rounds, buckets * (kSteps + 3));
-  // Each bucket also fetches its results, and may wait to enlarge its lane's memory.
+  // Each bucket also fetches its results, and may wait to enlarge its queue's memory.
   EXPECT_LE(counts().synchronisations, rounds + 2 * buckets);
   EXPECT_EQ(counts().library_calls, 0);
   EXPECT_EQ(counts().pageable_copies, 0);

@@ -6,7 +6,7 @@
 #include "evinet/error.hpp"
 #include "platform.hpp"
 #include "runtime/gpus.hpp"
-#include "runtime/lane.hpp"
+#include "runtime/queue.hpp"
 
 namespace evinet::testing {
 namespace {
@@ -137,8 +137,8 @@ TEST_F(EmulatedMachine, SaysWhyAGpuIsNotUsable) {
 template <class Kernel>
 void run_one_block(Kernel kernel, std::size_t shared_bytes = 64) {
   gpu::check(cudaSetDevice(0), "cudaSetDevice");
-  const gpu::Lane lane;
-  gpu::launch_kernel(+kernel, dim3(1), 64, shared_bytes, lane.stream());
+  const gpu::Queue queue;
+  gpu::launch_kernel(+kernel, dim3(1), 64, shared_bytes, queue.stream());
 }
 
 using Emulation = OnAFreshMachine;
@@ -163,20 +163,20 @@ TEST_F(Emulation, RefusesSharedMemoryThatTheGenerationWould) {
 
 TEST_F(Emulation, NoticesPinnedMemoryThatIsUsedTooSoon) {
   gpu::check(cudaSetDevice(0), "cudaSetDevice");
-  gpu::Lane lane;
+  gpu::Queue queue;
   int* number = nullptr;
-  lane.allocate(1, [&](gpu::Carver& carver) {
+  queue.allocate(1, [&](gpu::Carver& carver) {
     number = carver.take<int>(1);
     carver.end_mirror();
   });
   *number = 7;
-  lane.fetch(number, number + 1);
-  EXPECT_NE(*lane.mirror(number), 7);
-  lane.wait();
-  EXPECT_EQ(*lane.mirror(number), 7);
-  lane.send(number, number + 1);
-  *lane.mirror(number) = 8;
-  EXPECT_THROW(lane.wait(), std::runtime_error);
+  queue.fetch(number, number + 1);
+  EXPECT_NE(*queue.mirror(number), 7);
+  queue.wait();
+  EXPECT_EQ(*queue.mirror(number), 7);
+  queue.send(number, number + 1);
+  *queue.mirror(number) = 8;
+  EXPECT_THROW(queue.wait(), std::runtime_error);
 }
 
 TEST(EmulationDeathTest, CatchesThreadsThatDoNotMeet) {

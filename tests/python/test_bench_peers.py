@@ -20,7 +20,7 @@ def train_by(program, problem, *arguments):
 
     if not (BUILD / program).exists():
         pytest.skip(f"{program} is not built; it needs -DEVINET_BENCH=ON")
-    return run_program(BUILD / program, 1, arguments, problem)
+    return run_program(BUILD / program, {min(os.sched_getaffinity(0))}, arguments, problem)
 
 
 @pytest.fixture

@@ -30,6 +30,7 @@ void mark_used(void* start, std::size_t bytes);
 char* shared_memory();
 void note_products(int count, std::size_t bytes);
 void add_tensor_product(double (&sums)[4], double upper, double lower, double right);  // NOLINT(*-avoid-c-arrays)
+inline void assume_global(const void* /*pointer*/) {}
 inline void add_without_waiting(double* entry, double value) { *entry += value; }
 
 template <class T>

@@ -14,21 +14,21 @@
 namespace evinet::gpu {
 
 /// A stream with its own library handles and memory. One host thread at a time drives it, with its GPU current. While
-/// one lane packs jobs or works on a few stragglers, the others keep the GPU busy.
-class Lane {
+/// one queue packs jobs or works on a few stragglers, the others keep the GPU busy.
+class Queue {
  public:
-  explicit Lane(decltype(CudaSettings::time_stage) time_stage = {});
+  explicit Queue(decltype(CudaSettings::time_stage) time_stage = {});
 
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
   /// The libraries take a good part of a second to start, so that waits until a job needs them.
   [[nodiscard]] Algebra& algebra();
 
-  /// Sets the lane's share of the GPU's memory, and gives back what it holds if that is more.
+  /// Sets the queue's share of the GPU's memory, and gives back what it holds if that is more.
   void set_allowance(std::size_t bytes);
   [[nodiscard]] std::size_t held() const { return arena_.size() + (algebra_ ? algebra_->held() : 0); }
   void release();
 
-  /// Calls `lay_out(Carver&)` twice: to count the bytes, and to hand them out. They replace the lane's earlier arrays.
+  /// Calls `lay_out(Carver&)` twice: to count the bytes, and to hand them out. They replace the queue's earlier arrays.
   /// Throws OutOfDeviceMemory if the GPU has no room, or if they pass the allowance and there are `jobs` to divide.
   template <class LayOut>
   void allocate(std::size_t jobs, const LayOut& lay_out) {

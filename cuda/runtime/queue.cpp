@@ -1,4 +1,4 @@
-#include "runtime/lane.hpp"
+#include "runtime/queue.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -6,7 +6,7 @@
 namespace evinet::gpu {
 namespace {
 
-/// Of a lane's allowance, the eigensolver gets one part in this many.
+/// Of a queue's allowance, the eigensolver gets one part in this many.
 constexpr std::size_t kAlgebraPart = 4;
 
 cudaStream_t new_stream() {
@@ -21,26 +21,27 @@ std::size_t bytes_between(const void* first, const void* end) {
 
 }  // namespace
 
-Lane::Lane(decltype(CudaSettings::time_stage) time_stage) : time_stage_(std::move(time_stage)), stream_(new_stream()) {}
+Queue::Queue(decltype(CudaSettings::time_stage) time_stage)
+    : time_stage_(std::move(time_stage)), stream_(new_stream()) {}
 
-Algebra& Lane::algebra() {
+Algebra& Queue::algebra() {
   if (!algebra_) algebra_.emplace(stream());
   algebra_->set_allowance(allowance_ / kAlgebraPart);
   return *algebra_;
 }
 
-void Lane::set_allowance(std::size_t bytes) {
+void Queue::set_allowance(std::size_t bytes) {
   if (held() > bytes) release();
   allowance_ = bytes;
 }
 
-void Lane::release() {
+void Queue::release() {
   wait();
   arena_.release();
   if (algebra_) algebra_->release();
 }
 
-char* Lane::reserve(const Carver& counter, bool divisible) {
+char* Queue::reserve(const Carver& counter, bool divisible) {
   const std::size_t bytes = counter.used();
   const std::size_t allowed = allowance_ - allowance_ / kAlgebraPart;
   if (divisible && bytes > allowed) throw OutOfDeviceMemory("a batch");
@@ -52,20 +53,20 @@ char* Lane::reserve(const Carver& counter, bool divisible) {
   return arena_.start();
 }
 
-void Lane::send(void* first, const void* end) {
+void Queue::send(void* first, const void* end) {
   copy(first, mirror(static_cast<char*>(first)), bytes_between(first, end), cudaMemcpyHostToDevice);
 }
 
-void Lane::fetch(const void* first, const void* end) {
+void Queue::fetch(const void* first, const void* end) {
   copy(mirror(static_cast<const char*>(first)), first, bytes_between(first, end), cudaMemcpyDeviceToHost);
 }
 
-void Lane::wait() {
+void Queue::wait() {
   check(cudaStreamSynchronize(stream()), "a kernel or a copy");
   copying_ = false;
 }
 
-void Lane::copy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind) {
+void Queue::copy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind) {
   if (bytes == 0) return;
   copying_ = true;
   check(cudaMemcpyAsync(to, from, bytes, kind, stream()), "cudaMemcpyAsync");
