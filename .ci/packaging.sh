@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs Evinet in the three ways that users do, each outside the checkout, and fits a table with each:
 # a self-contained wheel, pip from the repository's last commit, and cmake --install with a C++ program of one's own.
+# With the wheel, it also runs the tests of lost workers on the oldest Dask that pyproject.toml allows.
 #
 # It needs a finished build in build/, and a Python with .ci/requirements.txt. To compile next to nothing again, make
 # that build with ccache and CCACHE_BASEDIR=$PWD, and pass its options in CMAKE_ARGS, as .ci/run does.
