@@ -16,13 +16,20 @@ src/table   base/ table/
 src/options base/ rules/ network/ options/
 src/backend base/ rules/ network/ backend/
 cuda        base/ rules/ network/ backend/ batch/ kernels/ runtime/
-src/search  base/ rules/ network/ backend/\w+.hpp search/
-src/model   base/ rules/ network/ backend/\w+.hpp table/ model/
-src/fit     base/ rules/ network/ backend/\w+.hpp table/ options/ search/ model/ fit/
-src/export  base/ rules/ network/ table/ model/ embedded/ export/
-src/report  base/ rules/ network/ table/ model/ embedded/ export/ report/
+src/family  base/ rules/ network/ backend/\w+.hpp table/ family/
+src/run     base/ rules/ network/ backend/\w+.hpp family/ run/
+src/prepare base/ rules/ network/ table/ family/ run/ prepare/
+src/search  base/ rules/ network/ backend/\w+.hpp run/ search/
+src/committee base/ rules/ network/ table/ family/ run/ committee/
+src/model   base/ rules/ network/ table/ family/ model/
+src/fit     base/ rules/ network/ backend/ table/ options/ run/ prepare/ search/ committee/ model/ fit/
+src/export  base/ rules/ network/ table/ family/ model/ embedded/ export/
+src/report  base/ rules/ network/ table/ family/ model/ embedded/ export/ report/
 src/batch   base/ rules/ network/ backend/\w+.hpp table/ options/ model/ report/ batch/
 tools/cli   base/
 python      base/
 END
+
+# Only the recipe reads the method and the preset.
+if git grep -nE '\b(Method|Preset)::' -- src tools python ':!src/fit/recipe.cpp'; then status=1; fi
 exit $status

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "evinet/option_table.hpp"
-#include "fit/presets.hpp"
+#include "fit/recipe.hpp"
 #include "network/topology.hpp"
 
 namespace evinet::bench {
@@ -48,7 +48,8 @@ struct Timing {
 };
 
 Timing time_generations(int threads) {
-  const FitOptions options = with_preset({.method = Method::evolve, .population = kPopulation, .generations = 9});
+  const SearchPlan plan =
+      make_recipe({.method = Method::evolve, .population = kPopulation, .generations = 9}, number_family(), 1).search;
   InstantBackend backend;
   // Evolution reports its progress once at the start of each generation, and this back end reports none.
   std::vector<double> marks;
@@ -57,7 +58,7 @@ Timing time_generations(int threads) {
   const TrainingSet set{{std::make_shared<Matrix>(1000, 8), std::make_shared<Matrix>(1000, 1), nullptr, 1000}};
   Pool pool;
   History history;
-  evolve({run, set, training_of(options), scoring_of(options), 0, 200}, evolution_of(options), pool, history);
+  evolve({run, set, plan.training, plan.scoring, 0, 200}, *plan.evolution, pool, history);
   mark(run);
   std::adjacent_difference(marks.begin(), marks.end(), marks.begin());
   return {{marks.begin() + 1, marks.end()}, run.networks_trained()};

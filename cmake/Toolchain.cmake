@@ -32,7 +32,7 @@ add_library(evinet_internal INTERFACE)
 target_include_directories(evinet_internal INTERFACE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(evinet_internal INTERFACE EIGEN_DONT_PARALLELIZE)
 target_compile_options(evinet_internal INTERFACE
-  $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wno-sign-compare -Wno-missing-field-initializers
+  $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Werror=switch -Wno-sign-compare -Wno-missing-field-initializers
                             -fopenmp-simd -fno-math-errno -fno-semantic-interposition>)
 # With this pass, g++ 12.2 has dropped the writes to an object that a callee only passes on by value.
 target_compile_options(evinet_internal INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-ipa-modref>)

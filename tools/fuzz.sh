@@ -44,13 +44,14 @@ for target in "${targets[@]}"; do
       ;;
     model)
       compile model src/model/{model,model_file,predictive,check_model,predict,summary,print_*}.cpp src/base/bytes.cpp \
+        src/family/*.cpp \
         src/table/encoding_json.cpp tests/fuzz/model.cpp
       seed_fit --target y --method fixed --layers 1:tanh --out "$corpus/numbers.json"
       seed_fit --target kind --inputs dose --method fixed --layers none --out "$corpus/classes.json"
       seed_fit --target y --inputs dose --population 4 --generations 1 --out "$corpus/search.json"
       ;;
     checkpoint)
-      compile checkpoint src/fit/checkpoint_{codec,journal}.cpp tests/fuzz/checkpoint.cpp
+      compile checkpoint src/backend/journal/{codec,journal}.cpp tests/fuzz/checkpoint.cpp
       rm -f "$corpus/fixed"
       seed_fit --target y --inputs dose --method fixed --layers 1:tanh --restarts 2 --checkpoint "$corpus/fixed"
       ;;

@@ -90,7 +90,7 @@ FlatNetwork flat_network(const Committee& committee, const Member& member, std::
 }  // namespace
 
 FlatModel flatten(const ModelData& model, std::optional<int> members) {
-  const Panel panel = choose_panel(model, members);
+  const Predictors panel = choose_predictors(model, members);
   const Committee& committee = *panel.committee;
   FlatModel flat{.encoding = &model.encoding,
                  .likelihood = model.likelihood,

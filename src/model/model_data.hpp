@@ -5,20 +5,13 @@
 #include <vector>
 
 #include "evinet/options.hpp"
-#include "model/committee.hpp"
+#include "family/family.hpp"
 #include "network/history.hpp"
 #include "table/encoding.hpp"
 
 namespace evinet {
 
 enum class StopReason { finished, time_limit, interrupted };
-
-/// The error on unseen rows, estimated from the training rows by linearised leave-one-out.
-struct LeaveOneOut {
-  std::vector<double> rmse;   ///< Regression: one for each target, in its units.
-  double log_likelihood = 0;  ///< The mean over rows; for classes, minus the log loss.
-  double error_rate = 0;      ///< Classes: the share of rows misclassified.
-};
 
 /// How a fit went.
 struct FitRecord {
@@ -35,11 +28,6 @@ struct FitRecord {
   std::vector<std::string> warnings;         ///< Sentences that the user should act on, such as an outlier's line.
   History history;
 };
-
-[[nodiscard]] inline Likelihood likelihood_for(const Encoding& encoding) {
-  if (!encoding.classifies()) return Likelihood::gaussian;
-  return encoding.outputs() == 1 ? Likelihood::bernoulli : Likelihood::softmax;
-}
 
 /// All that a model file holds.
 struct ModelData {

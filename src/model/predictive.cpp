@@ -5,17 +5,17 @@
 
 namespace evinet {
 
-Panel choose_panel(const ModelData& model, std::optional<int> members) {
+Predictors choose_predictors(const ModelData& model, std::optional<int> members) {
   check_options({.members = members});
   if (members == 1 || model.committee.members.empty()) return {&model.best, model.best.members};
   const std::span<const Member> all = model.committee.members;
   return {&model.committee, members ? all.first(std::min<std::size_t>(*members, all.size())) : all};
 }
 
-std::vector<bool> used_features(const Panel& panel) {
-  const std::size_t features = panel.members.front().network.topology.inputs();
+std::vector<bool> used_features(const Predictors& predictors) {
+  const std::size_t features = predictors.members.front().network.topology.inputs();
   std::vector<bool> read(features, false);
-  for (const Member& member : panel.members) {
+  for (const Member& member : predictors.members) {
     const std::vector<bool> used = used_inputs(member.network);
     for (std::size_t feature = 0; feature < features; ++feature) {
       const auto sets_noise = [&](const NoiseModel& noise) {

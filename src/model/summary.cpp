@@ -97,12 +97,12 @@ Summary Model::summary() const {
   Summary summary;
   describe_best(*data_, summary);
   describe_run(data_->record, summary);
-  for (const Member& member : choose_panel(*data_, std::nullopt).members) {
+  for (const Member& member : choose_predictors(*data_, std::nullopt).members) {
     ++summary.members;
     summary.total_weights += live_weight_count(member.network);
   }
   summary.relevance = relevance_by_column(*data_);
-  summary.task = encoding.classifies() ? "classification" : "regression";
+  summary.task = family_of(data_->likelihood).task;
   for (const Target& target : encoding.targets) summary.targets.push_back(target.name);
   summary.classes = encoding.targets.front().classes;
   for (int column = 0; column < std::ssize(encoding.columns); ++column) {

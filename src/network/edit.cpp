@@ -104,7 +104,7 @@ Network without_dead_units(const Network& network) {
     if (topology.layers[layer].units == 0) topology = without_layer(topology, layer);
   }
   // What is left of a network that no longer depends on its inputs is a constant: a linear model, all pruned.
-  if (topology.count == 2) topology.layers[1].sources = 1;
+  if (!topology.has_hidden_layer()) topology.layers[1].sources = 1;
 
   Network result{topology, {}, {}, network.precisions, network.beta};
   for (const int origin : weight_origins(network.topology, topology, origins)) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/mixture.hpp"
+#include "family/mixture.hpp"
 #include "model/model_data.hpp"
 #include "report/plot.hpp"
 #include "report/sections.hpp"

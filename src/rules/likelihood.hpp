@@ -43,8 +43,15 @@ struct RowLikelihood {
 
   /// The expected target: the output itself, or a probability.
   EVINET_HOST_DEVICE T mean(int k) const {
-    if (likelihood == Likelihood::gaussian) return outputs[k];
-    return likelihood == Likelihood::bernoulli ? logistic<T>(outputs[k]) : std::exp(outputs[k] - log_normaliser);
+    switch (likelihood) {
+      case Likelihood::bernoulli:
+        return logistic<T>(outputs[k]);
+      case Likelihood::softmax:
+        return std::exp(outputs[k] - log_normaliser);
+      case Likelihood::gaussian:
+        break;
+    }
+    return outputs[k];
   }
 
   /// The row's share of E_D.
@@ -54,10 +61,15 @@ struct RowLikelihood {
     for (int k = 0; k < count; ++k) {
       const T y = outputs[k];
       const T t = targets[k];
-      if (likelihood == Likelihood::gaussian) {
-        sum += T(weights[k]) * square(y - t) / 2;
-      } else {
-        sum += T(weights[k]) * (likelihood == Likelihood::bernoulli ? softplus(y) - t * y : t * (log_normaliser - y));
+      switch (likelihood) {
+        case Likelihood::gaussian:
+          sum += T(weights[k]) * square(y - t) / 2;
+          break;
+        case Likelihood::bernoulli:
+          sum += T(weights[k]) * (softplus(y) - t * y);
+          break;
+        case Likelihood::softmax:
+          sum += T(weights[k]) * (t * (log_normaliser - y));
       }
     }
     return sum;

@@ -27,6 +27,7 @@ struct Topology {
 
   EVINET_HOST_DEVICE int inputs() const { return layers[0].units; }
   EVINET_HOST_DEVICE int outputs() const { return layers[count - 1].units; }
+  EVINET_HOST_DEVICE bool has_hidden_layer() const { return count > 2; }
   EVINET_HOST_DEVICE bool connected(int from, int to) const { return ((layers[to].sources >> from) & 1) != 0; }
 
   /// Weights into each unit of `layer`, the bias apart.

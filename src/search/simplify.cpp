@@ -5,12 +5,13 @@
 
 #include "network/edit.hpp"
 #include "network/topology.hpp"
-#include "search/race.hpp"
-#include "search/starts.hpp"
+#include "run/race.hpp"
+#include "run/starts.hpp"
 
 namespace evinet {
 namespace {
 
+// Tuned on regression.
 /// The least gain, in nats, for which something is removed. Choosing among many removals flatters the best of them.
 constexpr double kLeastGain = 1;
 constexpr int kSimplifyRounds = 3;
@@ -121,12 +122,12 @@ SharedCandidate after_removals(const Search& search, const Candidate& candidate,
       search.run.evaluate_one({search.set.view_for(network.topology), &network, {.posterior = true}});
   if (!seen.finite) return nullptr;
   const std::vector<Network> path = removal_path(network, belief_about(network, seen.posterior), whole_units);
-  Heat heat;
-  for (auto length = path.size(); length > 0 && heat.size() < 4; length /= 2) {
-    heat.push_back(warm_job(search, without_dead_units(path[length - 1])));
-    heat.back().budget = std::min(heat.back().budget, kSimplifySteps);
+  Restarts group;
+  for (auto length = path.size(); length > 0 && group.size() < 4; length /= 2) {
+    group.push_back(warm_job(search, without_dead_units(path[length - 1])));
+    group.back().budget = std::min(group.back().budget, kSimplifySteps);
   }
-  const SharedCandidate best = race(search, {heat}).front();
+  const SharedCandidate best = race(search, {group}).front();
   return best && best->fitness > candidate.fitness ? best : nullptr;
 }
 

@@ -1,5 +1,5 @@
 #pragma once
-#include "search/search.hpp"
+#include "run/search.hpp"
 
 namespace evinet {
 

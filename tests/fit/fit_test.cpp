@@ -2,10 +2,8 @@
 
 #include "evinet/error.hpp"
 #include "fit/samples.hpp"
-#include "fit/training_rows.hpp"
 #include "model/model_data.hpp"
 #include "network/topology.hpp"
-#include "search/sampler.hpp"
 
 namespace evinet::testing {
 namespace {
@@ -245,27 +243,6 @@ TEST(Fit, RefusesAWeightLimitThatNoModelMeets) {
   EXPECT_THROW((void)fit(sample(20, 2, 16, plane), options), InputError);
 }
 
-/// Samples for a table of noise with this many inputs and classes.
-std::vector<Network> samples_for(int inputs, int classes, const Sampling& sampling) {
-  int row = 0;
-  const Table table = sample(2 * classes, inputs, 18, [&](const Inputs&, Random&) { return row++ % classes; });
-  std::vector<std::string> warnings;
-  TrainingRows rows{table, learn_encoding(table, {.target = {"y"}, .task = Task::classification}, &warnings)};
-  rows.rows = rows_with_target(rows.encoding, table);
-  const auto backend = make_cpu_backend(1);
-  Run run(*backend, {});
-  return sample_classifiers({run, rows.encoded()}, sampling);
-}
-
-TEST(Sampler, KeepsToTheWeightsThatAModelFileMayHold) {
-  const std::vector<Network> samples = samples_for(60, 40, {4, 1});
-  ASSERT_EQ(samples.size(), 4);
-  EXPECT_TRUE(is_valid(samples.front().topology));
-  EXPECT_TRUE(samples_for(99, 40, {4, 1}).empty());
-}
-
-TEST(Sampler, KeepsNothingFromTheWarmUp) { EXPECT_EQ(samples_for(1, 2, {1000, 9}).size(), 4 * 6); }
-
 TEST(Fit, NoNetworkHasAnActivationThatWasLeftOut) {
   const Truth waves = [](const Inputs& x, Random& random) { return std::sin(30 * x[0]) + 0.1 * random.normal(); };
   const Truth classes = [](const Inputs& x, Random&) { return x[0] > 0.5 ? 1.0 : 0.0; };
@@ -295,7 +272,8 @@ TEST(Fit, SaysWhichOptionsItCannotHonour) {
   EXPECT_TRUE(fit(table, options).summary().warnings.empty());
   options.generations = 0;
   options.mutation = 1;
-  EXPECT_TRUE(mentions(fit(table, options).summary().warnings, "--mutation has no effect unless --generations"));
+  EXPECT_TRUE(mentions(fit(table, options).summary().warnings,
+                       "--mutation has no effect with --method evolve and --generations 0"));
   options.elite = 500;
   EXPECT_THROW((void)fit(table, options), InputError) << "the preset's population is smaller";
 }

@@ -4,9 +4,9 @@
 #include <fstream>
 #include <sstream>
 
+#include "backend/journal/codec.hpp"
+#include "backend/journal/journal.hpp"
 #include "evinet/error.hpp"
-#include "fit/checkpoint_codec.hpp"
-#include "fit/checkpoint_journal.hpp"
 #include "fuzz/insist.hpp"
 #include "support/scratch.hpp"
 

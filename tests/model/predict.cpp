@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "family/mixture.hpp"
 #include "model/examples.hpp"
-#include "model/mixture.hpp"
 #include "rules/random.hpp"
 #include "support/scratch.hpp"
 

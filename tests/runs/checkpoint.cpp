@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "fit/checkpoint_codec.hpp"
+#include "backend/journal/codec.hpp"
 #include "network/topology.hpp"
 #include "support/scratch.hpp"
 

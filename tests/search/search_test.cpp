@@ -4,13 +4,13 @@
 
 #include "network/edit.hpp"
 #include "network/topology.hpp"
+#include "run/pool.hpp"
+#include "run/race.hpp"
+#include "run/starts.hpp"
 #include "search/evolve/evolve.hpp"
 #include "search/evolve/inherit.hpp"
 #include "search/grow/periodogram.hpp"
 #include "search/grow/unit_problem.hpp"
-#include "search/pool.hpp"
-#include "search/race.hpp"
-#include "search/starts.hpp"
 #include "support/problems.hpp"
 
 namespace evinet::testing {

@@ -35,22 +35,28 @@ class TileLikelihood {
       const T* weights = tile.data.noise_weights[k];
       T* expected = means[k];
       T* slopes = seeds[k];
-      for (int i = 0; kind == Likelihood::gaussian && i < length; i += kLanes<T>) {
-        const auto residual = load(outputs + i) - load(targets + i);
-        const auto slope = load(weights + i) * residual;
-        sum += slope * residual;
-        store<T>(slope, slopes + i);
-      }
-      for (int i = 0; kind == Likelihood::bernoulli && i < length; i += kLanes<T>) {
-        const auto [normaliser, mean] = vector_softplus<T>(load(outputs + i));
-        sum += load(weights + i) * hn::NegMulAdd(load(targets + i), load(outputs + i), normaliser);
-        store<T>(mean, expected + i);
-        store<T>(load(weights + i) * (mean - load(targets + i)), slopes + i);
-      }
-      const T* log_normalisers = kind == Likelihood::softmax ? means[count] : nullptr;
-      for (int i = 0; kind == Likelihood::softmax && i < length; i += kLanes<T>) {
-        sum += load(weights + i) * load(targets + i) * (load(log_normalisers + i) - load(outputs + i));
-        store<T>(load(weights + i) * (load(expected + i) - load(targets + i)), slopes + i);
+      switch (kind) {
+        case Likelihood::gaussian:
+          for (int i = 0; i < length; i += kLanes<T>) {
+            const auto residual = load(outputs + i) - load(targets + i);
+            const auto slope = load(weights + i) * residual;
+            sum += slope * residual;
+            store<T>(slope, slopes + i);
+          }
+          break;
+        case Likelihood::bernoulli:
+          for (int i = 0; i < length; i += kLanes<T>) {
+            const auto [normaliser, mean] = vector_softplus<T>(load(outputs + i));
+            sum += load(weights + i) * hn::NegMulAdd(load(targets + i), load(outputs + i), normaliser);
+            store<T>(mean, expected + i);
+            store<T>(load(weights + i) * (mean - load(targets + i)), slopes + i);
+          }
+          break;
+        case Likelihood::softmax:
+          for (int i = 0; i < length; i += kLanes<T>) {
+            sum += load(weights + i) * load(targets + i) * (load(means[count] + i) - load(outputs + i));
+            store<T>(load(weights + i) * (load(expected + i) - load(targets + i)), slopes + i);
+          }
       }
     }
     return total<T>(sum) * (kind == Likelihood::gaussian ? 0.5 : 1.0);

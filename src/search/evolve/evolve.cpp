@@ -7,15 +7,20 @@
 #include "base/parallel.hpp"
 #include "base/prefetch.hpp"
 #include "network/topology.hpp"
+#include "search/evolve/evaluator.hpp"
 #include "search/evolve/inherit.hpp"
-#include "search/evolve/judge.hpp"
 
 namespace evinet {
 namespace {
 
+// Tuned on the papers.
 constexpr int kPublishedLayerUnits = 12;
+
+// Tuned on regression.
 constexpr int kFirstLayerUnits = 6;
 constexpr int kNoveltyAttempts = 8;
+
+// Tuned on speed.
 /// Couples that take each step of breeding together, so that what one asks of memory arrives while the others work.
 constexpr int kBrood = 128;
 
@@ -47,7 +52,7 @@ class Evolver {
         evolution_(evolution),
         pool_(pool),
         genes_(gene_pool(search, evolution)),
-        judge_(search, evolution, pool) {}
+        evaluator_(search, evolution, pool) {}
 
   void run(History& history) {
     const double steps = evolution_.generations + 1;
@@ -58,7 +63,7 @@ class Evolver {
       } else {
         breed(generation);
       }
-      judge_.score(next_, bar());
+      evaluator_.score(next_, bar());
       population_.swap(next_);
       rank();
       record(history);
@@ -91,8 +96,8 @@ class Evolver {
       const auto seeds = next_.size() + evolution_.population / 4;
       for (const SharedCandidate& known : pool_.ranked()) {
         const HashedTopology shape = hashed(canonical(known->topology()));
-        if (next_.size() >= seeds || shape.topology.count == 2 || judge_.knows(shape)) continue;
-        judge_.adopt(shape, known);
+        if (next_.size() >= seeds || !shape.topology.has_hidden_layer() || evaluator_.knows(shape)) continue;
+        evaluator_.adopt(shape, known);
         next_.push_back({shape});
       }
     }
@@ -141,7 +146,7 @@ class Evolver {
     HashedTopology& shape = next_[slot].shape;
     shape.topology = canonical(within_limit(topology, genes_.max_weights));
     shape.hash = topology_hash(shape.topology);
-    judge_.expect(shape);
+    evaluator_.expect(shape);
   }
 
   /// Mutates one child of each couple into its slot. One that is already known mutates afresh, a few times at most.
@@ -157,7 +162,7 @@ class Evolver {
     }
     const int attempts = evolution_.as_published || evolution_.mutation == 0 ? 0 : kNoveltyAttempts;
     for (int attempt = 0; attempt < attempts; ++attempt) {
-      std::erase_if(pending, [&](const Couple* couple) { return !judge_.knows(next_[couple->slot + side].shape); });
+      std::erase_if(pending, [&](const Couple* couple) { return !evaluator_.knows(next_[couple->slot + side].shape); });
       for (Couple* couple : pending) propose(couple->slot + side, mutated(couple->children[side], couple->random));
     }
     for (const Couple& couple : couples) {
@@ -173,7 +178,7 @@ class Evolver {
     next_.resize(elite() + 2 * pairs);
     for (int place = 0; place < elite(); ++place) next_[place] = {population_[ranking_[place].slot].shape};
     parallel_for((pairs + kBrood - 1) / kBrood, search_.run.threads(), [&](int brood, int) {
-      if (brood == 0) judge_.tidy();
+      if (brood == 0) evaluator_.tidy();
       std::vector<Couple> couples = mate(generation, brood * kBrood, std::min(pairs, (brood + 1) * kBrood));
       for (const int side : {0, 1}) develop(couples, side);
     });
@@ -220,7 +225,7 @@ class Evolver {
   const Evolution& evolution_;
   const Pool& pool_;
   GenePool genes_;
-  Judge judge_;
+  Evaluator evaluator_;
   std::vector<Individual> population_, next_;
   std::vector<Place> ranking_;  // Of the population, fittest first.
 };

@@ -1,9 +1,9 @@
 #pragma once
 #include <vector>
 
+#include "run/pool.hpp"
+#include "run/search.hpp"
 #include "search/evolve/operators.hpp"
-#include "search/pool.hpp"
-#include "search/search.hpp"
 
 namespace evinet {
 

@@ -11,6 +11,7 @@
 namespace evinet {
 namespace {
 
+// Tuned on regression.
 constexpr double kNewLinkScale = 0.05;
 
 /// The layer of the parent that one of the child stands for. The first `units` of each are the same units.
@@ -122,7 +123,7 @@ void set_inherited(TrainJob& job, const Search& search, const HashedTopology& ch
   set_warm(job, search, child.topology);
   Network& network = job.network;
   fill_weights(network, parent, Random(derive_key(search.seed, Stream::inheritance, child.hash)));
-  if (!search.set.regression()) {
+  if (!search.set.family().learns_prior) {
     network.precisions.front() = parent.precisions.front();
     return;
   }

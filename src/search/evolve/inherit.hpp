@@ -1,5 +1,5 @@
 #pragma once
-#include "search/starts.hpp"
+#include "run/starts.hpp"
 
 namespace evinet {
 

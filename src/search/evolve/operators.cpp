@@ -114,6 +114,7 @@ LayerRange any_block(const Topology& topology, Random& random) {
 }  // namespace
 
 Topology random_topology(const GenePool& genes, Random& random) {
+  // Tuned on regression.
   constexpr int kMostHiddenLayers = 3;
   constexpr double kShortcutChance = 0.25;
   std::array<Layer, kMostHiddenLayers> hidden;
@@ -164,7 +165,7 @@ Topology two_point_crossover(const Topology& host, LayerRange removed, const Top
 
 void cross(Topology& first, Topology& second, Random& random) {
   const Topology mother = first;
-  if (random.chance(0.5) && first.count > 2 && second.count > 2) {
+  if (random.chance(0.5) && first.has_hidden_layer() && second.has_hidden_layer()) {
     const LayerRange mine = any_block(first, random);
     const LayerRange theirs = any_block(second, random);
     first = two_point_crossover(mother, mine, second, theirs);
@@ -178,7 +179,7 @@ void cross(Topology& first, Topology& second, Random& random) {
 }
 
 Topology mutate(Topology topology, Mutation mutation, const GenePool& genes, Random& random) {
-  const bool has_hidden = topology.count > 2;
+  const bool has_hidden = topology.has_hidden_layer();
   switch (mutation) {
     case Mutation::drop_layer:
       return has_hidden ? bypassed(topology, any_hidden_layer(topology, random)) : topology;
@@ -208,7 +209,7 @@ Topology mutate(Topology topology, Mutation mutation, const GenePool& genes, Ran
 
 Topology within_limit(const Topology& wanted, int max_weights) {
   Topology topology = wanted;
-  while (topology.count > 2 && topology.weight_count() > max_weights) {
+  while (topology.has_hidden_layer() && topology.weight_count() > max_weights) {
     Layer* widest = std::max_element(topology.layers + 1, topology.layers + topology.count - 1,
                                      [](const Layer& a, const Layer& b) { return a.units < b.units; });
     if (widest->units > 1) {

@@ -4,23 +4,26 @@
 
 #include "network/edit.hpp"
 #include "rules/random.hpp"
+#include "run/starts.hpp"
 #include "search/grow/grown_network.hpp"
 #include "search/grow/periodogram.hpp"
 #include "search/grow/unit_problem.hpp"
-#include "search/starts.hpp"
 
 namespace evinet {
 namespace {
 
+// Tuned on regression.
 constexpr int kProposals = 8;
 constexpr int kClimbSteps = 12;
 constexpr int kRefitSteps = 2;
 constexpr int kPolishSteps = 30;
-/// Values of tangents held at once, unless one lane alone has more. They grow with the square of the outputs.
+
+// Not tuned: a bound on time or memory.
+/// Values of tangents held at once, unless one path alone has more. They grow with the square of the outputs.
 constexpr double kMostTangentValues = 3e7;
 
 /// One network as it grows.
-struct Lane {
+struct Path {
   int number = 0;
   Network network;
   double best_score = kUnfit;
@@ -38,11 +41,11 @@ class Grower {
     const TrainJob start = constant_job(search_);
     const TrainResult constant = search_.run.train({&start, 1}).front();
     if (constant.status == TrainStatus::stopped) return {};
-    lanes_.resize(growth_.lanes);
-    for (int number = 0; number < growth_.lanes; ++number) {
-      lanes_[number].number = number;
-      take(lanes_[number], constant);
-      active_.push_back(&lanes_[number]);
+    paths_.resize(growth_.paths);
+    for (int number = 0; number < growth_.paths; ++number) {
+      paths_[number].number = number;
+      take(paths_[number], constant);
+      active_.push_back(&paths_[number]);
     }
     const int most_units = (search_.max_weights - search_.set.outputs()) / unit_weights();
     for (int round = 0; round < 2 * most_units && !active_.empty() && !search_.run.stopped(); ++round) {
@@ -51,57 +54,57 @@ class Grower {
       add_units(round);
       refit();
       polish();
-      std::erase_if(active_, [&](const Lane* lane) { return finished(*lane); });
+      std::erase_if(active_, [&](const Path* path) { return finished(*path); });
     }
-    return std::max_element(lanes_.begin(), lanes_.end(),
-                            [](const Lane& a, const Lane& b) { return a.best_score < b.best_score; })
+    return std::max_element(paths_.begin(), paths_.end(),
+                            [](const Path& a, const Path& b) { return a.best_score < b.best_score; })
         ->records;
   }
 
  private:
   [[nodiscard]] int unit_weights() const { return search_.set.inputs() + 1 + search_.set.outputs(); }
-  [[nodiscard]] int patience() const { return search_.set.regression() ? 3 : 2; }
+  [[nodiscard]] int patience() const { return search_.set.family().learns_prior ? 3 : 2; }
 
-  [[nodiscard]] bool finished(const Lane& lane) const {
-    const int next_size = (lane.network.topology.hidden_units() + 1) * unit_weights() + search_.set.outputs();
-    return lane.misses >= patience() || next_size > search_.max_weights;
+  [[nodiscard]] bool finished(const Path& path) const {
+    const int next_size = (path.network.topology.hidden_units() + 1) * unit_weights() + search_.set.outputs();
+    return path.misses >= patience() || next_size > search_.max_weights;
   }
 
-  void take(Lane& lane, TrainResult trained) {
+  void take(Path& path, TrainResult trained) {
     Scoring scoring = kGrowthScoring;
     scoring.fitness = search_.scoring.fitness;
     const double charge = growth_.sparsity * trained.evidence.gamma;
     const double value = score(trained, search_.set, scoring).fitness - charge;
-    lane.misses = value > lane.best_score ? 0 : value > kUnfit ? lane.misses + 1 : patience();
-    lane.best_score = std::max(lane.best_score, value);
-    lane.network = trained.network;
-    wrap_phases(lane.network);
+    path.misses = value > path.best_score ? 0 : value > kUnfit ? path.misses + 1 : patience();
+    path.best_score = std::max(path.best_score, value);
+    path.network = trained.network;
+    wrap_phases(path.network);
 
     Candidate candidate = score(std::move(trained), search_.set, search_.scoring);
     candidate.fitness -= charge;
-    if (candidate.fit()) lane.records.push_back(record_of(candidate));
-    if (candidate.topology().count > 2) pool_.add(std::move(candidate));
+    if (candidate.fit()) path.records.push_back(record_of(candidate));
+    if (candidate.topology().has_hidden_layer()) pool_.add(std::move(candidate));
   }
 
   /// Draws from the prior, each for one of the outputs, and a sine at the residuals' strongest wave.
-  void propose(const Lane& lane, int round, std::span<const UnitProblem> problems, std::vector<UnitJob>& jobs) const {
+  void propose(const Path& path, int round, std::span<const UnitProblem> problems, std::vector<UnitJob>& jobs) const {
     const int inputs = search_.set.inputs();
-    const bool regression = search_.set.regression();
-    const double start_alpha = input_alpha(inputs, lane.input_scale());
-    Random random(derive_key(search_.seed, Stream::proposal, lane.number, round));
+    const Family& family = search_.set.family();
+    const double start_alpha = input_alpha(inputs, path.input_scale());
+    Random random(derive_key(search_.seed, Stream::proposal, path.number, round));
     for (int k = 0; k < kProposals && !growth_.activations.empty(); ++k) {
       const int kinds = static_cast<int>(growth_.activations.size());
       UnitJob job{.problem = &problems[(k / kinds) % problems.size()],
                   .activation = growth_.activations[(k + round * kProposals) % kinds],
                   .budget = kClimbSteps};
-      const double alpha = std::min(start_alpha, grown_input_alpha(lane.network, job.activation, start_alpha));
+      const double alpha = std::min(start_alpha, grown_input_alpha(path.network, job.activation, start_alpha));
       job.objective = {grown_output_alpha(search_), growth_.sparsity, alpha,
-                       regression ? std::min(alpha, kClassHiddenAlpha) : kClassHiddenAlpha};
+                       family.learns_prior ? std::min(alpha, kClassHiddenAlpha) : kClassHiddenAlpha};
       for (int input = 0; input < inputs; ++input) job.theta.push_back(random.normal() / std::sqrt(alpha));
       job.theta.push_back(random.normal() / std::sqrt(job.objective.bias_alpha));
       jobs.push_back(std::move(job));
     }
-    if (!growth_.waves || !regression || lane.number != 0) return;
+    if (!growth_.waves || !family.has_noise || path.number != 0) return;
     const UnitProblem& problem = problems.front();
     if (const auto wave = strongest_wave(problem.data, problem.residual)) {
       std::vector<double> theta(inputs + 1, 0.0);
@@ -113,8 +116,8 @@ class Grower {
   }
 
   struct Survey {
-    std::vector<Evaluation> seen;                    ///< For each active lane.
-    std::vector<std::vector<UnitProblem>> problems;  ///< For each lane, one for each output whose turn it is.
+    std::vector<Evaluation> seen;                    ///< For each active path.
+    std::vector<std::vector<UnitProblem>> problems;  ///< For each path, one for each output whose turn it is.
   };
 
   [[nodiscard]] Survey survey(int round) const {
@@ -125,10 +128,10 @@ class Grower {
     while (result.seen.size() < active_.size()) {
       std::vector<EvaluateJob> looks;
       double values = 0;
-      for (const Lane* lane : std::span(active_).subspan(result.seen.size())) {
-        values += set.values() * lane->network.topology.weight_count();
+      for (const Path* path : std::span(active_).subspan(result.seen.size())) {
+        values += set.values() * path->network.topology.weight_count();
         if (!looks.empty() && values > kMostTangentValues) break;
-        looks.push_back({set.data, &lane->network, {.outputs = true, .units = true, .tangents = true}});
+        looks.push_back({set.data, &path->network, {.outputs = true, .units = true, .tangents = true}});
       }
       for (Evaluation& seen : search_.run.evaluate(looks)) {
         const Network& network = active_[result.seen.size()]->network;
@@ -143,7 +146,7 @@ class Grower {
     return result;
   }
 
-  /// Prunes each active lane's network, and inserts the best of its proposals.
+  /// Prunes each active path's network, and inserts the best of its proposals.
   void add_units(int round) {
     const auto [seen, problems] = survey(round);
     std::vector<UnitJob> jobs;
@@ -154,15 +157,15 @@ class Grower {
     }
     const std::vector<UnitResult> units = search_.run.optimise_units(jobs);
 
-    std::vector<Lane*> grown;
+    std::vector<Path*> grown;
     for (int index = 0; index < active_.size(); ++index) {
       const auto end = units.begin() + starts[index + 1];
       const auto best = std::max_element(units.begin() + starts[index], end,
                                          [](const UnitResult& a, const UnitResult& b) { return a.value < b.value; });
       if (best == end || !std::isfinite(best->value)) continue;
-      Lane& lane = *grown.emplace_back(active_[index]);
-      lane.network = with_unit(search_, without_idle_units(lane.network, seen[index].units),
-                               jobs[best - units.begin()].activation, best->theta, lane.input_scale());
+      Path& path = *grown.emplace_back(active_[index]);
+      path.network = with_unit(search_, without_idle_units(path.network, seen[index].units),
+                               jobs[best - units.begin()].activation, best->theta, path.input_scale());
     }
     active_ = std::move(grown);
   }
@@ -171,11 +174,11 @@ class Grower {
   void refit() {
     std::vector<EvaluateJob> looks;
     looks.reserve(active_.size());
-    for (const Lane* lane : active_) looks.push_back({search_.set.data, &lane->network, {.units = true}});
+    for (const Path* path : active_) looks.push_back({search_.set.data, &path->network, {.units = true}});
     const std::vector<Evaluation> seen = search_.run.evaluate(looks);
 
     std::vector<TrainJob> jobs;
-    std::vector<std::pair<Lane*, std::vector<int>>> owners;
+    std::vector<std::pair<Path*, std::vector<int>>> owners;
     for (int index = 0; index < active_.size(); ++index) {
       if (!seen[index].finite) continue;
       OutputLayer layer = output_layer(search_.set.data, active_[index]->network, seen[index].units);
@@ -189,18 +192,18 @@ class Grower {
     }
     const std::vector<TrainResult> results = search_.run.train(jobs, {.retraining = true});
     for (int index = 0; index < owners.size(); ++index) {
-      const auto& [lane, origins] = owners[index];
-      for (int i = 0; i < origins.size(); ++i) lane->network.weights[origins[i]] = results[index].network.weights[i];
+      const auto& [path, origins] = owners[index];
+      for (int i = 0; i < origins.size(); ++i) path->network.weights[origins[i]] = results[index].network.weights[i];
     }
   }
 
   /// Trains all weights.
   void polish() {
     std::vector<TrainJob> jobs;
-    for (const Lane* lane : active_) {
-      TrainJob& job = jobs.emplace_back(warm_job(search_, lane->network));
+    for (const Path* path : active_) {
+      TrainJob& job = jobs.emplace_back(warm_job(search_, path->network));
       job.budget = std::min(job.budget, kPolishSteps);
-      if (!search_.set.regression()) job.schedule.patience = 2;
+      if (!search_.set.family().learns_prior) job.schedule.patience = 2;
     }
     std::vector<TrainResult> results = search_.run.train(jobs);
     for (int index = 0; index < active_.size(); ++index) take(*active_[index], std::move(results[index]));
@@ -209,8 +212,8 @@ class Grower {
   const Search& search_;
   const Growth& growth_;
   Pool& pool_;
-  std::vector<Lane> lanes_;
-  std::vector<Lane*> active_;
+  std::vector<Path> paths_;
+  std::vector<Path*> active_;
 };
 
 }  // namespace

@@ -1,13 +1,13 @@
 #pragma once
 #include <vector>
 
-#include "search/pool.hpp"
-#include "search/search.hpp"
+#include "run/pool.hpp"
+#include "run/search.hpp"
 
 namespace evinet {
 
 struct Growth {
-  int lanes = 0;                        ///< Networks grown side by side, from different prior widths.
+  int paths = 0;                        ///< Networks grown side by side, from different prior widths.
   std::vector<Activation> activations;  ///< Empty: sines alone, and only while the residuals hold a wave.
   bool waves = false;                   ///< Whether to propose a sine unit where the residuals hold a wave.
   double sparsity = 0;                  ///< Nats charged for each weight that the data determine.

@@ -5,11 +5,12 @@
 
 #include "network/edit.hpp"
 #include "network/topology.hpp"
-#include "search/starts.hpp"
+#include "run/starts.hpp"
 
 namespace evinet {
 namespace {
 
+// Tuned on regression.
 constexpr double kRegressionOutputAlpha = 1;
 /// The least that a unit must add to beta E_D if it were replaced by its mean.
 constexpr double kIdleUnitNats = 0.1;
@@ -42,7 +43,7 @@ double grown_input_alpha(const Network& network, Activation activation, double o
 }
 
 double grown_output_alpha(const Search& search) {
-  return search.set.regression() ? kRegressionOutputAlpha : kClassOutputAlpha;
+  return search.set.family().learns_prior ? kRegressionOutputAlpha : kClassOutputAlpha;
 }
 
 Network with_unit(const Search& search, const Network& network, Activation activation, std::span<const double> theta,
@@ -60,15 +61,15 @@ Network with_unit(const Search& search, const Network& network, Activation activ
   std::iota(origins.begin(), origins.end(), 0);
   origins.insert(origins.begin() + topology.first_unit(layer) + unit, -1);
 
-  Network grown =
-      search.set.regression() ? with_layer_priors(topology, network) : with_prior(search, topology, input_scale);
+  Network grown = search.set.family().learns_prior ? with_layer_priors(topology, network)
+                                                   : with_prior(search, topology, input_scale);
   for (const int origin : weight_origins(network.topology, topology, origins)) {
     grown.weights.push_back(origin < 0 ? 0 : network.weights[origin]);
   }
   const int first = topology.first_weight(layer) + unit * topology.inputs();
   std::copy(theta.begin(), theta.end() - 1, grown.weights.begin() + first);
   grown.weights[topology.bias_start(layer) + unit] = theta.back();
-  if (search.set.regression()) {
+  if (search.set.family().learns_prior) {
     double& alpha = grown.precisions[grown.group(first)].alpha;
     const double squares = std::inner_product(theta.begin(), theta.end(), theta.begin(), 0.0);
     alpha = std::min(alpha, updated_alpha(static_cast<double>(theta.size()), squares));

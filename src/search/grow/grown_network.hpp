@@ -1,7 +1,7 @@
 #pragma once
 #include <span>
 
-#include "search/search.hpp"
+#include "run/search.hpp"
 
 // Networks of one hidden level: a layer for each activation in use, side by side.
 namespace evinet {

@@ -7,6 +7,7 @@
 namespace evinet {
 namespace {
 
+// Tuned on hard inputs.
 constexpr int kStepsPerCycle = 4;
 constexpr int kFewestCycles = 2;
 /// Rows times frequencies, over all inputs.

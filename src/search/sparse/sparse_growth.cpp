@@ -3,14 +3,17 @@
 #include <algorithm>
 
 #include "rules/random.hpp"
+#include "run/starts.hpp"
 #include "search/sparse/one_output.hpp"
-#include "search/starts.hpp"
 
 namespace evinet {
 namespace {
 
+// Not tuned: as published.
 constexpr double kNegligibleRound = 1e-6;
 constexpr int kNegligibleRounds = 10;
+
+// Not tuned: a bound on time or memory.
 constexpr int kSoftmaxSteps = 20;
 
 /// The changes that one round tries on one output's model.
@@ -48,7 +51,7 @@ class SparseRound {
   }
 
   void update_beta() {
-    if (!search_.set.regression() || search_.training.schedule.update_every == 0) return;
+    if (!search_.set.family().has_noise || search_.training.schedule.update_every == 0) return;
     SparseParameters trial = model_.parameters;
     trial.beta = sparse_beta(model_, growth_.sparsity);
     keep_if_better(std::move(trial));
@@ -103,7 +106,7 @@ class SparseGrower {
     const int outputs = search_.set.outputs();
     for (int output = 0; output < outputs; ++output) {
       auto constant = refit(search_.run, output_view(search_.set.data, output),
-                            {.beta = search_.set.regression() ? search_.training.beta : 1.0});
+                            {.beta = search_.set.family().has_noise ? search_.training.beta : 1.0});
       if (!constant) return;
       SparseRound(search_, growth_, models_.emplace_back(std::move(*constant))).update_beta();
     }

@@ -1,8 +1,8 @@
 #pragma once
 #include <vector>
 
-#include "search/pool.hpp"
-#include "search/search.hpp"
+#include "run/pool.hpp"
+#include "run/search.hpp"
 
 namespace evinet {
 

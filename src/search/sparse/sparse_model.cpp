@@ -8,7 +8,10 @@
 namespace evinet {
 namespace {
 
+// Not tuned: a bound on time or memory.
 constexpr int kModeSteps = 50;
+
+// Not tuned: as published.
 /// Section 4: a unit whose precision passes this is removed.
 constexpr double kPruningAlpha = 1e12;
 

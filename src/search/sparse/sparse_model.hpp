@@ -3,12 +3,13 @@
 #include <optional>
 #include <vector>
 
-#include "search/run.hpp"
+#include "run/run.hpp"
 
 // A perceptron with one output, seen as a linear model of its hidden units with a precision for each output weight.
 // Equation numbers are those of Tzikas and Likas. Time and memory are linear in the rows.
 namespace evinet {
 
+// Tuned on the papers.
 /// The precision of the output bias, which is never pruned.
 constexpr double kSparseBiasAlpha = 0.01;
 

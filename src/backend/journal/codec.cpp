@@ -1,0 +1,190 @@
+#include "backend/journal/codec.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <sstream>
+#include <tuple>
+
+#include "backend/journal/journal.hpp"
+
+namespace evinet {
+namespace {
+
+/// All members of a struct. A structured binding must name every member, so one that is added to a job or a result
+/// cannot be forgotten here: add its name below, and raise kCheckpointFormatVersion.
+template <class T>
+auto members_of(T& value) {
+  using Plain = std::remove_const_t<T>;
+  if constexpr (std::is_same_v<Plain, Layer>) {
+    auto& [units, activation, sources] = value;
+    return std::tie(units, activation, sources);
+  } else if constexpr (std::is_same_v<Plain, Precision>) {
+    auto& [alpha, fixed] = value;
+    return std::tie(alpha, fixed);
+  } else if constexpr (std::is_same_v<Plain, Network>) {
+    auto& [topology, weights, groups, precisions, beta] = value;  // A result's topology is its job's.
+    return std::tie(weights, groups, precisions, beta);
+  } else if constexpr (std::is_same_v<Plain, Curvature>) {
+    auto& [exact, eigenvalue_floor] = value;
+    return std::tie(exact, eigenvalue_floor);
+  } else if constexpr (std::is_same_v<Plain, Schedule>) {
+    auto& [optimizer, curvature, warm_up, update_every, update_beta, tolerance, patience] = value;
+    return std::tie(optimizer, curvature, warm_up, update_every, update_beta, tolerance, patience);
+  } else if constexpr (std::is_same_v<Plain, TrainProgress>) {
+    auto& [steps, anchor_step, anchor, damping] = value;
+    return std::tie(steps, anchor_step, anchor, damping);
+  } else if constexpr (std::is_same_v<Plain, Evidence>) {
+    auto& [data_error, penalty, gamma, log_det, log_evidence] = value;
+    return std::tie(data_error, penalty, gamma, log_det, log_evidence);
+  } else if constexpr (std::is_same_v<Plain, TrainResult>) {
+    auto& [network, progress, evidence, status] = value;
+    return std::tie(network, progress, evidence, status);
+  } else if constexpr (std::is_same_v<Plain, UnitObjective>) {
+    auto& [output_alpha, sparsity, input_alpha, bias_alpha] = value;
+    return std::tie(output_alpha, sparsity, input_alpha, bias_alpha);
+  } else if constexpr (std::is_same_v<Plain, UnitResult>) {
+    auto& [theta, factors, objective, gradient] = value;
+    auto& [s, q] = factors;
+    return std::tie(theta, s, q, objective, gradient);
+  } else {
+    static_assert(std::is_same_v<Plain, Digest>);
+    return std::tie(value[0], value[1]);
+  }
+}
+
+struct Packer {
+  std::string bytes;
+
+  template <class T>
+  void put(const T& value) {
+    if constexpr (std::is_scalar_v<T>) {
+      bytes += bytes_of(&value);
+    } else {
+      std::apply([&](const auto&... members) { (put(members), ...); }, members_of(value));
+    }
+  }
+  template <class T>
+  void put(const std::vector<T>& values) {
+    put(static_cast<std::uint32_t>(values.size()));
+    for (const T& value : values) put(value);
+  }
+};
+
+template <class... Values>
+std::string packed(const Values&... values) {
+  Packer packer;
+  (packer.put(values), ...);
+  return std::move(packer.bytes);
+}
+
+struct Unpacker {
+  std::string_view bytes;
+  bool whole = true;
+
+  template <class T>
+  void take(T& value) {
+    if constexpr (std::is_scalar_v<T>) {
+      whole = whole && bytes.size() >= sizeof value;
+      if (!whole) return;
+      std::memcpy(&value, bytes.data(), sizeof value);
+      bytes.remove_prefix(sizeof value);
+    } else {
+      std::apply([&](auto&... members) { (take(members), ...); }, members_of(value));
+    }
+  }
+  void take(bool& value) {
+    std::uint8_t byte = 0;
+    take(byte);
+    value = byte != 0;
+  }
+  template <class T>
+  void take(std::vector<T>& values) {
+    std::uint32_t count = 0;
+    take(count);
+    while (whole && values.size() < count) take(values.emplace_back());
+  }
+};
+
+template <class Result>
+std::optional<Result> unpacked(std::string_view bytes) {
+  Result result;
+  if constexpr (std::is_same_v<Result, TrainResult>) result.network.precisions.clear();
+  Unpacker unpacker{bytes};
+  unpacker.take(result);
+  if (!unpacker.whole || !unpacker.bytes.empty()) return std::nullopt;
+  return result;
+}
+
+Digest values_digest(const std::vector<double>& values) { return digest(bytes_of(values.data(), values.size())); }
+
+}  // namespace
+
+Digest JobKeys::matrix_digest(const std::shared_ptr<const Matrix>& matrix) {
+  if (!matrix) return {};
+  if (const auto found = matrices_.find(matrix); found != matrices_.end()) return found->second;
+  std::erase_if(matrices_, [](const auto& entry) { return entry.first.expired(); });
+  return matrices_[matrix] = digest(packed(matrix->rows, matrix->cols, values_digest(matrix->values)));
+}
+
+std::string JobKeys::data_bytes(const DataView& data) {
+  const auto& [inputs, targets, noise_weights, rows, likelihood] = data;
+  return packed(matrix_digest(inputs), matrix_digest(targets), matrix_digest(noise_weights), rows, likelihood);
+}
+
+std::vector<Digest> JobKeys::of(std::span<const TrainJob> jobs) {
+  std::vector<Digest> keys;
+  for (const auto& [data, network, seed, input_scale, schedule, progress, budget] : jobs) {
+    const std::vector<Layer> layers(network.topology.layers, network.topology.layers + network.topology.count);
+    keys.push_back(
+        digest(packed('T', layers, network, seed, input_scale, schedule, progress, budget) + data_bytes(data)));
+  }
+  return keys;
+}
+
+std::vector<Digest> JobKeys::of(std::span<const UnitJob> jobs) {
+  std::map<const UnitProblem*, std::string> problems;
+  std::vector<Digest> keys;
+  for (const auto& [problem, activation, theta, objective, budget] : jobs) {
+    std::string& shared = problems[problem];
+    if (shared.empty()) {
+      const auto& [data, precision, residual, basis] = *problem;
+      shared =
+          packed(values_digest(precision), values_digest(residual), values_digest(basis.values)) + data_bytes(data);
+    }
+    keys.push_back(digest(packed('U', activation, theta, objective, budget) + shared));
+  }
+  return keys;
+}
+
+std::string encode_result(const TrainResult& result) { return packed(result); }
+
+std::string encode_result(const UnitResult& result) { return packed(result); }
+
+std::optional<TrainResult> decode_result(std::string_view bytes, const TrainJob& job) {
+  std::optional<TrainResult> result = unpacked<TrainResult>(bytes);
+  if (!result) return std::nullopt;
+  Network& network = result->network;
+  network.topology = job.network.topology;
+  const bool fits = std::ssize(network.weights) == network.topology.weight_count() &&
+                    network.groups == job.network.groups &&
+                    network.precisions.size() == job.network.precisions.size() && result->status < TrainStatus::stopped;
+  return fits ? result : std::nullopt;
+}
+
+std::optional<UnitResult> decode_result(std::string_view bytes, const UnitJob& job) {
+  const std::optional<UnitResult> result = unpacked<UnitResult>(bytes);
+  const bool fits = result && result->theta.size() == job.theta.size() && result->gradient.size() == job.theta.size();
+  return fits ? result : std::nullopt;
+}
+
+std::size_t count_checkpoint_results(std::string_view bytes) {
+  std::istringstream in{std::string(bytes)};
+  std::ignore = read_journal_head(in, "the checkpoint");
+  std::size_t count = 0;
+  while (const std::optional<JournalRecord> record = read_journal_record(in)) {
+    if (unpacked<TrainResult>(record->payload) || unpacked<UnitResult>(record->payload)) ++count;
+  }
+  return count;
+}
+
+}  // namespace evinet

@@ -1,0 +1,89 @@
+#pragma once
+#include <cstdint>
+#include <string_view>
+
+#include "backend/backend.hpp"
+#include "evinet/metrics.hpp"
+#include "evinet/prediction.hpp"
+#include "family/prediction_task.hpp"
+
+// A family is a kind of target. All that a fit or a model does differently for one is stated here, once for each, in a
+// file of this folder. Its terms for one row, which back ends need too, are in rules/likelihood.hpp.
+namespace evinet {
+
+/// A field that an initialiser cannot leave out.
+template <class T>
+struct Stated {
+  T value;
+  constexpr Stated(T given) : value(given) {}     // NOLINT(*-explicit-*)
+  constexpr operator T() const { return value; }  // NOLINT(*-explicit-*)
+};
+
+/// How trained networks get their shares in a committee.
+enum class Weighting : std::uint8_t {
+  equal_mixture,  ///< See committee/equal_mixture.hpp.
+  class_shares,   ///< See committee/class_shares.hpp.
+  class_samples,  ///< Likewise.
+};
+
+struct FamilyTraits {
+  Stated<const char*> task;  ///< As the summary gives it.
+  /// Whether a target is its output plus noise. Then it is standardised, its noise has a precision beta and a model,
+  /// and residuals can show copied rows, logarithms, outliers and waves.
+  Stated<bool> has_noise;
+  /// Whether the weights' precisions are re-estimated. Otherwise they are fixed, in the groups of run/starts.hpp, and
+  /// restarts try several widths.
+  Stated<bool> learns_prior;
+  /// Whether the Laplace approximation is poor enough that a committee is better sampled from the posterior.
+  Stated<bool> is_sampled;
+  Stated<Weighting> weighting;
+};
+
+/// What a network would predict for each row had it been trained without that row, and with what posterior variance.
+struct LeftOut {
+  Matrix outputs;
+  Matrix variance;
+};
+
+class Family : public FamilyTraits {
+ public:
+  explicit Family(const FamilyTraits& traits) : FamilyTraits(traits) {}
+  virtual ~Family() = default;
+
+  /// The log likelihood of a fit with this data error, at its best noise, less BIC's charge for `weights`.
+  [[nodiscard]] virtual double bic(double data_error, double log_jacobian, int weights, int rows,
+                                   int outputs) const = 0;
+
+  /// For the first `rows` of the network's training data, with the network linearised. `seen` is its evaluation there,
+  /// with outputs and variance.
+  [[nodiscard]] virtual LeftOut leave_out(const DataView& data, const Network& network, const Evaluation& seen,
+                                          int rows) const = 0;
+
+  /// Fills in the part of `prediction` that is this family's.
+  virtual void predict(const PredictionTask& task, Prediction& prediction) const = 0;
+
+  /// Likewise for `metrics`. `encoded` holds the targets of the table that was predicted.
+  virtual void score(const Encoding& encoding, const Table& table, const Matrix& encoded, const Prediction& prediction,
+                     Metrics& metrics) const = 0;
+};
+
+[[nodiscard]] const Family& number_family();
+[[nodiscard]] const Family& class_family();
+
+[[nodiscard]] inline const Family& family_of(Likelihood likelihood) {
+  switch (likelihood) {
+    case Likelihood::gaussian:
+      return number_family();
+    case Likelihood::bernoulli:
+    case Likelihood::softmax:
+      return class_family();
+  }
+  __builtin_unreachable();
+}
+
+[[nodiscard]] inline Likelihood likelihood_for(const Encoding& encoding) {
+  if (!encoding.classifies()) return Likelihood::gaussian;
+  return encoding.outputs() == 1 ? Likelihood::bernoulli : Likelihood::softmax;
+}
+
+}  // namespace evinet

@@ -1,0 +1,64 @@
+#pragma once
+#include <algorithm>
+#include <span>
+#include <stdexcept>
+#include <vector>
+
+#include "backend/backend.hpp"
+#include "base/parallel.hpp"
+#include "evinet/prediction.hpp"
+#include "family/predictive.hpp"
+#include "table/encoding.hpp"
+
+namespace evinet {
+
+/// A table that some networks are to predict.
+struct PredictionTask {
+  const Encoding& encoding;
+  Likelihood likelihood;
+  Predictors predictors;
+  const Table& table;
+  PredictOptions options;
+  int threads;
+  std::vector<int> rows;  ///< All of the table's.
+  Matrix inputs;
+
+  /// Calls `predict(rows)` for chunks of the rows, side by side. Each member's posterior is prepared once for a chunk,
+  /// and the `values_a_row` that the caller keeps for it should stay in cache.
+  template <class Predict>
+  void for_each_chunk(int values_a_row, const Predict& predict) const {
+    // Tuned on speed.
+    constexpr int kMostRows = 2048;
+    constexpr int kMostValues = 1 << 18;
+    const int chunk = std::clamp(kMostValues / std::max(values_a_row, 1), 1, kMostRows);
+    parallel_for((table.rows() + chunk - 1) / chunk, threads, [&](int index, int) {
+      const auto rest = std::span(rows).subspan(static_cast<std::size_t>(index) * chunk);
+      predict(rest.first(std::min<std::size_t>(chunk, rest.size())));
+    });
+  }
+
+  /// Calls `use(index, member, share, evaluation)` for each member, evaluated on `chunk`. The shares sum to 1.
+  template <class Use>
+  void for_each_member(std::span<const int> chunk, bool with_variance, const Use& use) const {
+    const std::unique_ptr<Backend> backend = make_cpu_backend(1);
+    const DataView data{.inputs = std::make_shared<const Matrix>(select_rows(inputs, chunk)),
+                        .rows = static_cast<int>(chunk.size()),
+                        .likelihood = likelihood};
+    double total_share = 0;
+    for (const Member& member : predictors.members) total_share += member.share;
+    for (std::size_t index = 0; index < predictors.members.size(); ++index) {
+      const Member& member = predictors.members[index];
+      const bool noise_varies =
+          std::ranges::any_of(member.noise, [](const NoiseModel& noise) { return !noise.coefficients.empty(); });
+      const Evaluation evaluation = backend->evaluate_one(
+          {.data = data,
+           .network = &member.network,
+           .wanted = {.outputs = true, .units = noise_varies, .variance = with_variance && !member.posterior.empty()},
+           .posterior = member.posterior});
+      if (!evaluation.finite) throw std::runtime_error("One of the model's networks cannot be evaluated.");
+      use(index, member, member.share / total_share, evaluation);
+    }
+  }
+};
+
+}  // namespace evinet

@@ -1,0 +1,343 @@
+// The only file that reads the method and the preset, and where each option gets its default.
+// Tuned on regression, where no paper is named; see docs/tuning.md.
+#include "fit/recipe.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "committee/sources/hierarchy.hpp"
+#include "evinet/error.hpp"
+#include "evinet/option_table.hpp"
+#include "network/topology.hpp"
+#include "options/parsers.hpp"
+
+namespace evinet {
+namespace {
+
+template <class T>
+void unless_set(std::optional<T>& option, std::type_identity_t<T> value) {
+  if (!option) option = value;
+}
+
+template <class T>
+T by_preset(const FitOptions& options, T fast, T standard, T best) {
+  return options.preset == Preset::fast ? fast : options.preset == Preset::best ? best : standard;
+}
+
+/// Matteucci and Spadoni, sections 4.3 and 5. They give no number of restarts, epochs or weights.
+void set_published_evolution(FitOptions& options) {
+  unless_set(options.population, 20);
+  unless_set(options.generations, 25);
+  unless_set(options.restarts, 3);
+  unless_set(options.crossover, 0.75);
+  unless_set(options.mutation, 0.25);
+  unless_set(options.restart_score, RestartScore::mean);
+  unless_set(options.optimizer, OptimizerName::cg);
+  unless_set(options.hessian, Hessian::exact);
+  unless_set(options.max_weights, 500);
+  if (options.activations.empty()) options.activations = {"identity", "logistic", "tanh", "gaussian", "sin", "cos"};
+}
+
+/// Tzikas and Likas, section 4. They give no number of starts and no cap on the rounds.
+void set_published_growth(FitOptions& options) {
+  unless_set(options.restarts, 8);
+  unless_set(options.epochs, 50);
+  if (options.activations.empty()) options.activations = {"tanh"};
+}
+
+/// Tzikas and Likas, section 5: no prior, and the best of ten by training error.
+void set_published_baseline(FitOptions& options) {
+  options.fitness = Fitness::sse;
+  unless_set(options.restarts, 10);
+  unless_set(options.alpha, 1e-6);
+  unless_set(options.update_every, 0);
+  unless_set(options.epochs, 100);
+}
+
+// Tuned on classes.
+/// A few samples are worse than as many trained networks.
+constexpr int kFewestSamples = 16;
+
+// Tuned on regression.
+/// The most weights of a wide network, unless --max-weights is given.
+constexpr int kMostWideWeights = 600;
+constexpr int kStepsOnMoreRows = 34;
+constexpr int kPopulationOnMoreRows = 8;
+
+Training training_of(const FitOptions& options) {
+  Training training{.epochs = *options.epochs,
+                    .alpha = *options.alpha,
+                    .beta = *options.beta,
+                    .single_prior = options.preset == Preset::paper};
+  Schedule& schedule = training.schedule;
+  schedule.curvature = {options.hessian == Hessian::exact, *options.eigenvalue_floor};
+  schedule.update_every = *options.update_every;
+  if (options.optimizer == OptimizerName::cg) {
+    schedule.optimizer = Optimizer::conjugate_gradient;
+    schedule.warm_up = std::max(schedule.warm_up, schedule.update_every);
+  }
+  return training;
+}
+
+/// Makes the stages' plans, each of which says what options it reads.
+class Planner {
+ public:
+  Planner(const FitOptions& given, const Family& family, int preferred_batch)
+      : options_(with_preset(given)), unread_(given), family_(family) {
+    if (!given.population && !published_) options_.population = std::max(*options_.population, preferred_batch);
+    check_options(options_);
+    // The table and the run have these.
+    reads(&O::target, &O::inputs, &O::ignore, &O::categorical, &O::sigma, &O::task, &O::method, &O::preset);
+    reads(&O::backend, &O::device, &O::threads, &O::seed, &O::time_limit, &O::checkpoint);
+  }
+
+  Recipe recipe() {
+    Recipe recipe{options_, {}, preparation(), search(), refinement(), noise(), committees(), finish()};
+    recipe.warnings = idle_options();
+    return recipe;
+  }
+
+ private:
+  using O = FitOptions;
+
+  template <class... Types>
+  void reads(Types O::*... options) {
+    ((unread_.*options = O{}.*options), ...);
+  }
+
+  /// An idle option is no error, since the options of a batch serve all of its methods and tables.
+  [[nodiscard]] std::vector<std::string> idle_options() const {
+    const std::string fit = fmt::format(
+        "with --method {}{}{}{}", *option_text(options_, "method"), published_ ? " as published" : "",
+        evolves_ && options_.generations == 0 ? " and --generations 0" : "", family_.has_noise ? "" : " on classes");
+    std::vector<std::string> warnings;
+    for (const OptionInfo& option : option_table()) {
+      if (option_text(unread_, option.name) == option_text({}, option.name)) continue;
+      warnings.push_back(fmt::format("{} has no effect {}.", option.flag, fit));
+    }
+    return warnings;
+  }
+
+  template <class T>
+  [[nodiscard]] T effort(T fast, T standard, T best) const {
+    return by_preset(options_, fast, standard, best);
+  }
+  [[nodiscard]] int search_rows() const { return effort(500, automatic_ ? 1000 : 2000, 4000); }
+  [[nodiscard]] int committee_rows() const { return effort(4000, 12'000, 30'000); }
+  [[nodiscard]] int members() const { return options_.members.value_or(effort(8, automatic_ ? 24 : 16, 48)); }
+  [[nodiscard]] bool widens() const { return automatic_ && !family_.is_sampled; }
+  /// How many of the pool's networks may serve on the committee.
+  [[nodiscard]] int searched_members() const { return widens() ? std::max(2, members() / 4) : members(); }
+  /// Whether the evidence chose the shape, under its guards.
+  [[nodiscard]] bool searches_freely() const { return !fixed_ && !published_ && options_.fitness == Fitness::evidence; }
+
+  std::vector<Activation> activations() {
+    reads(&O::activations);
+    return parse_activations(options_.activations);
+  }
+
+  Training training() {
+    reads(&O::epochs);
+    if (family_.has_noise) reads(&O::beta);
+    if (family_.learns_prior || published_) reads(&O::update_every);
+    if ((family_.learns_prior || published_) && !sparse_) reads(&O::alpha);
+    // Sparse growth needs no trainer, until several targets are retrained together, each with its own noise.
+    if (!sparse_ || options_.target.size() > 1) reads(&O::optimizer, &O::hessian, &O::eigenvalue_floor);
+    return training_of(options_);
+  }
+
+  Scoring scoring() {
+    if (!published_ || evolves_) reads(&O::fitness);
+    Scoring scoring = published_ ? kAsPrinted : options_.method == Method::grow ? kGrowthScoring : Scoring{};
+    scoring.fitness = options_.fitness;
+    if (fixed_) scoring.guarded = false;  // The user chose the shape.
+    if (options_.fitness == Fitness::sse) scoring.slack = 0;
+    return scoring;
+  }
+
+  Preparation preparation() {
+    Preparation plan{.stage = {"preparing", 0.05},
+                     .merges_copies = !published_ && family_.has_noise,
+                     .pilot_training = training_of(with_preset({})),
+                     .pilot_scoring = scoring()};
+    if (!fixed_ && !published_) plan.pilot_rows = effort(300, 500, 1000);
+    return plan;
+  }
+
+  Evolution evolution() {
+    reads(&O::population, &O::generations, &O::restarts, &O::restart_score);
+    if (options_.generations > 0) reads(&O::crossover, &O::mutation, &O::elite);
+    return {*options_.population,
+            *options_.generations,
+            *options_.restarts,
+            *options_.crossover,
+            *options_.mutation,
+            *options_.elite,
+            activations(),
+            options_.restart_score == RestartScore::mean,
+            published_};
+  }
+
+  Growth growth() {
+    Growth growth{.paths = effort(2, 4, 16), .activations = activations()};
+    growth.waves = std::ranges::count(growth.activations, Activation::sin) > 0;
+    // Evolution alone still gets its periodic starts from growth.
+    if (options_.method == Method::evolve) return {.paths = 1, .waves = growth.waves && family_.has_noise};
+    if (growth.activations.size() <= 2) return growth;
+    if (automatic_) {
+      growth.activations.resize(2);  // Evolution tries them all.
+    } else {
+      std::erase(growth.activations, Activation::sin);  // Drawn at random, a sine seldom helps.
+    }
+    return growth;
+  }
+
+  SparseGrowth sparse_growth() {
+    reads(&O::restarts);
+    return {.activations = activations(),
+            .starts = *options_.restarts,
+            .unit_steps = 5,
+            .most_rounds = *options_.epochs,
+            .max_weights = options_.max_weights.value_or(kMaxNetworkWeights)};
+  }
+
+  SearchPlan search() {
+    reads(&O::max_weights, &O::layers, &O::sparsity);
+    const double end = automatic_ ? 0.3 : 0.9;
+    SearchPlan plan{.training = training(),
+                    .scoring = scoring(),
+                    .seed = options_.seed,
+                    .given_max_weights = options_.max_weights,
+                    .usual_max_weights = automatic_ ? effort(60, 100, 200) : effort(100, 160, 300),
+                    .first_stage = fixed_       ? Stage{"training", end}
+                                   : automatic_ ? Stage{"growing", 0.6 * end}
+                                   : evolves_   ? Stage{"starting", 0.1 * end}
+                                                : Stage{"growing", end},
+                    .baselines = !published_,
+                    .records_growth = options_.method != Method::evolve,
+                    .evolving = {"evolving", end}};
+    if (!published_) plan.rows = fixed_ ? committee_rows() : search_rows();
+    if (fixed_) {
+      reads(&O::restarts);
+      plan.fixed = {*options_.layers, parse_layers(*options_.layers), *options_.restarts};
+    }
+    if (!fixed_ && !published_) plan.growth = growth();
+    if (sparse_) plan.sparse_growth = sparse_growth();
+    if (evolves_) plan.evolution = evolution();
+    // Section 5 of Tzikas and Likas calls ln(N / 2) BIC. It is not, but it is the value behind the published results.
+    plan.sparsity = [text = options_.sparsity, sparse = sparse_](int rows) {
+      return text ? parse_sparsity(*text, rows) : sparse ? std::log(std::max(rows / 2.0, 1.0)) : 0.0;
+    };
+    return plan;
+  }
+
+  Refinement refinement() {
+    Refinement plan{.stage = {"simplifying", automatic_ ? 0.35 : 0.92},
+                    .rows = committee_rows(),
+                    .leaders = searched_members(),
+                    .steps = kStepsOnMoreRows,
+                    .finishes_best = searches_freely(),
+                    .simplifies = searches_freely() && (family_.learns_prior || automatic_)};
+    if (automatic_) {
+      Evolution& brief = plan.evolution.emplace(evolution());
+      brief.population = std::min(brief.population, kPopulationOnMoreRows);
+      brief.restarts = 1;
+    }
+    return plan;
+  }
+
+  [[nodiscard]] NoisePlan noise() const {
+    if (!family_.has_noise) return {};
+    return {.rich_rounds = automatic_ ? std::optional(effort(3, 5, 6)) : std::nullopt,
+            .rounds_for_several = published_ && !sparse_ ? 0 : 2,
+            .trust_beta = options_.update_every == 0 && !published_};
+  }
+
+  std::vector<CommitteePlan> committees() {
+    if (!sparse_) reads(&O::members);  // Sparse growth leaves one network.
+    std::vector<CommitteePlan> plans;
+    if (members() == 1) return plans;
+    const Sampling sampling{options_.members.value_or(effort(32, 128, 256)), effort(36, 192, 576), {"sampling", 0.97}};
+    const auto allowed = [&](Activation own) { return std::ranges::count(activations(), own) > 0; };
+    // The sampled network would pass any --max-weights.
+    if (automatic_ && family_.is_sampled && sampling.samples >= kFewestSamples && !options_.max_weights &&
+        std::ranges::all_of(kSampledActivations, allowed)) {
+      plans.push_back({{posterior_samples(sampling)}, {}, Weighting::class_samples, kFewestSamples});
+    }
+    plans.push_back({.sources = {searched_networks(searched_members())},
+                     .choosing = Stage{"choosing the committee", 0.97},
+                     .weighting = family_.weighting,
+                     .fewest_networks = 2,
+                     .most_members = members(),
+                     .calibrate = searches_freely(),
+                     .line_stands_alone = !family_.is_sampled});
+    if (widens()) {
+      plans.back().sources.push_back(wide_networks({.stage = {"training the committee", 0.7},
+                                                    .count = effort(12, 35, 70),
+                                                    .size = effort(6.0, 8.0, 11.0),
+                                                    .steps = effort(34, 51, 140),
+                                                    .search_rows = search_rows(),
+                                                    .max_weights = options_.max_weights.value_or(kMostWideWeights),
+                                                    .activations = activations()}));
+    }
+    return plans;
+  }
+
+  [[nodiscard]] FinishPlan finish() const {
+    return {{"finishing", 1}, fixed_ ? *options_.epochs : kStepsOnMoreRows / 2, searches_freely(), fixed_};
+  }
+
+  FitOptions options_;
+  FitOptions unread_;  ///< Those that were given, less those that a stage has read.
+  const Family& family_;
+  bool published_ = options_.preset == Preset::paper;
+  bool automatic_ = options_.method == Method::automatic;
+  bool fixed_ = options_.method == Method::fixed;
+  bool evolves_ = automatic_ || options_.method == Method::evolve;
+  bool sparse_ = published_ && options_.method == Method::grow;
+};
+
+}  // namespace
+
+FitOptions with_preset(FitOptions options) {
+  if (options.preset == Preset::paper) {
+    if (options.method == Method::evolve) set_published_evolution(options);
+    if (options.method == Method::grow) set_published_growth(options);
+    if (options.method == Method::fixed) set_published_baseline(options);
+    unless_set(options.members, 1);
+  }
+  // Under `auto`, growth and the wide networks do most of the work.
+  const bool alone = options.method != Method::automatic;
+  unless_set(options.population, alone ? by_preset(options, 16, 24, 64) : by_preset(options, 6, 12, 32));
+  unless_set(options.generations, alone ? by_preset(options, 6, 16, 40) : by_preset(options, 0, 4, 16));
+  unless_set(options.restarts, 4);
+  unless_set(options.crossover, 0.5);
+  unless_set(options.mutation, 0.7);
+  unless_set(options.elite, 1);
+  unless_set(options.restart_score, RestartScore::best);
+  if (options.activations.empty()) {
+    options.activations = options.method == Method::grow
+                              ? std::vector<std::string>{"tanh", "gaussian", "sin"}
+                              : std::vector<std::string>{"tanh", "gaussian", "softplus", "sin", "logistic", "cos"};
+  }
+
+  unless_set(options.optimizer, OptimizerName::lm);
+  unless_set(options.hessian, Hessian::gauss_newton);
+  const bool conjugate = options.optimizer == OptimizerName::cg;
+  unless_set(options.epochs, conjugate                         ? 200
+                             : options.method == Method::fixed ? 500
+                                                               : by_preset(options, 70, 140, 280));
+  unless_set(options.update_every, conjugate ? 20 : Schedule{}.update_every);
+  unless_set(options.alpha, Precision{}.alpha);
+  unless_set(options.beta, 100);
+  unless_set(options.eigenvalue_floor, options.hessian == Hessian::exact ? 1e-6 : 0);
+  if (options.method == Method::fixed) unless_set(options.members, 1);
+  return options;
+}
+
+Recipe make_recipe(const FitOptions& given, const Family& family, int preferred_batch) {
+  return Planner(given, family, preferred_batch).recipe();
+}
+
+}  // namespace evinet

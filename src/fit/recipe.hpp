@@ -1,0 +1,25 @@
+#pragma once
+#include "committee/build.hpp"
+#include "evinet/options.hpp"
+#include "prepare/prepare.hpp"
+#include "search/plan.hpp"
+
+namespace evinet {
+
+/// A fit's options, resolved into a plan for each stage. No stage sees an option, a method or a preset. Work is counted
+/// in rows, weights and steps, never by the clock.
+struct Recipe {
+  FitOptions options;                 ///< With what the preset decides filled in, for the record.
+  std::vector<std::string> warnings;  ///< Of options that were given, and that no stage reads.
+  Preparation preparation;
+  SearchPlan search;
+  Refinement refinement;
+  NoisePlan noise;
+  std::vector<CommitteePlan> committees;
+  FinishPlan finish;
+};
+
+/// `preferred_batch` is the back end's. Throws InputError if the options clash with the preset's.
+[[nodiscard]] Recipe make_recipe(const FitOptions& given, const Family& family, int preferred_batch);
+
+}  // namespace evinet

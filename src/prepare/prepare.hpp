@@ -1,0 +1,22 @@
+#pragma once
+#include <optional>
+
+#include "prepare/training_rows.hpp"
+#include "run/search.hpp"
+
+namespace evinet {
+
+struct Preparation {
+  Stage stage;
+  bool merges_copies = false;
+  /// The sample on which pilots judge features, logarithms and outliers. Unset: the table is taken as it is.
+  std::optional<int> pilot_rows;
+  Training pilot_training;
+  Scoring pilot_scoring;
+};
+
+/// The rows that have a target, in random order, and how they are best put to the search.
+[[nodiscard]] TrainingRows prepare(Run& run, const Table& table, Encoding encoding, const Preparation& plan,
+                                   std::uint64_t seed);
+
+}  // namespace evinet

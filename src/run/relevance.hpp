@@ -1,0 +1,12 @@
+#pragma once
+#include <vector>
+
+#include "run/run.hpp"
+
+namespace evinet {
+
+/// For each input, the mean square by which the network's outputs move when that input's values are swapped among
+/// the rows, as a share of the sum over all inputs. All are 0 for a constant network.
+[[nodiscard]] std::vector<double> input_relevance(Run& run, const DataView& data, const Network& network);
+
+}  // namespace evinet
