@@ -127,6 +127,18 @@ class Planner {
   [[nodiscard]] int committee_rows() const { return effort(4000, 12'000, 30'000); }
   [[nodiscard]] int members() const { return options_.members.value_or(effort(8, automatic_ ? 24 : 16, 48)); }
   [[nodiscard]] bool widens() const { return automatic_ && !family_.is_sampled; }
+  [[nodiscard]] Sampling sampling() const {
+    return {options_.members.value_or(effort(32, 128, 256)), effort(36, 192, 576), {"sampling", 0.97}};
+  }
+  /// The sampled network has its own activations, and would pass any --max-weights.
+  [[nodiscard]] bool samples() const {
+    const std::vector<Activation> allowed = parse_activations(options_.activations);
+    return automatic_ && family_.is_sampled && sampling().samples >= kFewestSamples && !options_.max_weights &&
+           std::ranges::all_of(kSampledActivations,
+                               [&](Activation own) { return std::ranges::count(allowed, own) > 0; });
+  }
+  /// Whether most of the time goes to networks for the committee alone.
+  [[nodiscard]] bool trains_committee() const { return automatic_ && members() > 1 && (widens() || samples()); }
   /// How many of the pool's networks may serve on the committee.
   [[nodiscard]] int searched_members() const { return widens() ? std::max(2, members() / 4) : members(); }
   /// Whether the evidence chose the shape, under its guards.
@@ -204,7 +216,7 @@ class Planner {
 
   SearchPlan search() {
     reads(&O::max_weights, &O::layers, &O::sparsity);
-    const double end = automatic_ ? 0.3 : 0.9;
+    const double end = trains_committee() ? 0.3 : 0.9;
     SearchPlan plan{.training = training(),
                     .scoring = scoring(),
                     .seed = options_.seed,
@@ -233,7 +245,7 @@ class Planner {
   }
 
   Refinement refinement() {
-    Refinement plan{.stage = {"simplifying", automatic_ ? 0.35 : 0.92},
+    Refinement plan{.stage = {"simplifying", trains_committee() ? 0.35 : 0.92},
                     .rows = committee_rows(),
                     .leaders = searched_members(),
                     .steps = kStepsOnMoreRows,
@@ -258,13 +270,7 @@ class Planner {
     if (!sparse_) reads(&O::members);  // Sparse growth leaves one network.
     std::vector<CommitteePlan> plans;
     if (members() == 1) return plans;
-    const Sampling sampling{options_.members.value_or(effort(32, 128, 256)), effort(36, 192, 576), {"sampling", 0.97}};
-    const auto allowed = [&](Activation own) { return std::ranges::count(activations(), own) > 0; };
-    // The sampled network would pass any --max-weights.
-    if (automatic_ && family_.is_sampled && sampling.samples >= kFewestSamples && !options_.max_weights &&
-        std::ranges::all_of(kSampledActivations, allowed)) {
-      plans.push_back({{posterior_samples(sampling)}, {}, Weighting::class_samples, kFewestSamples});
-    }
+    if (samples()) plans.push_back({{posterior_samples(sampling())}, {}, Weighting::class_samples, kFewestSamples});
     plans.push_back({.sources = {searched_networks(searched_members())},
                      .choosing = Stage{"choosing the committee", 0.97},
                      .weighting = family_.weighting,

@@ -40,6 +40,17 @@ TEST(Recipe, AnOptionIsIdleIfNoStageReadsIt) {
             "--population --generations --restarts --crossover --mutation --elite --restart-score ");
 }
 
+TEST(Recipe, TheSearchGetsTheTimeThatNoCommitteeNeeds) {
+  const auto search_share = [](const FitOptions& options, const Family& family) {
+    return make_recipe(options, family, 1).search.evolving.end;
+  };
+  for (const Family* family : {&number_family(), &class_family()}) {
+    EXPECT_EQ(search_share({}, *family), 0.3);
+    EXPECT_EQ(search_share({.members = 1}, *family), 0.9);
+  }
+  EXPECT_EQ(search_share({.max_weights = 50}, class_family()), 0.9);
+}
+
 TEST(Recipe, ABackEndRaisesOnlyTheDefaultPopulation) {
   const auto population = [](const FitOptions& options) {
     return make_recipe(options, number_family(), 2048).search.evolution.value_or(Evolution{}).population;
