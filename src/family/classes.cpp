@@ -78,6 +78,14 @@ class Classes final : public Family {
     return left_out;
   }
 
+  [[nodiscard]] Matrix expected(const Encoding& encoding, const Member& /*member*/, Matrix outputs) const override {
+    Matrix by_row(std::max(outputs.cols, 2), outputs.rows);
+    for (int row = 0; row < outputs.rows; ++row) {
+      class_probabilities(likelihood_for(encoding), outputs, {}, row, 0, by_row.column(row));
+    }
+    return by_row;
+  }
+
   void predict(const PredictionTask& task, Prediction& prediction) const override {
     const Target& target = task.encoding.targets.front();
     prediction.classes = {target.name, target.classes, std::vector<int>(prediction.rows),

@@ -59,6 +59,9 @@ class Family : public FamilyTraits {
   [[nodiscard]] virtual LeftOut leave_out(const DataView& data, const Network& network, const Evaluation& seen,
                                           int rows) const = 0;
 
+  /// What a member expects of each row, from its outputs alone, on a scale that is alike for all members and targets.
+  [[nodiscard]] virtual Matrix expected(const Encoding& encoding, const Member& member, Matrix outputs) const = 0;
+
   /// Fills in the part of `prediction` that is this family's.
   virtual void predict(const PredictionTask& task, Prediction& prediction) const = 0;
 

@@ -156,6 +156,15 @@ class Numbers final : public Family {
     return left_out;
   }
 
+  [[nodiscard]] Matrix expected(const Encoding& encoding, const Member& member, Matrix outputs) const override {
+    for (int k = 0; k < outputs.cols; ++k) {
+      const OutputScale& own = member.scales[k];
+      const Target& target = encoding.targets[k];
+      for (double& value : outputs.column(k)) value = (own.offset - target.centre + own.scale * value) / target.scale;
+    }
+    return outputs;
+  }
+
   void predict(const PredictionTask& task, Prediction& prediction) const override {
     task.for_each_chunk(static_cast<int>(task.predictors.members.size() * task.encoding.targets.size()),
                         NumberPredictor(task, prediction));

@@ -34,7 +34,7 @@ void train(Run& run, const Recipe& recipe, const Table& table, ModelData& model)
   model.record.leave_one_out = (committee ? *committee : alone).leave_one_out;
   model.best = std::move(alone.committee);
   if (committee) model.committee = std::move(committee->committee);
-  model.relevance = input_relevance(run, found.search.set.data, model.best.members.front().network);
+  model.relevance = input_relevance(run, found.search.set.data, encoding, committee ? model.committee : model.best);
   run.advance(1, 1);
 }
 

@@ -1,5 +1,7 @@
 #include <atomic>
 
+#include <map>
+
 #include "evinet/error.hpp"
 #include "fit/samples.hpp"
 #include "model/model_data.hpp"
@@ -260,6 +262,36 @@ TEST(Fit, NoNetworkHasAnActivationThatWasLeftOut) {
     }
   }
   EXPECT_TRUE(mentions({fit(sample(80, 1, 19, waves), options_for(Method::grow)).summary().shape}, "sin"));
+}
+
+TEST(Fit, RelevanceIsThatOfTheModelThatPredicts) {
+  for (const bool classes : {false, true}) {
+    const auto truth = [&](const Inputs& x, Random& random) {
+      const double y = std::sin(5 * x[0]) + 2 * x[1] * x[2] + 0.2 * random.normal();
+      return classes ? (y > 0.6 ? 1.0 : 0.0) : y;
+    };
+    const Model model = fit(sample(80, 4, 31, truth), options_for(Method::automatic, Preset::fast));
+    ASSERT_GT(model.summary().members, 1);
+    const auto predicted = [&](const std::vector<NamedColumn>& columns) {
+      const Prediction prediction = model.predict(Table(columns), {.threads = 1});
+      return classes ? prediction.classes->probabilities[1] : prediction.targets[0].mean;
+    };
+    const std::vector<NamedColumn> columns = sample_columns(4000, 4, 32, truth);
+    const std::vector<double> plain = predicted(columns);
+    std::map<std::string, double> moves;
+    double total = 0;
+    for (int input = 0; input < 4; ++input) {
+      std::vector<NamedColumn> shuffled = columns;
+      std::ranges::reverse(numbers(shuffled[input]));
+      const std::vector<double> moved = predicted(shuffled);
+      for (int row = 0; row < moved.size(); ++row) moves[columns[input].name] += square(moved[row] - plain[row]);
+      total += moves[columns[input].name];
+    }
+    // The best network drops the last input, but the committee heeds it a little.
+    for (const Score& input : model.summary().relevance) {
+      EXPECT_NEAR(std::log(input.value), std::log(moves.at(input.name) / total), 0.9) << input.name << classes;
+    }
+  }
 }
 
 TEST(Fit, SaysWhichOptionsItCannotHonour) {
