@@ -10,10 +10,10 @@ constexpr int kRows = 100;
 
 /// It predicts `output` for every row, with unit noise. Its evidence is only a name tag.
 MemberCandidate predicting(double output, double fitness = 0) {
-  return {.member = {.scales = {{}}, .log_evidence = output},
-          .fitness = fitness,
-          .left_out = {Matrix(kRows, 1, output), Matrix(kRows, 1)},
-          .noise = Matrix(kRows, 1, 1.0)};
+  Member member;
+  member.scales.resize(1);
+  member.log_evidence = output;
+  return {member, fitness, {Matrix(kRows, 1, output), Matrix(kRows, 1)}, Matrix(kRows, 1, 1.0)};
 }
 
 TrainingSet with_targets(double even, double odd, Likelihood likelihood) {

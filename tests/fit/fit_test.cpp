@@ -1,5 +1,4 @@
 #include <atomic>
-
 #include <map>
 
 #include "evinet/error.hpp"
@@ -288,6 +287,7 @@ TEST(Fit, RelevanceIsThatOfTheModelThatPredicts) {
       total += moves[columns[input].name];
     }
     // The best network drops the last input, but the committee heeds it a little.
+    ASSERT_FALSE(used_inputs(model.data().best.members.front().network).at(3));
     for (const Score& input : model.summary().relevance) {
       EXPECT_NEAR(std::log(input.value), std::log(moves.at(input.name) / total), 0.9) << input.name << classes;
     }
