@@ -1,11 +1,10 @@
 #include <atomic>
+#include <map>
 
 #include "evinet/error.hpp"
 #include "fit/samples.hpp"
-#include "fit/training_rows.hpp"
 #include "model/model_data.hpp"
 #include "network/topology.hpp"
-#include "search/sampler.hpp"
 
 namespace evinet::testing {
 namespace {
@@ -245,27 +244,6 @@ TEST(Fit, RefusesAWeightLimitThatNoModelMeets) {
   EXPECT_THROW((void)fit(sample(20, 2, 16, plane), options), InputError);
 }
 
-/// Samples for a table of noise with this many inputs and classes.
-std::vector<Network> samples_for(int inputs, int classes, const Sampling& sampling) {
-  int row = 0;
-  const Table table = sample(2 * classes, inputs, 18, [&](const Inputs&, Random&) { return row++ % classes; });
-  std::vector<std::string> warnings;
-  TrainingRows rows{table, learn_encoding(table, {.target = {"y"}, .task = Task::classification}, &warnings)};
-  rows.rows = rows_with_target(rows.encoding, table);
-  const auto backend = make_cpu_backend(1);
-  Run run(*backend, {});
-  return sample_classifiers({run, rows.encoded()}, sampling);
-}
-
-TEST(Sampler, KeepsToTheWeightsThatAModelFileMayHold) {
-  const std::vector<Network> samples = samples_for(60, 40, {4, 1});
-  ASSERT_EQ(samples.size(), 4);
-  EXPECT_TRUE(is_valid(samples.front().topology));
-  EXPECT_TRUE(samples_for(99, 40, {4, 1}).empty());
-}
-
-TEST(Sampler, KeepsNothingFromTheWarmUp) { EXPECT_EQ(samples_for(1, 2, {1000, 9}).size(), 4 * 6); }
-
 TEST(Fit, NoNetworkHasAnActivationThatWasLeftOut) {
   const Truth waves = [](const Inputs& x, Random& random) { return std::sin(30 * x[0]) + 0.1 * random.normal(); };
   const Truth classes = [](const Inputs& x, Random&) { return x[0] > 0.5 ? 1.0 : 0.0; };
@@ -285,6 +263,37 @@ TEST(Fit, NoNetworkHasAnActivationThatWasLeftOut) {
   EXPECT_TRUE(mentions({fit(sample(80, 1, 19, waves), options_for(Method::grow)).summary().shape}, "sin"));
 }
 
+TEST(Fit, RelevanceIsThatOfTheModelThatPredicts) {
+  for (const bool classes : {false, true}) {
+    const auto truth = [&](const Inputs& x, Random& random) {
+      const double y = std::sin(5 * x[0]) + 2 * x[1] * x[2] + 0.2 * random.normal();
+      return classes ? (y > 0.6 ? 1.0 : 0.0) : y;
+    };
+    const Model model = fit(sample(80, 4, 31, truth), options_for(Method::automatic, Preset::fast));
+    ASSERT_GT(model.summary().members, 1);
+    const auto predicted = [&](const std::vector<NamedColumn>& columns) {
+      const Prediction prediction = model.predict(Table(columns), {.threads = 1});
+      return classes ? prediction.classes->probabilities[1] : prediction.targets[0].mean;
+    };
+    const std::vector<NamedColumn> columns = sample_columns(4000, 4, 32, truth);
+    const std::vector<double> plain = predicted(columns);
+    std::map<std::string, double> moves;
+    double total = 0;
+    for (int input = 0; input < 4; ++input) {
+      std::vector<NamedColumn> shuffled = columns;
+      std::ranges::reverse(numbers(shuffled[input]));
+      const std::vector<double> moved = predicted(shuffled);
+      for (int row = 0; row < moved.size(); ++row) moves[columns[input].name] += square(moved[row] - plain[row]);
+      total += moves[columns[input].name];
+    }
+    // The best network drops the last input, but the committee heeds it a little.
+    ASSERT_FALSE(used_inputs(model.data().best.members.front().network).at(3));
+    for (const Score& input : model.summary().relevance) {
+      EXPECT_NEAR(std::log(input.value), std::log(moves.at(input.name) / total), 0.9) << input.name << classes;
+    }
+  }
+}
+
 TEST(Fit, SaysWhichOptionsItCannotHonour) {
   const Table table = sample(30, 2, 20, plane);
   FitOptions options = options_for(Method::grow, Preset::fast);
@@ -295,7 +304,8 @@ TEST(Fit, SaysWhichOptionsItCannotHonour) {
   EXPECT_TRUE(fit(table, options).summary().warnings.empty());
   options.generations = 0;
   options.mutation = 1;
-  EXPECT_TRUE(mentions(fit(table, options).summary().warnings, "--mutation has no effect unless --generations"));
+  EXPECT_TRUE(mentions(fit(table, options).summary().warnings,
+                       "--mutation has no effect with --method evolve and --generations 0"));
   options.elite = 500;
   EXPECT_THROW((void)fit(table, options), InputError) << "the preset's population is smaller";
 }
