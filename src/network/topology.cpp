@@ -8,9 +8,6 @@
 namespace evinet {
 namespace {
 
-constexpr std::array<std::string_view, kActivationCount> kActivationNames = {
-    "identity", "logistic", "tanh", "gaussian", "sin", "cos", "softplus"};
-
 /// Bit k is set if `layer` feeds layer k.
 unsigned destinations(const Topology& topology, int layer) {
   unsigned bits = 0;
@@ -45,13 +42,12 @@ Topology with_twins_merged(Topology topology) {
 
 }  // namespace
 
-std::string_view activation_name(Activation activation) { return kActivationNames.at(static_cast<int>(activation)); }
-
 std::optional<Activation> activation_named(std::string_view name) {
   if (name == "linear") return Activation::identity;
-  const auto* found = std::find(kActivationNames.begin(), kActivationNames.end(), name);
-  if (found == kActivationNames.end()) return std::nullopt;
-  return static_cast<Activation>(found - kActivationNames.begin());
+  for (int index = 0; index < kActivationCount; ++index) {
+    if (activation_name(static_cast<Activation>(index)) == name) return static_cast<Activation>(index);
+  }
+  return std::nullopt;
 }
 
 Topology perceptron(int inputs, std::span<const Layer> hidden, int outputs, Activation output) {

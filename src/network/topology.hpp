@@ -12,7 +12,6 @@ namespace evinet {
 /// The most weights that one network may have. Its curvature then takes 128 MB.
 constexpr int kMaxNetworkWeights = 4096;
 
-[[nodiscard]] std::string_view activation_name(Activation activation);
 /// "linear" is another name for identity.
 [[nodiscard]] std::optional<Activation> activation_named(std::string_view name);
 

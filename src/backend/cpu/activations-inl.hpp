@@ -127,7 +127,9 @@ HWY_INLINE Sloped<T> vector_sin(Vector<T> z) {
 template <Activation kActivation, class T>
 HWY_INLINE Sloped<T> activated(Vector<T> z) {
   const auto one = splat<T>(1);
-  if constexpr (kActivation == Activation::logistic) {
+  if constexpr (kActivation == Activation::identity) {
+    return {z, one};
+  } else if constexpr (kActivation == Activation::logistic) {
     const auto g = vector_logistic<T>(z);
     return {g, hn::NegMulAdd(g, g, g)};
   } else if constexpr (kActivation == Activation::tanh) {
@@ -142,13 +144,19 @@ HWY_INLINE Sloped<T> activated(Vector<T> z) {
     const auto sine = vector_sin<T>(z);
     return {sine.slope, hn::Neg(sine.value)};
   } else {
+    static_assert(kActivation == Activation::softplus, "this activation has no form on vectors");
     return vector_softplus<T>(z);
   }
 }
 
-/// Two vectors at a time, since each is one long chain of operations.
-template <Activation kActivation, class T>
-HWY_INLINE void activate_row(int length, T* values, T* slopes) {
+/// Replaces weighted sums by the activation's values, and writes its slopes. `length` is rounded up to two vectors,
+/// which go together since each is one long chain of operations.
+template <class T, int kIndex = 0>
+HWY_NOINLINE void activate_row(Activation activation, int length, T* values, T* slopes) {
+  constexpr auto kActivation = static_cast<Activation>(kIndex);
+  if constexpr (kIndex + 1 < kActivationCount) {
+    if (activation != kActivation) return activate_row<T, kIndex + 1>(activation, length, values, slopes);
+  }
   for (int i = 0; i < length; i += 2 * kLanes<T>) {
     const auto low = activated<kActivation, T>(load(values + i));
     const auto high = activated<kActivation, T>(load(values + i + kLanes<T>));
@@ -156,28 +164,6 @@ HWY_INLINE void activate_row(int length, T* values, T* slopes) {
     store<T>(high.value, values + i + kLanes<T>);
     store<T>(low.slope, slopes + i);
     store<T>(high.slope, slopes + i + kLanes<T>);
-  }
-}
-
-/// Replaces weighted sums by the activation's values, and writes its slopes. `length` is rounded up to two vectors.
-template <class T>
-HWY_NOINLINE void activate_row(Activation activation, int length, T* values, T* slopes) {
-  switch (activation) {
-    case Activation::identity:
-      for (int i = 0; i < length; i += kLanes<T>) store<T>(splat<T>(1), slopes + i);
-      return;
-    case Activation::logistic:
-      return activate_row<Activation::logistic>(length, values, slopes);
-    case Activation::tanh:
-      return activate_row<Activation::tanh>(length, values, slopes);
-    case Activation::gaussian:
-      return activate_row<Activation::gaussian>(length, values, slopes);
-    case Activation::sin:
-      return activate_row<Activation::sin>(length, values, slopes);
-    case Activation::cos:
-      return activate_row<Activation::cos>(length, values, slopes);
-    case Activation::softplus:
-      return activate_row<Activation::softplus>(length, values, slopes);
   }
 }
 
