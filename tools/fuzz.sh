@@ -44,7 +44,7 @@ for target in "${targets[@]}"; do
       ;;
     model)
       compile model src/model/{model,model_file,predictive,check_model,predict,summary,print_*}.cpp src/base/bytes.cpp \
-        src/table/encoding_json.cpp tests/fuzz/model.cpp
+        tests/fuzz/model.cpp
       seed_fit --target y --method fixed --layers 1:tanh --out "$corpus/numbers.json"
       seed_fit --target kind --inputs dose --method fixed --layers none --out "$corpus/classes.json"
       seed_fit --target y --inputs dose --population 4 --generations 1 --out "$corpus/search.json"

@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "base/matrix.hpp"
 #include "evinet/error.hpp"
 #include "model/model_file.hpp"
 #include "network/topology.hpp"
+#include "table/limits.hpp"
 
 namespace evinet {
 namespace {
@@ -17,6 +19,54 @@ bool is_positive(double value) { return std::isfinite(value) && value > 0; }
 
 bool all_finite(const std::vector<double>& values) {
   return std::all_of(values.begin(), values.end(), [](double value) { return std::isfinite(value); });
+}
+
+bool is_in_range(double value) { return std::fabs(value) <= 2 * kMaxMagnitude; }
+bool is_scale(double value) { return is_in_range(value) && value > 1e-10 / kMaxMagnitude; }
+bool is_index(int index, std::size_t end) { return index >= 0 && index < end; }
+
+bool are_labels(const std::vector<std::string>& labels, int most) {
+  return labels.size() <= most && std::set(labels.begin(), labels.end()).size() == labels.size();
+}
+
+/// Of a feature or a target.
+void check_scaling(const auto& scaled) {
+  require(is_in_range(scaled.centre) && is_scale(scaled.scale), "a column's centre or scale is out of range");
+  require(is_in_range(scaled.minimum) && is_in_range(scaled.maximum) && scaled.minimum <= scaled.maximum &&
+              (!scaled.logarithm || scaled.minimum > 0),
+          "a column's minimum or maximum is out of range");
+}
+
+void check_feature(const Feature& feature, const std::vector<SourceColumn>& columns) {
+  require(is_index(feature.column, columns.size()) && columns[feature.column].role == ColumnRole::input,
+          "a feature's column is not an input");
+  const SourceColumn& column = columns[feature.column];
+  require(is_index(feature.level, feature.kind == FeatureKind::level ? column.levels.size() : 1) &&
+              (feature.kind == FeatureKind::number ? column.kind != ColumnKind::category : !feature.logarithm),
+          "a feature does not fit its column");
+  require(is_in_range(feature.imputed), "an imputed value is out of range");
+  check_scaling(feature);
+}
+
+void check_roles(const Encoding& encoding) {
+  std::multiset<std::pair<std::string, bool>> by_column;  // Each target's name, and whether it has classes.
+  std::vector<std::string> sigmas;
+  for (const SourceColumn& column : encoding.columns) {
+    if (column.role == ColumnRole::target) by_column.emplace(column.name, column.kind == ColumnKind::category);
+    if (column.role == ColumnRole::sigma) sigmas.push_back(column.name);
+  }
+  std::multiset<std::pair<std::string, bool>> by_target;
+  std::set<std::string> names;
+  for (const Target& target : encoding.targets) {
+    by_target.emplace(target.name, !target.classes.empty());
+    require(names.insert(target.name).second, "two targets have one name");
+    require(target.classes.empty() ||
+                (target.classes.size() > 1 && encoding.targets.size() == 1 && !target.logarithm && !encoding.sigma),
+            "the targets are neither numbers nor one target of several classes");
+  }
+  require(!by_target.empty() && by_target == by_column, "the targets are not the columns whose role is target");
+  require(encoding.sigma ? sigmas == std::vector{*encoding.sigma} : sigmas.empty(),
+          "sigma is not the column whose role is sigma");
 }
 
 void check_network(const Network& network, const Encoding& encoding) {
@@ -72,8 +122,28 @@ void check_committee(const Committee& committee, const Encoding& encoding) {
 
 }  // namespace
 
+void check_encoding(const Encoding& encoding) {
+  require(encoding.columns.size() <= kMaxColumns && encoding.features.size() <= kMaxFeatures,
+          "there are too many columns or features");
+  for (const SourceColumn& column : encoding.columns) {
+    require(are_labels(column.levels, column.kind == ColumnKind::category ? kMaxLevels : 0),
+            "a column's levels are too many or repeat");
+    require(is_index(column.missing, kMaxRows + 1), "a count of missing values is out of range");
+  }
+  for (const Feature& feature : encoding.features) check_feature(feature, encoding.columns);
+  for (const Target& target : encoding.targets) {
+    require(are_labels(target.classes, kMaxClasses), "a target's classes are too many or repeat");
+    check_scaling(target);
+  }
+  require(is_scale(encoding.sigma_rms), "the typical measurement error is out of range");
+  require(encoding.missing_codes.size() <= kMaxLevels && all_finite(encoding.missing_codes),
+          "the codes for a missing value are too many or not numbers");
+  check_roles(encoding);
+}
+
 void check_model(const ModelData& model) {
   const Encoding& encoding = model.encoding;
+  check_encoding(encoding);
   require(model.likelihood == likelihood_for(encoding), "the likelihood does not fit the targets");
   require(model.best.members.size() == 1, "there is not exactly one best network");
   check_committee(model.best, encoding);

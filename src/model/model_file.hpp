@@ -26,5 +26,7 @@ inline constexpr std::array<std::string_view, 3> kStopReasonNames = {"finished",
 
 /// Throws InputError, with the fault as a phrase, unless the parts of `model` fit each other and are safe to use.
 void check_model(const ModelData& model);
+/// The same for the encoding alone.
+void check_encoding(const Encoding& encoding);
 
 }  // namespace evinet

@@ -1,14 +1,88 @@
 #pragma once
-#include "model/model_data.hpp"
+#include "model/model_file.hpp"
+#include "table/dates.hpp"
 
-// The fields of a model file, listed once for reading and writing. Each function calls `field(name, member)` for every
-// member that is stored. A change here changes the format: raise kModelFormatVersion and keep the older fixtures.
+// The fields of a model file, listed once for reading and writing. A field is one line in its struct's `fields`:
+//
+//   field("key", member);           Required. Only the fields of format 1 may be.
+//   field("key", member, default);  A file without it gets the default, and it is written only if it differs from that.
+//
+// An older Evinet skips a field that it does not know. If it would then predict wrongly, raise kModelFormatVersion.
 namespace evinet::stored {
 
 /// Numbers stored as base64.
 struct Packed {
   std::vector<double>& values;
 };
+
+// The stored name of each value of an enumeration; empty past the last one.
+
+constexpr std::string_view name(Likelihood likelihood) {
+  switch (likelihood) {
+    case Likelihood::gaussian:
+      return "gaussian";
+    case Likelihood::bernoulli:
+      return "bernoulli";
+    case Likelihood::softmax:
+      return "softmax";
+  }
+  return {};
+}
+
+std::string_view name_in(const auto& names, auto value) {
+  return static_cast<int>(value) < names.size() ? names[static_cast<int>(value)] : std::string_view();
+}
+inline std::string_view name(Activation activation) { return activation_name(activation); }
+inline std::string_view name(StopReason reason) { return name_in(kStopReasonNames, reason); }
+inline std::string_view name(ColumnKind kind) { return name_in(kColumnKindNames, kind); }
+inline std::string_view name(ColumnRole role) {
+  return name_in(std::array{"input", "target", "sigma", "left_out"}, role);
+}
+inline std::string_view name(FeatureKind kind) { return name_in(kFeatureKindNames, kind); }
+inline std::string_view name(DateOrder order) { return order <= DateOrder::ymd ? date_order_name(order) : ""; }
+
+void fields(SourceColumn& column, auto&& field) {
+  field("name", column.name);
+  field("kind", column.kind);
+  field("role", column.role);
+  field("reason", column.reason);
+  field("levels", column.levels);
+  field("missing", column.missing);
+  field("date_order", column.date_order);
+  field("verbatim", column.verbatim, false);
+}
+
+/// Those that a feature and a target share.
+void scaling_fields(auto& scaled, auto&& field) {
+  field("logarithm", scaled.logarithm);
+  field("centre", scaled.centre);
+  field("scale", scaled.scale);
+  field("minimum", scaled.minimum);
+  field("maximum", scaled.maximum);
+}
+
+void fields(Feature& feature, auto&& field) {
+  field("column", feature.column);
+  field("kind", feature.kind);
+  field("level", feature.level);
+  field("imputed", feature.imputed);
+  scaling_fields(feature, field);
+}
+
+void fields(Target& target, auto&& field) {
+  field("name", target.name);
+  field("classes", target.classes);
+  scaling_fields(target, field);
+}
+
+void fields(Encoding& encoding, auto&& field) {
+  field("columns", encoding.columns);
+  field("features", encoding.features);
+  field("targets", encoding.targets);
+  field("sigma", encoding.sigma);
+  field("sigma_rms", encoding.sigma_rms);
+  field("missing_codes", encoding.missing_codes, {});
+}
 
 void fields(Layer& layer, auto&& field) {
   field("units", layer.units);
@@ -40,8 +114,7 @@ void fields(Member& member, auto&& field) {
   field("precisions", member.network.precisions);
   field("beta", member.network.beta);
   field("share", member.share);
-  Packed posterior{member.posterior};
-  field("posterior", posterior);
+  field("posterior", Packed{member.posterior});
   field("scales", member.scales);
   field("noise", member.noise);
   field("noise_sd", member.noise_sd);

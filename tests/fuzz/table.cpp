@@ -5,7 +5,7 @@
 
 #include "evinet/error.hpp"
 #include "fuzz/insist.hpp"
-#include "table/encoding_json.hpp"
+#include "support/stored_encoding.hpp"
 
 namespace evinet {
 namespace {
@@ -32,7 +32,7 @@ void insist_finite(const Matrix& matrix) {
   for (const double value : matrix.values) insist(std::isfinite(value));
 }
 
-void check_encoding(Encoding encoding, const Table& table) {
+void exercise_encoding(Encoding encoding, const Table& table) {
   // What was learnt from these rows must encode them, so from here even an InputError is a finding.
   const std::vector<int> rows = rows_with_target(encoding, table);
   if (!encoding.features.empty() && can_log_feature(encoding, 0))
@@ -43,7 +43,7 @@ void check_encoding(Encoding encoding, const Table& table) {
   insist(inputs.extrapolating == std::vector<std::uint8_t>(rows.size()));
   insist_finite(encode_targets(encoding, table, rows));
   for (int column = 0; column < table.columns(); ++column) insist(!describe_column(encoding, column).empty());
-  insist(encoding_from_json(nlohmann::json::parse(encoding_to_json(encoding).dump())) == encoding);
+  insist(encoding_from_json(encoding_to_json(encoding)) == encoding);
   insist(content_hash(table) == content_hash(table.select_rows(all_rows(table))));
 }
 
@@ -63,6 +63,6 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   } catch (const InputError&) {
     return 0;
   }
-  check_encoding(encoding, *table);
+  exercise_encoding(encoding, *table);
   return 0;
 }

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "model/examples.hpp"
 #include "support/scratch.hpp"
@@ -123,6 +124,34 @@ TEST(ModelFile, PartsThatDoNotFitAreRefusedEvenWithARightChecksum) {
     json.at(nlohmann::json::json_pointer(pointer)) = nlohmann::json::parse(value);
     EXPECT_REFUSED(parse_model(with_checksum(json.dump()), "m"), "m: the model is damaged");
   }
+}
+
+TEST(ModelFile, ANewerFieldMayBeAbsentAndIsWrittenOnlyIfItIsNotTheDefault) {
+  ModelData model = line_model();
+  model.encoding.missing_codes = {-999};
+  model.encoding.columns[0].verbatim = true;
+  auto json = nlohmann::json::parse(model_text(model));
+  EXPECT_EQ(parse_model(json.dump(), "m").encoding, model.encoding);
+  ASSERT_EQ(json["encoding"].erase("missing_codes") + json["encoding"]["columns"][0].erase("verbatim"), 2);
+  const std::string older = with_checksum(json.dump());
+  EXPECT_EQ(parse_model(older, "m").encoding, line_model().encoding);
+  EXPECT_EQ(older, model_text(line_model()));
+}
+
+TEST(ModelFile, EveryFieldOfFormatOneIsRequired) {
+  const auto whole = nlohmann::json::parse(model_text(awkward_model()));
+  const nlohmann::json leaves = whole.flatten();
+  std::set<std::string> fields;
+  for (const auto& leaf : leaves.items()) {
+    if (leaf.key().starts_with("/fit/options/") || leaf.key() == "/checksum" || leaf.key() == "/format") continue;
+    for (nlohmann::json::json_pointer at(leaf.key()); !at.empty(); at.pop_back()) {
+      if (!whole.at(at.parent_pointer()).is_object() || !fields.insert(at.to_string()).second) continue;
+      nlohmann::json json = whole;
+      json.at(at.parent_pointer()).erase(at.back());
+      EXPECT_REFUSED(parse_model(with_checksum(json.dump()), "m"), at.back() + "\" is missing");
+    }
+  }
+  EXPECT_GT(fields.size(), 100);
 }
 
 TEST(ModelFile, SavingFollowsALinkAndKeepsPermissions) {

@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "support/paths.hpp"
-#include "table/encoding_json.hpp"
+#include "support/stored_encoding.hpp"
 #include "table/helpers.hpp"
 
 namespace evinet::testing {
@@ -185,7 +185,7 @@ TEST(Encoding, KeepsVerbatimLevelsLetterForLetter) {
   const Encoding encoding = learn_encoding(table.select_rows(all_rows(table)), {.target = {"y"}});
   EXPECT_EQ(encoding.columns[0].levels, Texts({"1.1", "1.10", "NA", " north", "North", "north"}));
   EXPECT_EQ(encoding.columns[0].missing, 1);
-  EXPECT_EQ(encoding_from_json(nlohmann::json::parse(encoding_to_json(encoding).dump())), encoding);
+  EXPECT_EQ(encoding_from_json(encoding_to_json(encoding)), encoding);
 
   const Table later = table_of({"1.10", "1.100", "NA", "na", ""});
   EXPECT_EQ(encode_inputs(encoding, later, all_rows(later)).extrapolating, std::vector<std::uint8_t>({0, 1, 0, 1, 0}));
@@ -277,21 +277,32 @@ TEST(Encoding, GivesMeasurementErrorsRelativeToTheirRootMeanSquare) {
 
 TEST(Encoding, SurvivesJsonAndRefusesDamageToAnyField) {
   const Encoding encoding = learnt(kMixed);
-  const nlohmann::json json = nlohmann::json::parse(encoding_to_json(encoding).dump());
+  const nlohmann::json json = encoding_to_json(encoding);
   EXPECT_EQ(encoding_from_json(json), encoding);
-  const auto damaged = [&](const std::string& path, const nlohmann::json& value) {
+  const auto damaged = [&](const std::string& path, const nlohmann::json& value, const char* fault) {
     nlohmann::json copy = json;
     copy[nlohmann::json::json_pointer(path)] = value;
-    return refuses([&] { return encoding_from_json(copy); }, {"encoding."});
+    return refuses([&] { return encoding_from_json(copy); }, {fault});
   };
   const nlohmann::json fields = json.flatten();
-  for (const auto& field : fields.items()) EXPECT_TRUE(damaged(field.key(), nlohmann::json::object())) << field.key();
-  EXPECT_TRUE(damaged("/features/0/column", 7));
-  EXPECT_TRUE(damaged("/features/0/column", 2));
-  EXPECT_TRUE(damaged("/features/2/level", 3));
-  EXPECT_TRUE(damaged("/features/0/scale", 0));
-  EXPECT_TRUE(damaged("/targets/0/name", "dose"));
-  EXPECT_TRUE(damaged("/sigma", "dose"));
+  for (const auto& field : fields.items()) {
+    EXPECT_TRUE(damaged(field.key(), nlohmann::json::object(), "encoding.")) << field.key();
+    if (field.value().is_number()) {
+      EXPECT_TRUE(damaged(field.key(), nullptr, "")) << field.key();
+      EXPECT_TRUE(damaged(field.key(), 1e300, "")) << field.key();
+    }
+  }
+  EXPECT_TRUE(damaged("/columns/0/kind", "", "encoding.columns.kind"));
+  EXPECT_TRUE(damaged("/columns/0/date_order", "ydm", "encoding.columns.date_order"));
+  EXPECT_TRUE(damaged("/columns/0/levels", {"a"}, "levels"));
+  EXPECT_TRUE(damaged("/columns/0/missing", -1, "missing"));
+  EXPECT_TRUE(damaged("/features/0/column", 7, "not an input"));
+  EXPECT_TRUE(damaged("/features/0/column", 2, "feature"));
+  EXPECT_TRUE(damaged("/features/2/level", 3, "does not fit"));
+  EXPECT_TRUE(damaged("/features/0/scale", 0, "scale"));
+  EXPECT_TRUE(damaged("/targets/0/name", "dose", "targets"));
+  EXPECT_TRUE(damaged("/sigma", "dose", "sigma"));
+  EXPECT_TRUE(damaged("/missing_codes", {nullptr}, "codes"));
 }
 
 TEST(Encoding, HashesContent) {
