@@ -8,6 +8,7 @@
 #include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "export/formats.hpp"
+#include "export/source_text.hpp"
 
 namespace evinet {
 
@@ -26,6 +27,12 @@ std::string input_meaning(const FlatInput& input) {
   if (input.column->role == ColumnRole::sigma) return "the target's measurement error; missing for a typical one";
   constexpr std::array kMeanings = {"a number", "days since 1970-01-01", "seconds", "a category"};
   return kMeanings.at(static_cast<int>(input.column->kind));
+}
+
+std::string feature_numbers(const FlatFeature& feature) {
+  const std::array numbers = {feature.imputed, feature.centre, feature.scale,
+                              feature.minimum, feature.low,    feature.high};
+  return fmt::format("{}", fmt::join(texts_of(numbers, float_literal), ", "));
 }
 
 std::string export_model(const Model& model, ExportFormat format, const ExportOptions& options) {

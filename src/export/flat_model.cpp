@@ -35,32 +35,13 @@ std::vector<int> slots_of_units(const Topology& topology, std::span<const FlatFe
   return slots;
 }
 
-FlatOutput flat_output(const Committee& committee, const Member& member, int output, std::span<const int> slots) {
-  const NoiseModel& noise = member.noise[output];
-  const Component unit = member_component(committee, member.scales[output], 1, 0, 1, 1);
-  const bool constant = noise.coefficients.empty();
-  FlatOutput flat{.offset = unit.location,
-                  .scale = member.scales[output].scale,
-                  .noise_factor = unit.noise,
-                  .model_factor = unit.model,
-                  .noise = {noise.intercept},
-                  .lowest = constant ? noise.intercept : noise.lowest,
-                  .highest = constant ? noise.intercept : noise.highest};
-  for (int index = 0; index < noise.coefficients.size(); ++index) {
-    if (noise.coefficients[index] == 0) continue;
-    flat.noise.resize(slots[index] + 1);
-    flat.noise.back() = noise.coefficients[index];
-  }
-  return flat;
-}
-
 FlatNetwork flat_network(const Committee& committee, const Member& member, std::span<const FlatFeature> features) {
   const Network& network = member.network;
   const Topology& topology = network.topology;
   const std::vector<int> slots = slots_of_units(topology, features);
   const auto slot = [&](int layer, int unit) { return slots[topology.first_unit(layer) + unit]; };
 
-  FlatNetwork flat;
+  FlatNetwork flat{.member = &member};
   std::vector<int> kept;
   for_each_weight(topology, [&](const WeightPlace& place) {
     if (place.to_layer > flat.layers.size()) {
@@ -81,8 +62,12 @@ FlatNetwork flat_network(const Committee& committee, const Member& member, std::
         flat.posterior.push_back(member.posterior[packed_index(kept[row], kept[col])]);
     }
   }
-  for (int output = 0; output < member.scales.size(); ++output) {
-    flat.outputs.push_back(flat_output(committee, member, output, slots));
+  for (int output = 0; output < member.noise.size(); ++output) {
+    const NoiseModel& noise = member.noise[output];
+    flat.noise.push_back({kBiasSlot, output, noise.intercept});
+    for (int unit = 0; unit < noise.coefficients.size(); ++unit) {
+      if (noise.coefficients[unit] != 0) flat.noise.push_back({slots[unit], output, noise.coefficients[unit]});
+    }
   }
   return flat;
 }
@@ -92,14 +77,7 @@ FlatNetwork flat_network(const Committee& committee, const Member& member, std::
 FlatModel flatten(const ModelData& model, std::optional<int> members) {
   const Panel panel = choose_panel(model, members);
   const Committee& committee = *panel.committee;
-  FlatModel flat{.encoding = &model.encoding,
-                 .likelihood = model.likelihood,
-                 .degrees_of_freedom = committee.degrees_of_freedom,
-                 .variance_ratio = Student(committee.degrees_of_freedom).variance()};
-  if (model.encoding.classifies()) {
-    const double shrunk = moderated_logit(model.likelihood, model.encoding.outputs(), 1, committee.model_factor);
-    flat.moderation = 1 / square(shrunk) - 1;
-  }
+  FlatModel flat{.encoding = &model.encoding, .committee = &committee, .likelihood = model.likelihood};
   list_columns(model.encoding, used_features(panel), flat);
 
   double total = 0;
@@ -138,7 +116,7 @@ FlatNetwork simplified(const FlatNetwork& network) {
     if (matters(*link)) needed[link->from] = true;
   }
 
-  FlatNetwork result{.share = network.share, .layers = network.layers, .outputs = network.outputs};
+  FlatNetwork result{.member = network.member, .share = network.share, .layers = network.layers};
   for (int index = 0; index < network.layers.size(); ++index) {
     FlatLayer& layer = result.layers[index];
     layer.first_link = static_cast<int>(result.links.size());

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "export/steps.hpp"
 #include "model/model_data.hpp"
 
 // A model as plain lists, without what it does not use. Every export, and the report's drawing, starts from it.
@@ -25,12 +26,7 @@ struct FlatFeature : Feature, FeatureRange {
   int input = 0;  ///< In FlatModel::inputs.
 };
 
-/// One weight that is not pruned.
-struct Link {
-  int from = 0;
-  int to = 0;
-  double weight = 0;
-};
+using steps::Link;
 
 /// It owns the slots [first_slot, end_slot) and the links [first_link, end_link), which lead to those slots.
 struct FlatLayer {
@@ -41,27 +37,14 @@ struct FlatLayer {
   int end_link = 0;
 };
 
-/// One numeric output. With u the slots' values and v the posterior variance, its part of the mixture has
-///
-///   location        offset + scale * output
-///   squared scale   noise_factor * exp(clamp(noise . u, lowest, highest)) * relative sigma^2 + model_factor * v
-struct FlatOutput {
-  double offset = 0;
-  double scale = 1;
-  double noise_factor = 1;
-  double model_factor = 1;
-  std::vector<double> noise;  ///< A coefficient for each slot, without trailing zeros; at least the intercept.
-  double lowest = 0;
-  double highest = 0;
-};
-
 struct FlatNetwork {
+  const Member* member = nullptr;
   double share = 1;  ///< The shares of a model sum to 1.
   std::vector<FlatLayer> layers;
-  std::vector<Link> links;
+  std::vector<Link> links;  ///< The weights that are not pruned.
   /// The factor M over `links`, lower triangular and packed by rows. Empty if the variance plays no part.
   std::vector<double> posterior;
-  std::vector<FlatOutput> outputs;  ///< Empty for classes.
+  std::vector<Link> noise;  ///< From slots to the logarithm of each numeric target's noise variance.
 
   [[nodiscard]] int slots() const { return layers.back().end_slot; }
   [[nodiscard]] int first_output() const { return layers.back().first_slot; }
@@ -73,14 +56,12 @@ struct FlatNetwork {
 /// It points into the ModelData that it was made from.
 struct FlatModel {
   const Encoding* encoding = nullptr;
+  const Committee* committee = nullptr;
   Likelihood likelihood = Likelihood::gaussian;
   std::vector<FlatInput> inputs;  ///< The input columns and the column of measurement errors, in the table's order.
   std::optional<int> sigma;       ///< The last of these, as an index into `inputs`.
   std::vector<FlatFeature> features;
   std::vector<FlatNetwork> networks;
-  int degrees_of_freedom = 0;
-  double variance_ratio = 1;  ///< A component's variance over its squared scale.
-  double moderation = 0;      ///< Classes: a logit of posterior variance v is divided by sqrt(1 + moderation * v).
 };
 
 /// The networks that predict with PredictOptions::members set to `members`.

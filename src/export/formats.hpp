@@ -17,4 +17,7 @@ namespace evinet {
 /// What a column's values are to an export, as a phrase: "days since 1970-01-01".
 [[nodiscard]] std::string input_meaning(const FlatInput& input);
 
+/// "imputed, centre, scale, minimum, low, high", as C and Python read them.
+[[nodiscard]] std::string feature_numbers(const FlatFeature& feature);
+
 }  // namespace evinet

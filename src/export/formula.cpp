@@ -4,9 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <set>
+#include <stdexcept>
 
 #include "export/formats.hpp"
+#include "export/lowering.hpp"
 #include "export/source_text.hpp"
 
 namespace evinet {
@@ -23,23 +26,18 @@ struct LinearForm {
   double constant = 0;
   bool centred = false;  ///< Whether a term is a column less its centre.
 
-  void add(double factor, const LinearForm& other) {
-    if (factor == 0) return;
+  LinearForm& add(double factor, const LinearForm& other) {
+    if (factor == 0) return *this;
     for (const auto& [coefficient, text] : other.terms) terms.emplace_back(factor * coefficient, text);
     constant += factor * other.constant;
     centred = centred || other.centred;
+    return *this;
   }
 };
 
 LinearForm term(std::string text) { return {.terms = {{1, std::move(text)}}}; }
 
-std::string applied(std::string_view pattern, std::string_view argument) { return replaced(pattern, "@", argument); }
-
-/// Whether predictions depend on the posterior variance, as well as on the network's outputs.
-bool needs_variance(const FlatModel& model, int output) {
-  return model.encoding->classifies() ? !model.networks.front().posterior.empty()
-                                      : model.encoding->targets[output].logarithm;
-}
+using Forms = std::vector<LinearForm>;
 
 class FormulaWriter {
  public:
@@ -51,26 +49,51 @@ class FormulaWriter {
     for (const Target& target : model.encoding->targets) symbols_.insert(notation.name(target.name));
   }
 
+  /// The lines for the uncertainty come first, and then those of the network without its idle weights.
   std::vector<Equation> write() {
-    const std::vector<std::string> variances = variance_lines();
-    const std::vector<LinearForm> outputs = network_outputs();
-    if (model_.encoding->classifies()) {
-      class_lines(outputs, variances);
-      return std::move(lines_);
+    FlatModel shown = model_;
+    if (!notation_.exact) shown.networks.front().posterior.clear();
+    const LoweredModel lowered = lower(shown);
+    steps::Known<Forms> known;
+    if (lowered.uncertainty) known[*lowered.uncertainty] = uncertainty(lowered);
+    Forms& outputs = known[lowered.members.front().outputs] = network_outputs();
+    if (model_.encoding->classifies() && (outputs.size() > 1 || lowered.uncertainty)) {
+      for (LinearForm& score : outputs) score = term(define("s", text(score)));
     }
-    for (int k = 0; k < outputs.size(); ++k) {
-      const FlatOutput& flat = model_.networks.front().outputs[k];
-      const Target& target = model_.encoding->targets[k];
-      LinearForm location{.constant = flat.offset};
-      location.add(flat.scale, outputs[k]);
-      if (!variances[k].empty()) location.add(0.5, term(variances[k]));
-      const std::string right = target.logarithm ? applied(notation_.exp, exponent(location)) : text(location);
-      lines_.push_back({notation_.name(target.name), right});
+    const Forms& values = spelled(lowered.prediction, known, std::ref(*this));
+    const Target& first = model_.encoding->targets.front();
+    const auto symbol = [&](int k) {
+      return notation_.name(first.classes.empty() ? model_.encoding->targets[k].name
+                                                  : names_.take(first.name + "_p_" + first.classes[k]));
+    };
+    if (first.classes.size() == 2) {
+      lines_.push_back({symbol(1), text(values[1])});
+      lines_.push_back({symbol(0), fmt::format("1 {} {}", notation_.minus, lines_.back().left)});
+    } else {
+      for (int k = 0; k < values.size(); ++k) lines_.push_back({symbol(k), text(values[k])});
     }
     return std::move(lines_);
   }
 
+  /// A step with a name gets lines of its own, under the name's first letter.
+  Forms operator()(const steps::Step& step, const std::vector<Forms>& arguments) {
+    Forms forms = unnamed(step, arguments);
+    for (LinearForm& form : forms) {
+      if (!step.name.empty()) form = term(define(step.name.substr(0, 1), text(form)));
+    }
+    return forms;
+  }
+
  private:
+  /// Of a value that is not negative.
+  [[nodiscard]] std::string number(double value, int digits) const {
+    std::string text = digits == 0 ? fmt::format("{}", value) : fmt::format("{:.{}g}", value, digits);
+    const std::size_t mark = text.find('e');
+    if (mark == std::string::npos || notation_.power.empty()) return text;
+    const int power = std::stoi(text.substr(mark + 1));
+    return filled(notation_.power, text.substr(0, mark), power < 0 ? notation_.minus : "", std::abs(power));
+  }
+
   [[nodiscard]] std::string text(const LinearForm& form) const {
     std::string result;
     int count = 0;
@@ -79,7 +102,7 @@ class FormulaWriter {
       if (count > 0 || coefficient < 0) result.append(coefficient < 0 ? notation_.minus : "+");
       if (count++ > 0) result += ' ';
       if (factor.empty() || std::fabs(coefficient) != 1) {
-        result.append(notation_.number(std::fabs(coefficient), notation_.digits));
+        result.append(number(std::fabs(coefficient), notation_.digits));
         if (!factor.empty()) result.append(notation_.times);
       }
       result += factor;
@@ -89,59 +112,137 @@ class FormulaWriter {
     return result;
   }
 
-  [[nodiscard]] std::string activated(Activation activation, const std::string& argument) const {
-    return applied(notation_.activations.at(static_cast<int>(activation)), argument);
-  }
-  [[nodiscard]] std::string bracketed(const LinearForm& form) const {
-    return activated(Activation::identity, text(form));
-  }
+  [[nodiscard]] std::string bracketed(const LinearForm& form) const { return '(' + text(form) + ')'; }
 
   /// Adds an equation for a new symbol, which no column has, and returns that symbol.
   std::string define(std::string_view letter, std::string right) {
     std::string symbol;
     do {
-      symbol = notation_.helper(letter, ++counts_[letter]);
+      symbol = filled(notation_.helper, letter, ++counts_[letter]);
     } while (symbols_.contains(symbol));
     lines_.push_back({symbol, std::move(right)});
     return symbol;
   }
 
-  /// SymPy turns exp(a*(t - c)) into exp(-a*c)*exp(a*t), which overflows a double, so such a sum is named first.
-  std::string exponent(const LinearForm& form) {
-    return notation_.exact && form.centred ? define("z", text(form)) : text(form);
+  LinearForm function(const steps::Function& function, const Forms& arguments) {
+    const LinearForm& x = arguments.front();
+    const LinearForm& y = arguments.back();
+    if (&function == &steps::kAdd || &function == &steps::kSubtract) {
+      return LinearForm(x).add(&function == &steps::kAdd ? 1 : -1, y);
+    }
+    if (&function == &steps::kDivide) return term(bracketed(x) + '/' + bracketed(y));
+    if (&function == &steps::kMultiply) {
+      if (x.terms.empty()) return LinearForm().add(x.constant, y);
+      if (y.terms.empty()) return LinearForm().add(y.constant, x);
+      return term(bracketed(x).append(notation_.times) + bracketed(y));
+    }
+    std::vector<std::string> texts = texts_of(arguments, [&](const LinearForm& form) { return text(form); });
+    // SymPy turns exp(a*(t - c)) into exp(-a*c)*exp(a*t), which overflows a double, so such a sum is named first.
+    if (notation_.exact && x.centred && function.sympy.find("exp(") != std::string::npos)
+      texts[0] = define("z", texts[0]);
+    return term(filled_from(function.*notation_.function, texts));
   }
 
-  std::string unit_value(Activation activation, const LinearForm& sum) {
-    const bool exponential = activation == Activation::logistic || activation == Activation::softplus;
-    return activated(activation, exponential ? exponent(sum) : text(sum));
+  /// Of two classes only the second is written.
+  Forms softmax(Forms logits) {
+    if (logits.size() == 2) return {{}, function(steps::kLogistic, {logits[1].add(-1, logits[0])})};
+    LinearForm total;
+    for (LinearForm& logit : logits) total.add(1, logit = function(steps::kExp, {logit}));
+    for (LinearForm& odds : logits) odds = term(text(odds) + '/' + bracketed(total));
+    return logits;
+  }
+
+  /// SymPy reads a chain of n additions in time n^2, and Add in time n.
+  LinearForm squared_norm(const std::vector<double>& triangle, const Forms& x) {
+    LinearForm sum;
+    for (int row = 0; row < x.size(); ++row) {
+      std::string terms;
+      for (int col = 0; col <= row; ++col)
+        terms += fmt::format("{}*{}, ", triangle[packed_index(row, col)], text(x[col]));
+      sum.add(1, term(define("m", "Add(" + terms + "0)") + "**2"));
+    }
+    return sum;
+  }
+
+  Forms unnamed(const steps::Step& step, const std::vector<Forms>& arguments) {
+    Forms forms(step.size);
+    switch (step.kind) {
+      case steps::Kind::input:
+        throw std::logic_error("An exported program lacks an input.");
+      case steps::Kind::literal:
+      case steps::Kind::numbers:
+        for (int k = 0; k < step.size; ++k) forms[k].constant = step.numbers[k];
+        break;
+      case steps::Kind::function:
+        for (int k = 0; k < step.size; ++k) {
+          Forms entries;
+          for (const Forms& argument : arguments) entries.push_back(argument[k % argument.size()]);
+          forms[k] = function(*step.function, entries);
+        }
+        break;
+      case steps::Kind::join:
+        std::ranges::copy(arguments[1], std::ranges::copy(arguments[0], forms.begin()).out);
+        break;
+      case steps::Kind::pick:
+        for (int k = 0; k < step.size; ++k) forms[k] = arguments[0][step.indices[k]];
+        break;
+      case steps::Kind::linear:
+        for (const Link& link : step.links) forms[link.to].add(link.weight, arguments[0][link.from]);
+        break;
+      case steps::Kind::squared_norm:
+        return {squared_norm(step.numbers, arguments[0])};
+      case steps::Kind::softmax:
+        return softmax(arguments[0]);
+      case steps::Kind::loop:
+        for (int k = 0; k < step.size; ++k) {
+          Forms unit(step.size);
+          unit[k].constant = 1;
+          forms[k] = spelled_body(step, unit, arguments, std::ref(*this))[0];
+        }
+    }
+    return forms;
+  }
+
+  Forms uncertainty(const LoweredModel& lowered) {
+    if (!notation_.exact) return Forms((*lowered.uncertainty)->size);
+    steps::Known<Forms> known = {{lowered.features, features()}};
+    if (model_.sigma) {
+      const std::string column = notation_.name(model_.inputs[*model_.sigma].column->name);
+      known[lowered.sigma] = {LinearForm().add(1 / model_.encoding->sigma_rms, term(column))};
+    }
+    return spelled(*lowered.uncertainty, known, std::ref(*this));
+  }
+
+  LinearForm activated(Activation activation, const LinearForm& sum) {
+    const steps::Value input = steps::Step{};
+    steps::Known<Forms> known = {{input, {sum}}};
+    return spelled(activate(activation, input).value, known, std::ref(*this))[0];
   }
 
   [[nodiscard]] LinearForm feature_form(const FlatFeature& feature) const {
     std::string symbol = notation_.name(symbol_name(model_, feature));
-    if (feature.logarithm) symbol = applied(notation_.log, symbol);
-    if (feature.kind == FeatureKind::level && !notation_.exact) symbol = activated(Activation::identity, symbol);
+    if (feature.logarithm) symbol = filled(notation_.log, symbol);
+    if (feature.kind == FeatureKind::level && !notation_.exact) symbol = '(' + symbol + ')';
     double origin = 0;
     if (std::fabs(feature.centre) > kMostSpreadsUncentred * feature.scale) {
       const int place = static_cast<int>(std::floor(std::log10(feature.scale)));
       origin = std::stod(fmt::format("{:.0f}e{}", feature.centre / std::pow(10.0, place), place));
-      symbol = activated(Activation::identity, fmt::format("{} {} {}", symbol, origin > 0 ? notation_.minus : "+",
-                                                           notation_.number(std::fabs(origin), 0)));
+      symbol = fmt::format("({} {} {})", symbol, origin > 0 ? notation_.minus : "+", number(std::fabs(origin), 0));
     }
     return {.terms = {{1 / feature.scale, symbol}},
             .constant = (origin - feature.centre) / feature.scale,
             .centred = origin != 0};
   }
 
-  /// The constant and the features, and room for the units.
-  [[nodiscard]] std::vector<LinearForm> first_slots(const FlatNetwork& network) const {
-    std::vector<LinearForm> slots = {{.constant = 1}};
+  /// The constant and the features.
+  [[nodiscard]] Forms features() const {
+    Forms slots = {{.constant = 1}};
     for (const FlatFeature& feature : model_.features) slots.push_back(feature_form(feature));
-    slots.resize(network.slots());
     return slots;
   }
 
   /// A unit that several others read gets a line of its own, so that the text grows no faster than the network.
-  std::vector<LinearForm> network_outputs() {
+  Forms network_outputs() {
     const FlatNetwork network = simplified(model_.networks.front());
     std::vector<int> readers(network.slots());
     // SymPy is slow to nest functions, so a unit that feeds a hidden one counts as shared.
@@ -149,137 +250,20 @@ class FormulaWriter {
 
     const int most_readers = notation_.exact || network.links.size() <= kMostLinksInPlace ? 1 : 0;
 
-    std::vector<LinearForm> slots = first_slots(network);
+    Forms slots = features();
+    slots.resize(network.slots());
     for (const FlatLayer& layer : network.layers) {
       for (const Link& link : network.links_of(layer)) slots[link.to].add(link.weight, slots[link.from]);
       for (int slot = layer.first_slot; slot < layer.end_slot; ++slot) {
-        const bool linear = layer.activation == Activation::identity;
         if (slots[slot].terms.empty()) {
           slots[slot].constant = activate(layer.activation, slots[slot].constant).value;
-        } else if (readers[slot] > most_readers) {
-          slots[slot] = term(define("h", linear ? text(slots[slot]) : unit_value(layer.activation, slots[slot])));
-        } else if (!linear) {
-          slots[slot] = term(unit_value(layer.activation, slots[slot]));
+          continue;
         }
+        slots[slot] = activated(layer.activation, slots[slot]);
+        if (readers[slot] > most_readers) slots[slot] = term(define("h", text(slots[slot])));
       }
     }
     return {slots.begin() + network.first_output(), slots.end()};
-  }
-
-  void class_lines(const std::vector<LinearForm>& outputs, const std::vector<std::string>& variances) {
-    const Target& target = model_.encoding->targets.front();
-    const auto probability = [&](int k) {
-      return notation_.name(names_.take(target.name + "_p_" + target.classes[k]));
-    };
-    const auto shrunk = [&](const std::string& logit, int k) {
-      return fmt::format("({})/sqrt(1 + {})", logit, variances[k]);
-    };
-    if (outputs.size() == 1) {
-      const std::string logit = variances[0].empty() ? exponent(outputs[0]) : shrunk(define("s", text(outputs[0])), 0);
-      lines_.push_back({probability(1), activated(Activation::logistic, logit)});
-      lines_.push_back({probability(0), fmt::format("1 {} {}", notation_.minus, lines_.back().left)});
-      return;
-    }
-    std::vector<std::string> scores;
-    scores.reserve(outputs.size());
-    for (const LinearForm& output : outputs) scores.push_back(define("s", text(output)));
-    const std::string mean = fmt::format("({})/{}", fmt::join(scores, " + "), scores.size());
-    LinearForm total;
-    for (int k = 0; k < scores.size(); ++k) {
-      if (!variances[k].empty()) scores[k] = define("t", shrunk(scores[k] + " - " + mean, k));
-      total.add(1, term(applied(notation_.exp, scores[k])));
-    }
-    for (int k = 0; k < scores.size(); ++k) {
-      lines_.push_back({probability(k), total.terms[k].second + "/" + bracketed(total)});
-    }
-  }
-
-  // The rest writes the variance, and only in SymPy's notation.
-
-  /// For each output the symbol of its variance, or nothing if none is needed.
-  std::vector<std::string> variance_lines() {
-    constexpr std::array<std::string_view, kActivationCount> kSlopes = {
-        "1", "1/(2 + 2*cosh(@))", "(1 - tanh(@)**2)", "(-2*@*exp(-@**2))", "cos(@)", "(-sin(@))", "1/(1 + exp(-@))"};
-    const FlatNetwork& network = model_.networks.front();
-    std::vector<std::string> variances(model_.encoding->outputs());
-    std::vector<LinearForm> slots;
-    std::vector<std::string> slopes(network.slots());
-    for (int k = 0; notation_.exact && k < variances.size(); ++k) {
-      if (!needs_variance(model_, k)) continue;
-      if (slots.empty()) {
-        slots = first_slots(network);
-        for (const FlatLayer& layer : network.layers) {
-          for (const Link& link : network.links_of(layer)) slots[link.to].add(link.weight, slots[link.from]);
-          for (int slot = layer.first_slot; slot < layer.end_slot; ++slot) {
-            const std::string sum = define("z", text(slots[slot]));
-            slots[slot] =
-                term(layer.activation == Activation::identity ? sum : define("a", activated(layer.activation, sum)));
-            slopes[slot] = applied(kSlopes.at(static_cast<int>(layer.activation)), sum);
-          }
-        }
-      }
-      LinearForm variance;
-      const LinearForm posterior = posterior_variance(k, slots, slopes);
-      if (model_.encoding->classifies()) {
-        variance.add(model_.moderation, posterior);
-      } else {
-        variance.add(model_.variance_ratio * network.outputs[k].model_factor, posterior);
-        variance.add(model_.variance_ratio * network.outputs[k].noise_factor, noise(network.outputs[k], slots));
-      }
-      variances[k] = define("v", text(variance));
-    }
-    return variances;
-  }
-
-  /// SymPy reads a chain of n additions in time n^2, and this form in time n.
-  [[nodiscard]] static std::string long_sum(const LinearForm& form) {
-    std::string arguments;
-    for (const auto& [coefficient, factor] : form.terms) arguments += fmt::format("{}*{}, ", coefficient, factor);
-    return "Add(" + arguments + "0)";
-  }
-
-  /// |M g|^2.
-  LinearForm posterior_variance(int output, const std::vector<LinearForm>& slots,
-                                const std::vector<std::string>& slopes) {
-    const FlatNetwork& network = model_.networks.front();
-    if (network.posterior.empty()) return {};
-    const int count = model_.encoding->outputs();
-    std::vector<LinearForm> deltas(network.slots());
-    for (int k = 0; k < count; ++k) {
-      deltas[network.first_output() + k].constant = contrast(model_.likelihood, count, output, k);
-    }
-    for (auto layer = network.layers.rbegin(); layer != network.layers.rend(); ++layer) {
-      for (int slot = layer->first_slot; slot < layer->end_slot; ++slot) {
-        if (layer->activation != Activation::identity || !deltas[slot].terms.empty()) {
-          deltas[slot] = term(define("d", bracketed(deltas[slot]) + "*" + slopes[slot]));
-        }
-      }
-      for (const Link& link : network.links_of(*layer)) deltas[link.from].add(link.weight, deltas[link.to]);
-    }
-    std::vector<LinearForm> gradient;
-    LinearForm sum;
-    for (int row = 0; row < network.links.size(); ++row) {
-      const Link& link = network.links[row];
-      gradient.push_back(term(define("g", bracketed(deltas[link.to]) + "*" + bracketed(slots[link.from]))));
-      LinearForm tangent;
-      for (int col = 0; col <= row; ++col) tangent.add(network.posterior[packed_index(row, col)], gradient[col]);
-      sum.add(1, term(define("m", long_sum(tangent)) + "**2"));
-    }
-    return sum;
-  }
-
-  LinearForm noise(const FlatOutput& output, const std::vector<LinearForm>& slots) {
-    LinearForm sum;
-    for (int slot = 0; slot < output.noise.size(); ++slot) sum.add(output.noise[slot], slots[slot]);
-    std::string variance =
-        sum.terms.empty()
-            ? fmt::format("exp({})", clamped(sum.constant, output.lowest, output.highest))
-            : fmt::format("exp(Min(Max({}, {}), {}))", define("z", text(sum)), output.lowest, output.highest);
-    if (model_.sigma) {
-      variance += fmt::format("*({}/{})**2", notation_.name(model_.inputs[*model_.sigma].column->name),
-                              model_.encoding->sigma_rms);
-    }
-    return term(variance);
   }
 
   const FlatModel& model_;
@@ -331,9 +315,7 @@ std::vector<std::string> formula_notes(const FlatModel& model, const Notation& n
   if (indicators) notes.emplace_back("A symbol such as column=level or missing(column) is 1 where that holds, else 0.");
   if (!stand_ins.empty()) notes.push_back(fmt::format("For a missing value use {}.", fmt::join(stand_ins, ", ")));
 
-  bool variance = false;
-  for (int k = 0; k < model.encoding->outputs(); ++k) variance = variance || needs_variance(model, k);
-  if (!variance) return notes;
+  if (!lower(model).uncertainty) return notes;
   if (notation.exact) {
     notes.emplace_back("The lines up to the last v give the uncertainty, on which this prediction also depends.");
     notes.emplace_back("With each v set to 0, the lines after them give the network alone.");

@@ -1,5 +1,4 @@
 #pragma once
-#include <array>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,17 +7,16 @@
 
 namespace evinet {
 
-/// How formulas are written. In a pattern, "@" stands for the argument.
+/// How formulas are written. `helper`, `power` and `log` are patterns of fmt's.
 struct Notation {
-  std::string (*number)(double value, int digits);  ///< Of a value that is not negative; 0 digits means exactly.
-  std::string (*name)(std::string_view text);       ///< A user's text as a symbol.
-  std::string (*helper)(std::string_view letter, int index);
-  int digits = 0;
+  std::string (*name)(std::string_view text);  ///< A user's text as a symbol.
+  std::string_view helper;                     ///< A symbol of our own, from its letter and number.
+  std::string_view power;  ///< A number, from its digits, its exponent's minus and the exponent; empty for 1e-05.
+  int digits = 0;          ///< 0 for all.
   std::string_view times;
   std::string_view minus;
   std::string_view wrap;  ///< Goes after every third term of a sum, in the place of a space.
-  std::array<std::string_view, kActivationCount> activations;  ///< That of identity only brackets its argument.
-  std::string_view exp;
+  std::string_view steps::Function::*function;
   std::string_view log;
   /// Whether to add the lines for the posterior variance that a log-normal's mean, or a probability, depends on.
   bool exact = false;

@@ -29,24 +29,14 @@ std::string sympy_name(std::string_view text) {
   return "Symbol(" + replaced(python_literal(text), " =", "\\u0020=") + ")";
 }
 
-constexpr Notation kSympy = {
-    .number = [](double value, int) { return fmt::format("{}", value); },
-    .name = sympy_name,
-    .helper = [](std::string_view letter, int index) { return fmt::format("{}{}", letter, index); },
-    .times = "*",
-    .minus = "-",
-    .wrap = " ",
-    .activations = {"(@)", "1/(1 + exp(-(@)))", "tanh(@)", "exp(-(@)**2)", "sin(@)", "cos(@)", "log(1 + exp(@))"},
-    .exp = "exp(@)",
-    .log = "log(@)",
-    .exact = true};
-
-std::string latex_number(double value, int digits) {
-  std::string text = digits == 0 ? fmt::format("{}", value) : fmt::format("{:.{}g}", value, digits);
-  const std::size_t mark = text.find('e');
-  if (mark == std::string::npos) return text;
-  return fmt::format(R"({} \times 10^{{{}}})", text.substr(0, mark), std::stoi(text.substr(mark + 1)));
-}
+constexpr Notation kSympy = {.name = sympy_name,
+                             .helper = "{}{}",
+                             .times = "*",
+                             .minus = "-",
+                             .wrap = " ",
+                             .function = &steps::Function::sympy,
+                             .log = "log({})",
+                             .exact = true};
 
 std::string latex_name(std::string_view text) {
   if (text.size() == 1 && is_ascii_word(text)) return std::string(text);
@@ -66,18 +56,15 @@ std::string latex_name(std::string_view text) {
 }
 
 /// Fixed-size brackets and no fractions, so that a sum can break anywhere.
-constexpr Notation kLatex = {
-    .number = latex_number,
-    .name = latex_name,
-    .helper = [](std::string_view letter, int index) { return fmt::format("{}_{{{}}}", letter, index); },
-    .digits = 7,
-    .times = R"(\,)",
-    .minus = "-",
-    .wrap = " \\\\\n    &\\qquad ",
-    .activations = {"(@)", R"(\operatorname{logistic}(@))", R"(\tanh(@))", R"(\exp(-(@)^{2}))", R"(\sin(@))",
-                    R"(\cos(@))", R"(\operatorname{softplus}(@))"},
-    .exp = R"(\exp(@))",
-    .log = R"(\ln(@))"};
+constexpr Notation kLatex = {.name = latex_name,
+                             .helper = "{}_{{{}}}",
+                             .power = R"({} \times 10^{{{}{}}})",
+                             .digits = 7,
+                             .times = R"(\,)",
+                             .minus = "-",
+                             .wrap = " \\\\\n    &\\qquad ",
+                             .function = &steps::Function::latex,
+                             .log = R"(\ln({}))"};
 
 }  // namespace
 

@@ -1,10 +1,15 @@
 #include <algorithm>
 #include <array>
+#include <cctype>
+#include <charconv>
+#include <functional>
+#include <sstream>
+#include <stdexcept>
 
 #include "export/formats.hpp"
+#include "export/lowering.hpp"
 #include "export/onnx_graph.hpp"
 #include "export/source_text.hpp"
-#include "model/predictive.hpp"
 
 namespace evinet {
 namespace {
@@ -19,52 +24,84 @@ std::string free_prefix(const Encoding& encoding) {
   return std::string(longest + 2, '_') + 'v';
 }
 
-/// States a model's predictions as a graph. Every value is a matrix of doubles or flags with a row for each input
-/// row. Only operators that ONNX Runtime has in double precision are used.
+/// States a model's predictions as a graph. A value that varies is a matrix with a row for each input row.
+/// Only operators that ONNX Runtime has in double precision are used.
 class OnnxModelWriter {
  public:
+  using Value = OnnxGraph::Value;
+
   explicit OnnxModelWriter(const FlatModel& model) : model_(model), graph_(free_prefix(*model.encoding)) {}
 
   std::string write() {
     read_inputs();
-    encode();
-    if (model_.encoding->classifies()) {
-      classify();
-    } else {
-      regress();
+    const LoweredModel lowered = lower(model_);
+    steps::Known<Value> known = {{lowered.features, features()}, {lowered.sigma, sigma()}};
+    const auto column = [&](const std::string& name, const steps::Value& result, int k) {
+      output(name, OnnxGraph::kDouble, spelled(pick(result, {k}), known, std::ref(*this)));
+    };
+    for (int index = 0; const Target& target : model_.encoding->targets) {
+      for (const auto& [name, result] : lowered.results) {
+        if (target.classes.empty()) {
+          column(fmt::format("{}_{}", target.name, name), result, index);
+          continue;
+        }
+        const Value best = graph_.op("ArgMax", {spelled(result, known, std::ref(*this))}, {{"axis", 1}});
+        output(target.name + "_class", OnnxGraph::kString, graph_.op("Gather", {graph_.strings(target.classes), best}));
+        for (int k = 0; k < target.classes.size(); ++k) column(target.name + "_p_" + target.classes[k], result, k);
+      }
+      ++index;
     }
     output("extrapolating", OnnxGraph::kBool, outside_);
     return graph_.finish();
   }
 
+  Value operator()(const steps::Step& step, std::vector<Value> arguments) {
+    for (int index = 0; step.function == nullptr && index < arguments.size(); ++index) {
+      if (!step.arguments[index]->varies) arguments[index] = graph_.op("Mul", {ones_, arguments[index]});
+    }
+    switch (step.kind) {
+      case steps::Kind::input:
+        break;
+      case steps::Kind::literal:
+        return number(step.numbers[0]);
+      case steps::Kind::numbers:
+        return graph_.doubles(step.numbers, {step.numbers.size()});
+      case steps::Kind::function:
+        return postfix(filled_from(step.function->onnx, arguments));
+      case steps::Kind::join:
+        return join(arguments);
+      case steps::Kind::pick:
+        return gather(arguments[0], {step.indices.begin(), step.indices.end()});
+      case steps::Kind::linear:
+        return graph_.op("MatMul", {arguments[0], matrix(step)});
+      case steps::Kind::squared_norm: {
+        const Value product = graph_.op("MatMul", {arguments[0], matrix(step)});
+        return row_sum(graph_.op("Mul", {product, product}));
+      }
+      case steps::Kind::softmax:
+        return graph_.op("Softmax", arguments, {{"axis", 1}});
+      case steps::Kind::loop: {
+        std::vector<Value> entries;
+        for (int k = 0; k < step.size; ++k) {
+          std::vector<double> unit(step.size);
+          unit[k] = 1;
+          const Value rows = graph_.op("Mul", {ones_, graph_.doubles(unit, {unit.size()})});
+          entries.push_back(spelled_body(step, rows, arguments, std::ref(*this)));
+        }
+        return join(entries);
+      }
+    }
+    throw std::logic_error("An exported program lacks an input.");
+  }
+
  private:
-  using Value = OnnxGraph::Value;
-
-  /// What a forward pass leaves.
-  struct Pass {
-    Value values;               ///< Of all slots.
-    std::vector<Value> layers;  ///< Each layer's values.
-    std::vector<Value> slopes;  ///< Of each layer, if the network has a posterior.
-  };
-
   Value number(double value) { return graph_.scalar(value); }
-  Value add(const Value& a, const Value& b) { return graph_.op("Add", {a, b}); }
-  Value subtract(const Value& a, const Value& b) { return graph_.op("Sub", {a, b}); }
-  Value multiply(const Value& a, const Value& b) { return graph_.op("Mul", {a, b}); }
-  Value times(double factor, const Value& a) { return multiply(number(factor), a); }
-  Value exp(const Value& a) { return graph_.op("Exp", {a}); }
   Value where(const Value& flag, const Value& a, const Value& b) { return graph_.op("Where", {flag, a, b}); }
   Value to_double(const Value& flag) { return graph_.op("Cast", {flag}, {{"to", OnnxGraph::kDouble}}); }
   Value join(const std::vector<Value>& parts) { return graph_.op("Concat", parts, {{"axis", 1}}); }
   Value row_sum(const Value& a) { return graph_.op("ReduceSum", {a, graph_.integers({1})}); }
-  Value clip(const Value& a, double low, double high) { return graph_.op("Clip", {a, number(low), number(high)}); }
-  Value pick(const Value& a, const std::vector<std::int64_t>& columns) {
+  Value gather(const Value& a, const std::vector<std::int64_t>& columns) {
     return graph_.op("Gather", {a, graph_.integers(columns)}, {{"axis", 1}});
-  }
-  /// `a` times the transpose of `factor`, which is stored by columns.
-  Value product(const Value& a, const Matrix& factor) {
-    const auto shape = {static_cast<std::size_t>(factor.cols), static_cast<std::size_t>(factor.rows)};
-    return graph_.op("MatMul", {a, graph_.doubles(factor.values, shape)});
   }
   void mark_outside(const Value& flag) { outside_ = graph_.op("Or", {outside_, flag}); }
   void output(const std::string& name, OnnxGraph::Type type, const Value& value) {
@@ -110,194 +147,57 @@ class OnnxModelWriter {
       unknown = graph_.op("Less", {row_sum(matches), number(1)});
       mark_outside(graph_.op("Xor", {unknown, is_missing(feature.input)}));
     }
-    return where(unknown, number(feature.imputed), pick(matches, {feature.level}));
+    return where(unknown, number(feature.imputed), gather(matches, {feature.level}));
   }
 
-  void encode() {
+  Value features() {
     std::vector<Value> slots = {ones_};
     for (const FlatFeature& feature : model_.features) {
       const Value v = feature.kind == FeatureKind::number  ? number_feature(feature)
                       : feature.kind == FeatureKind::level ? level_feature(feature)
                                                            : to_double(is_missing(feature.input));
-      slots.push_back(graph_.op("Div", {subtract(v, number(feature.centre)), number(feature.scale)}));
+      slots.push_back(graph_.op("Div", {graph_.op("Sub", {v, number(feature.centre)}), number(feature.scale)}));
     }
-    features_ = join(slots);
+    return join(slots);
   }
 
-  Value cosine(const Value& z) { return graph_.op("Sin", {add(z, number(kPi / 2))}); }
-
-  Value activated(Activation activation, const Value& z) {
-    switch (activation) {
-      case Activation::identity:
-        break;
-      case Activation::logistic:
-        return graph_.op("Sigmoid", {z});
-      case Activation::tanh:
-        return graph_.op("Tanh", {z});
-      case Activation::gaussian:
-        return exp(times(-1, multiply(z, z)));
-      case Activation::sin:
-        return graph_.op("Sin", {z});
-      case Activation::cos:
-        return cosine(z);
-      case Activation::softplus:
-        return add(graph_.op("Max", {z, number(0)}),
-                   graph_.op("Log", {add(number(1), exp(times(-1, graph_.op("Abs", {z}))))}));
-    }
-    return z;
+  Value sigma() {
+    if (!model_.sigma) return ones_;
+    const Value relative = graph_.op("Div", {inputs_[*model_.sigma], number(model_.encoding->sigma_rms)});
+    return where(is_missing(*model_.sigma), ones_, relative);
   }
 
-  Value slope(Activation activation, const Value& z, const Value& g) {
-    switch (activation) {
-      case Activation::identity:
-        break;
-      case Activation::logistic:
-        return multiply(g, subtract(number(1), g));
-      case Activation::tanh:
-        return subtract(number(1), multiply(g, g));
-      case Activation::gaussian:
-        return times(-2, multiply(z, g));
-      case Activation::sin:
-        return cosine(z);
-      case Activation::cos:
-        return times(-1, graph_.op("Sin", {z}));
-      case Activation::softplus:
-        return graph_.op("Sigmoid", {z});
-    }
-    return ones_;
-  }
-
-  Pass forward(const FlatNetwork& network) {
-    Pass pass{.values = features_};
-    for (const FlatLayer& layer : network.layers) {
-      Matrix weights(layer.end_slot - layer.first_slot, layer.first_slot);
-      for (const Link& link : network.links_of(layer)) weights(link.to - layer.first_slot, link.from) = link.weight;
-      const Value z = product(pass.values, weights);
-      const Value g = activated(layer.activation, z);
-      pass.values = join({pass.values, g});
-      pass.layers.push_back(g);
-      if (!network.posterior.empty()) pass.slopes.push_back(slope(layer.activation, z, g));
-    }
-    return pass;
-  }
-
-  /// For each output, the derivatives of its contrast by the weighted sums of all units.
-  std::vector<Value> deltas(const FlatNetwork& network, const Pass& pass) {
-    const int count = model_.encoding->outputs();
-    std::vector<Value> result;
-    for (int c = 0; c < count; ++c) {
-      std::vector<double> seed(count);
-      for (int k = 0; k < count; ++k) seed[k] = contrast(model_.likelihood, count, c, k);
-      result.push_back(multiply(graph_.doubles(seed, {seed.size()}), pass.slopes.back()));
-    }
-    for (int index = static_cast<int>(network.layers.size()) - 2; index >= 0; --index) {
-      const FlatLayer& layer = network.layers[index];
-      Matrix onward(layer.end_slot - layer.first_slot, network.slots() - layer.end_slot);
-      for (const Link& link : network.links) {
-        if (link.from < layer.first_slot || link.from >= layer.end_slot) continue;
-        onward(link.from - layer.first_slot, link.to - layer.end_slot) = link.weight;
+  /// Its words are operators, numbers, and names of values, which start with an underscore.
+  Value postfix(const std::string& text) {
+    static const std::set<std::string> binary = {"Add", "Sub", "Mul", "Div", "Max", "Min"};
+    std::vector<Value> stack;
+    std::istringstream words(text);
+    for (std::string word; words >> word; stack.push_back(word)) {
+      if (std::isupper(word[0]) != 0) {
+        const auto first = stack.end() - (binary.contains(word) ? 2 : 1);
+        word = graph_.op(word, {first, stack.end()});
+        stack.erase(first, stack.end());
+      } else if (word[0] != '_') {
+        double value = 0;
+        std::from_chars(word.data(), word.data() + word.size(), value);
+        word = number(value);
       }
-      for (Value& later : result) later = join({multiply(product(later, onward), pass.slopes[index]), later});
     }
-    return result;
+    return stack.back();
   }
 
-  /// Each output's posterior variance |M g|^2.
-  std::vector<Value> variances(const FlatNetwork& network, const Pass& pass) {
-    const std::size_t size = network.links.size();
-    std::vector<std::int64_t> sources;
-    std::vector<std::int64_t> units;
-    std::vector<double> transposed(size * size);
-    for (int row = 0; row < size; ++row) {
-      sources.push_back(network.links[row].from);
-      units.push_back(network.links[row].to - network.layers.front().first_slot);
-      for (int col = 0; col <= row; ++col) transposed[col * size + row] = network.posterior[packed_index(row, col)];
+  /// What a linear step or a squared norm multiplies its argument by. The turns of a loop share it.
+  Value matrix(const steps::Step& step) {
+    Value& known = matrices_[&step];
+    if (!known.empty()) return known;
+    const std::size_t rows = step.arguments[0]->size;
+    const std::size_t cols = step.kind == steps::Kind::linear ? step.size : rows;
+    std::vector<double> entries(rows * cols);
+    for (const Link& link : step.links) entries[link.from * cols + link.to] = link.weight;
+    for (int col = 0; packed_index(col, 0) < step.numbers.size(); ++col) {
+      for (int row = 0; row <= col; ++row) entries[row * cols + col] = step.numbers[packed_index(col, row)];
     }
-    const Value factor = graph_.doubles(transposed, {size, size});
-    const Value carried = pick(pass.values, sources);
-    std::vector<Value> result = deltas(network, pass);
-    for (Value& value : result) {
-      const Value tangent = graph_.op("MatMul", {multiply(pick(value, units), carried), factor});
-      value = row_sum(multiply(tangent, tangent));
-    }
-    return result;
-  }
-
-  /// Each network's part of the mixture for one target.
-  struct Parts {
-    std::vector<Value> location, noise, model;
-  };
-
-  void add_parts(const FlatNetwork& network, std::vector<Parts>& targets) {
-    const Pass pass = forward(network);
-    const std::vector<Value> variance =
-        network.posterior.empty() ? std::vector(targets.size(), times(0, ones_)) : variances(network, pass);
-    for (int k = 0; k < targets.size(); ++k) {
-      const FlatOutput& flat = network.outputs[k];
-      Matrix coefficients(1, network.slots());
-      std::ranges::copy(flat.noise, coefficients.values.begin());
-      const Value noise = exp(clip(product(pass.values, coefficients), flat.lowest, flat.highest));
-      targets[k].location.push_back(add(number(flat.offset), times(flat.scale, pick(pass.layers.back(), {k}))));
-      targets[k].noise.push_back(times(model_.variance_ratio * flat.noise_factor, noise));
-      targets[k].model.push_back(times(model_.variance_ratio * flat.model_factor, variance[k]));
-    }
-  }
-
-  /// exp(x) - 1, which keeps its precision for small x.
-  Value expm1(const Value& x) { return multiply(graph_.op("Tanh", {times(0.5, x)}), add(exp(x), number(1))); }
-
-  void regress() {
-    std::vector<Parts> targets(model_.encoding->targets.size());
-    Matrix shares(1, static_cast<int>(model_.networks.size()));
-    for (int index = 0; index < shares.cols; ++index) {
-      add_parts(model_.networks[index], targets);
-      shares(0, index) = model_.networks[index].share;
-    }
-    Value sigma = ones_;
-    if (model_.sigma) {
-      sigma = where(is_missing(*model_.sigma), ones_, times(1 / model_.encoding->sigma_rms, inputs_[*model_.sigma]));
-    }
-    for (int k = 0; k < targets.size(); ++k) {
-      const Parts& parts = targets[k];
-      const Value locations = join(parts.location);
-      Value mean = add(parts.location.front(), product(subtract(locations, parts.location.front()), shares));
-      const Value apart = subtract(locations, mean);
-      Value noise = multiply(product(join(parts.noise), shares), multiply(sigma, sigma));
-      Value model = product(add(join(parts.model), multiply(apart, apart)), shares);
-      const Target& target = model_.encoding->targets[k];
-      if (target.logarithm) {
-        mean = exp(add(mean, times(0.5, add(noise, model))));
-        noise = multiply(multiply(mean, mean), multiply(exp(model), expm1(noise)));
-        model = multiply(multiply(mean, mean), expm1(model));
-      }
-      output(target.name + "_mean", OnnxGraph::kDouble, mean);
-      output(target.name + "_sd", OnnxGraph::kDouble, graph_.op("Sqrt", {add(noise, model)}));
-      output(target.name + "_noise_sd", OnnxGraph::kDouble, graph_.op("Sqrt", {noise}));
-      output(target.name + "_model_sd", OnnxGraph::kDouble, graph_.op("Sqrt", {model}));
-    }
-  }
-
-  void classify() {
-    const int count = model_.encoding->outputs();
-    std::vector<Value> weighted;
-    for (const FlatNetwork& network : model_.networks) {
-      const Pass pass = forward(network);
-      Value logits = pass.layers.back();
-      if (!network.posterior.empty()) {
-        if (count > 1) logits = subtract(logits, times(1.0 / count, row_sum(logits)));
-        const Value squared = add(number(1), times(model_.moderation, join(variances(network, pass))));
-        logits = graph_.op("Div", {logits, graph_.op("Sqrt", {squared})});
-      }
-      if (count == 1) logits = join({times(0, ones_), logits});
-      weighted.push_back(times(network.share, graph_.op("Softmax", {logits}, {{"axis", 1}})));
-    }
-    const Value probabilities = clip(graph_.op("Sum", weighted), kLeastProbability, 1 - kLeastProbability);
-    const Target& target = model_.encoding->targets.front();
-    const Value best = graph_.op("ArgMax", {probabilities}, {{"axis", 1}});
-    output(target.name + "_class", OnnxGraph::kString, graph_.op("Gather", {graph_.strings(target.classes), best}));
-    for (int k = 0; k < target.classes.size(); ++k) {
-      output(target.name + "_p_" + target.classes[k], OnnxGraph::kDouble, pick(probabilities, {k}));
-    }
+    return known = graph_.doubles(entries, {rows, cols});
   }
 
   const FlatModel& model_;
@@ -307,7 +207,7 @@ class OnnxModelWriter {
   std::map<int, std::pair<Value, Value>> categories_;  ///< By input: a flag for each level, and one for none.
   Value ones_;
   Value outside_;
-  Value features_;  ///< The slots up to the last feature.
+  std::map<const steps::Step*, Value> matrices_;
 };
 
 }  // namespace

@@ -3,54 +3,53 @@
 #include "embedded/sources.hpp"
 #include "evinet/prediction.hpp"
 #include "export/formats.hpp"
-#include "export/source_text.hpp"
+#include "export/source_steps.hpp"
 #include "model/predictive.hpp"
-#include "network/topology.hpp"
 #include "table/numbers.hpp"
 
 namespace evinet {
 namespace {
 
-template <class Texts>
-std::vector<std::string> python_literals(const Texts& texts) {
-  std::vector<std::string> literals;
-  literals.reserve(texts.size());
-  for (const auto& text : texts) literals.push_back(python_literal(text));
-  return literals;
+/// Each row is one item.
+void append_rows(std::span<const double> packed, int size, std::vector<std::string>& items) {
+  for (int row = 0; row < size; ++row) {
+    const std::string entries = wrapped(texts_of(packed.subspan(packed_index(row, 0), row + 1), float_literal), 5);
+    items.push_back('(' + entries.substr(5) + ')');
+  }
 }
 
-std::string python_feature(const FlatModel& model, const FlatFeature& feature) {
-  const std::vector numbers = {feature.imputed, feature.centre, feature.scale,
-                               feature.minimum, feature.low,    feature.high};
-  return fmt::format(R"(({}, "{}", {}, {}))", python_literal(model.inputs[feature.input].column->name),
-                     feature.logarithm ? "logarithm" : kFeatureKindNames.at(static_cast<int>(feature.kind)),
-                     feature.level, fmt::join(float_literals(numbers), ", "));
-}
+constexpr Language kPython = {.function = &steps::Function::python,
+                              .indent = 4,
+                              .features = "features",
+                              .sigma = "sigma",
+                              .number = "numbers[{}]",
+                              .set_entry = "{0} {5} [{2}]",
+                              .set_entries = "{0} {5} [{2} for i in range({1})]",
+                              .indices = "{0} = (\n{2}\n)",
+                              .linear = "{0} = _linear(links[{3}:{4}], {2}, {1})",
+                              .squared_norm = "{0} = [_squared_product(numbers[{3}:{4}], {2})]",
+                              .softmax = "{0} = _softmax({2})",
+                              .loop = "{0} = []\nfor k in range({1}):",
+                              .end_loop = "    {0}.append({2})",
+                              .link = "({}, {}, {})",
+                              .member_function = "def _shape_{}(links, numbers, features, sigma, parts):\n{}\n\n",
+                              .member_tables = "_LINKS_{0} = [\n{1}\n]\n_NUMBERS_{0} = [\n{2}\n]\n",
+                              .member = "({0}, _shape_{1}, _LINKS_{2}, _NUMBERS_{2})",
+                              .result = "results[\"{}\"]",
+                              .append_triangle = append_rows};
 
-std::string python_network(const FlatNetwork& network) {
-  std::string text =
-      fmt::format("    {{\n        \"share\": {},\n        \"layers\": [\n", float_literal(network.share));
-  for (const FlatLayer& layer : network.layers) {
-    std::vector<std::string> links;
-    for (const Link& link : network.links_of(layer)) {
-      links.push_back(fmt::format("({}, {}, {})", link.from, link.to, float_literal(link.weight)));
-    }
-    text += fmt::format("            (\"{}\", {}, [\n{}\n            ]),\n", activation_name(layer.activation),
-                        layer.end_slot - layer.first_slot, wrapped(links, 16));
+std::string python_list(const auto& texts, int indent = 4) { return wrapped(texts_of(texts, python_literal), indent); }
+
+/// The template's section that turns results into columns. Intervals and densities are written there alone.
+const char* python_section(Likelihood likelihood) {
+  switch (likelihood) {
+    case Likelihood::gaussian:
+      break;
+    case Likelihood::bernoulli:
+    case Likelihood::softmax:
+      return "classes";
   }
-  text += "        ],\n        \"outputs\": [\n";
-  for (const FlatOutput& output : network.outputs) {
-    const std::vector numbers = {output.offset,       output.scale,  output.noise_factor,
-                                 output.model_factor, output.lowest, output.highest};
-    text += fmt::format("            ({}, [\n{}\n            ]),\n", fmt::join(float_literals(numbers), ", "),
-                        wrapped(float_literals(output.noise), 16));
-  }
-  text += "        ],\n        \"posterior\": [\n";
-  for (int row = 0; packed_index(row, 0) < network.posterior.size(); ++row) {
-    const auto entries = std::span(network.posterior).subspan(packed_index(row, 0), row + 1);
-    text += fmt::format("            ({}),\n", wrapped(float_literals(entries), 13).substr(13));
-  }
-  return text + "        ],\n    },\n";
+  return "regression";
 }
 
 }  // namespace
@@ -65,7 +64,7 @@ std::string python_source(const FlatModel& model) {
     const std::string name = python_literal(column.name);
     inputs.push_back(fmt::format("    {}: \"{}\",", name, kColumnKindNames.at(static_cast<int>(column.kind))));
     if (column.levels.empty()) continue;
-    levels.push_back(fmt::format("    {}: [\n{}\n    ],", name, wrapped(python_literals(column.levels), 8)));
+    levels.push_back(fmt::format("    {}: [\n{}\n    ],", name, python_list(column.levels, 8)));
   }
   std::vector<std::string> targets;
   std::vector<std::string> logarithmic;
@@ -73,31 +72,29 @@ std::string python_source(const FlatModel& model) {
     targets.push_back(python_literal(target.name));
     logarithmic.emplace_back(target.logarithm ? "True" : "False");
   }
-  std::vector<std::string> features;
-  features.reserve(model.features.size());
-  for (const FlatFeature& feature : model.features) features.push_back(python_feature(model, feature));
-  std::string networks;
-  for (const FlatNetwork& network : model.networks) networks += python_network(network);
-
-  return fill_template(embedded::kModelPython,
-                       {{"regression", !encoding.classifies()},
-                        {"inputs", fmt::format("{}", fmt::join(inputs, "\n"))},
-                        {"targets", wrapped(targets, 4)},
-                        {"classes", wrapped(python_literals(encoding.targets.front().classes), 4)},
-                        {"level", float_literal(PredictOptions{}.level)},
-                        {"degrees_of_freedom", std::to_string(model.degrees_of_freedom)},
-                        {"variance_ratio", float_literal(model.variance_ratio)},
-                        {"logarithmic", fmt::format("{}", fmt::join(logarithmic, ", "))},
-                        {"sigma", model.sigma ? python_literal(model.inputs[*model.sigma].column->name) : "None"},
-                        {"sigma_rms", float_literal(encoding.sigma_rms)},
-                        {"moderation", float_literal(model.moderation)},
-                        {"least_probability", float_literal(kLeastProbability)},
-                        {"missing_in_capitals", python_literal(kMissingInCapitals)},
-                        {"missing_words", wrapped(python_literals(kMissingWords), 4)},
-                        {"missing_value_words", wrapped(python_literals(kMissingValueWords), 4)},
-                        {"levels", fmt::format("{}", fmt::join(levels, "\n"))},
-                        {"features", wrapped(features, 4)},
-                        {"networks", networks}});
+  const auto feature_tuple = [&](const FlatFeature& feature) {
+    return fmt::format(R"(({}, "{}", {}, {}))", python_literal(model.inputs[feature.input].column->name),
+                       feature.logarithm ? "logarithm" : kFeatureKindNames.at(static_cast<int>(feature.kind)),
+                       feature.level, feature_numbers(feature));
+  };
+  const int nu = model.committee->degrees_of_freedom;
+  TemplateValues values = source_steps(lower(model), kPython);
+  values.insert({{python_section(model.likelihood), true},
+                 {"inputs", fmt::format("{}", fmt::join(inputs, "\n"))},
+                 {"targets", wrapped(targets, 4)},
+                 {"labels", python_list(encoding.targets.front().classes)},
+                 {"level", float_literal(PredictOptions{}.level)},
+                 {"degrees_of_freedom", std::to_string(nu)},
+                 {"variance_ratio", float_literal(Student(nu).variance())},
+                 {"logarithmic", fmt::format("{}", fmt::join(logarithmic, ", "))},
+                 {"sigma", model.sigma ? python_literal(model.inputs[*model.sigma].column->name) : "None"},
+                 {"sigma_rms", float_literal(encoding.sigma_rms)},
+                 {"missing_in_capitals", python_literal(kMissingInCapitals)},
+                 {"missing_words", python_list(kMissingWords)},
+                 {"missing_value_words", python_list(kMissingValueWords)},
+                 {"levels", fmt::format("{}", fmt::join(levels, "\n"))},
+                 {"features", wrapped(texts_of(model.features, feature_tuple), 4)}});
+  return fill_template(embedded::kModelPython, values);
 }
 
 }  // namespace evinet

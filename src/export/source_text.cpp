@@ -50,13 +50,6 @@ std::string float_literal(double value) {
   return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
 }
 
-std::vector<std::string> float_literals(std::span<const double> values) {
-  std::vector<std::string> literals;
-  literals.reserve(values.size());
-  for (const double value : values) literals.push_back(float_literal(value));
-  return literals;
-}
-
 std::string c_literal(std::string_view text) {
   std::string literal = "\"";
   for (const unsigned char byte : text) {

@@ -1,4 +1,6 @@
 #pragma once
+#include <fmt/format.h>
+
 #include <map>
 #include <set>
 #include <span>
@@ -15,6 +17,23 @@ using TemplateValues = std::map<std::string, std::variant<std::string, bool>>;
 
 [[nodiscard]] std::string fill_template(std::string_view text, const TemplateValues& values);
 
+/// A pattern of fmt's with the given arguments, of which it need not use all.
+[[nodiscard]] std::string filled(std::string_view pattern, const auto&... arguments) {
+  return fmt::vformat(pattern, fmt::make_format_args(arguments...));
+}
+/// The same for a list of up to three.
+[[nodiscard]] inline std::string filled_from(std::string_view pattern, std::vector<std::string> arguments) {
+  arguments.resize(3);
+  return filled(pattern, arguments[0], arguments[1], arguments[2]);
+}
+
+[[nodiscard]] std::vector<std::string> texts_of(const auto& items, const auto& spell) {
+  std::vector<std::string> texts;
+  texts.reserve(items.size());
+  for (const auto& item : items) texts.push_back(spell(item));
+  return texts;
+}
+
 /// `text` with every `from` replaced. Text that a replacement brings in is not searched again.
 [[nodiscard]] std::string replaced(std::string_view text, std::string_view from, std::string_view to);
 
@@ -23,7 +42,6 @@ using TemplateValues = std::map<std::string, std::variant<std::string, bool>>;
 
 /// The shortest text that C and Python read back as the same floating-point number.
 [[nodiscard]] std::string float_literal(double value);
-[[nodiscard]] std::vector<std::string> float_literals(std::span<const double> values);
 
 /// String literals in printable ASCII, so that no text can end the literal or the line, or hide from a reader.
 [[nodiscard]] std::string c_literal(std::string_view text);

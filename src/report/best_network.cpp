@@ -14,25 +14,16 @@ namespace {
 constexpr int kUnitLabelLength = 16;
 constexpr const char* kMixedHeading = "mixed";
 
-std::string html_number(double value, int digits) {
-  std::string text = digits == 0 ? fmt::format("{}", value) : fmt::format("{:.{}g}", value, digits);
-  const std::size_t mark = text.find('e');
-  if (mark == std::string::npos) return text;
-  const int power = std::stoi(text.substr(mark + 1));
-  return fmt::format("{}×10<sup>{}{}</sup>", text.substr(0, mark), power < 0 ? "−" : "", std::abs(power));
-}
-
 constexpr Notation kHtmlNotation = {
-    .number = html_number,
     .name = [](std::string_view text) { return "<var>" + html_escaped(text) + "</var>"; },
-    .helper = [](std::string_view letter, int index) { return fmt::format("<i>{}</i><sub>{}</sub>", letter, index); },
+    .helper = "<i>{}</i><sub>{}</sub>",
+    .power = "{}×10<sup>{}{}</sup>",
     .digits = 4,
     .times = "·",
     .minus = "−",
     .wrap = " ",
-    .activations = {"(@)", "logistic(@)", "tanh(@)", "exp(−(@)<sup>2</sup>)", "sin(@)", "cos(@)", "softplus(@)"},
-    .exp = "exp(@)",
-    .log = "ln(@)"};
+    .function = &steps::Function::html,
+    .log = "ln({})"};
 
 Card formula_card(const FlatModel& model) {
   std::string markup = R"(<div class="scroll formula">)";

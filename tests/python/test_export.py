@@ -71,6 +71,7 @@ CASES = {
     "hostile classes": Case(hostile_category, {HOSTILE[4]: HOSTILE[1:4]}),
     "no inputs": Case(constant_input, {"y": "number"}),
     "no inputs, classes": Case(constant_input, {"y": ["no", "yes"]}, posteriors=False),
+    "samples": Case(few_inputs, {"size": "positive", "y": "number"}, posteriors=False, logarithms=["size"]),
 }
 
 
@@ -135,11 +136,13 @@ def promised_columns(runner, expected):
 
 @pytest.mark.parametrize("runner", RUNNERS)
 def test_a_committee_agrees_with_predict(example, runner):
-    _, model, columns = example
+    case, model, columns = example
     columns = with_awkward_rows(columns)
     expected = predictions(model, write_table(model.with_name("rows.csv"), columns))
     actual = runner(model, columns)
     assert set(actual) == promised_columns(runner, expected)
+    rows = 1 if runner is run_onnx and case.inputs is constant_input else ROWS
+    assert {len(values) for values in actual.values()} == {rows}
     assert_agree(actual, expected, columns)
 
 

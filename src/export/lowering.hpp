@@ -1,0 +1,31 @@
+#pragma once
+#include "export/flat_model.hpp"
+
+namespace evinet {
+
+struct LoweredMember {
+  double share = 1;
+  steps::Value outputs;             ///< Of its network.
+  std::vector<steps::Value> parts;  ///< What is mixed. Numbers: location, noise variance, model variance.
+};
+
+/// A model's predictions from its features, as steps: each member gives some parts, the parts are averaged over the
+/// members, and the results follow from the averages. Parts and results have an entry for each target or class.
+struct LoweredModel {
+  steps::Value features;  ///< An input: the constant 1, then the features.
+  steps::Value sigma;     ///< An input: the row's measurement error over the typical one.
+  std::vector<LoweredMember> members;
+  int parts_for_first_result = 1;
+  /// Each part's mean and variance over the members. An export may supply them from a loop of its own.
+  std::vector<steps::Value> means, spreads;
+  /// "mean", "sd", "noise_sd" and "model_sd"; or "probabilities".
+  std::vector<std::pair<std::string_view, steps::Value>> results;
+
+  // For the formula of a model with one member.
+  steps::Value prediction = 0;              ///< The first result, without its guard against 0 and 1.
+  std::optional<steps::Value> uncertainty;  ///< All that it depends on besides the outputs; 0 gives the network alone.
+};
+
+[[nodiscard]] LoweredModel lower(const FlatModel& model);
+
+}  // namespace evinet

@@ -1,0 +1,153 @@
+#pragma once
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+// The primitive steps of an exported program. Arithmetic on a Value computes nothing: it records a step, which each
+// export spells in its own way.
+namespace evinet::steps {
+
+/// A function of entries, as fmt patterns. That of ONNX is in postfix, with operators that ONNX Runtime has for
+/// doubles.
+struct Function {
+  std::string_view c, python, onnx, sympy, latex, html;
+};
+
+// Formulas do their own arithmetic, and only SymPy's have the uncertainty, so some rows end early.
+inline constexpr Function kAdd{"{0} + {1}", "{0} + {1}", "{0} {1} Add"};
+inline constexpr Function kSubtract{"{0} - {1}", "{0} - {1}", "{0} {1} Sub"};
+inline constexpr Function kMultiply{"{0} * {1}", "{0} * {1}", "{0} {1} Mul"};
+inline constexpr Function kDivide{"{0} / {1}", "{0} / {1}", "{0} {1} Div"};
+inline constexpr Function kExpm1{"expm1({0})", "_expm1({0})", "{0} 0.5 Mul Tanh {0} Exp 1 Add Mul", "(exp({0}) - 1)"};
+inline constexpr Function kSqrt{"sqrt({0})", "math.sqrt({0})", "{0} Sqrt", "sqrt({0})"};
+inline constexpr Function kClamp{"{0} < {1} ? {1} : {0} > {2} ? {2} : {0}", "min(max({0}, {1}), {2})",
+                                 "{0} {1} Max {2} Min", "Min(Max({0}, {1}), {2})"};
+inline constexpr Function kSquare{"{0} * {0}", "{0} * {0}",   "{0} {0} Mul",
+                                  "({0})**2",  "({0})^{{2}}", "({0})<sup>2</sup>"};
+inline constexpr Function kExp{"exp({0})", "_exp({0})", "{0} Exp", "exp({0})", R"(\exp({0}))", "exp({0})"};
+inline constexpr Function kSin{"sin({0})", "math.sin({0})", "{0} Sin", "sin({0})", R"(\sin({0}))", "sin({0})"};
+inline constexpr Function kCos{"cos({0})", "math.cos({0})", "{0} 1.5707963267948966 Add Sin",
+                               "cos({0})", R"(\cos({0}))",  "cos({0})"};
+inline constexpr Function kTanh{
+    "2 / (1 + exp(-2 * {0})) - 1", "math.tanh({0})", "{0} Tanh", "tanh({0})", R"(\tanh({0}))", "tanh({0})"};
+inline constexpr Function kLogistic{"1 / (1 + exp(-{0}))",
+                                    "1 / (1 + _exp(-{0}))",
+                                    "{0} Sigmoid",
+                                    "1/(1 + exp(-({0})))",
+                                    R"(\operatorname{{logistic}}({0}))",
+                                    "logistic({0})"};
+inline constexpr Function kSoftplus{"({0} > 0 ? {0} : 0) + log1p(exp(-fabs({0})))",
+                                    "({0} if {0} > 0 else 0.0) + math.log1p(math.exp(-abs({0})))",
+                                    "{0} 0 Max {0} Abs -1 Mul Exp 1 Add Log Add",
+                                    "log(1 + exp({0}))",
+                                    R"(\operatorname{{softplus}}({0}))",
+                                    "softplus({0})"};
+
+struct Link {
+  int from = 0;
+  int to = 0;
+  double weight = 0;
+};
+
+struct Step;
+
+/// A vector for each row of data. In a function, one of size 1 stands for any size.
+struct Value : std::shared_ptr<Step> {
+  Value(double literal);
+  Value(Step step);
+};
+
+enum class Kind {
+  input,         ///< The export supplies it.
+  literal,       ///< numbers[0], a part of the formula.
+  numbers,       ///< `numbers`, a part of the model.
+  function,      ///< `function` of the arguments, entry by entry.
+  join,          ///< The arguments, end to end.
+  pick,          ///< The argument's entries at `indices`.
+  linear,        ///< Entry `to` is the sum of weight * argument[from] over `links`.
+  squared_norm,  ///< |M argument|^2, where `numbers` is the lower triangular M, packed by rows.
+  softmax,
+  loop,  ///< Entry k is body[1] when the input body[0] is the k-th unit vector. It reads nothing else but the
+         ///< arguments.
+};
+
+struct Step {
+  Kind kind = Kind::input;
+  int size = 1;
+  std::vector<Value> arguments;
+  const Function* function = nullptr;
+  std::vector<double> numbers;
+  std::vector<int> indices;
+  std::vector<Link> links;
+  std::vector<Value> body;
+  std::string_view name;  ///< A step with a name gets a variable; one without may be written where it is used.
+  bool varies = kind == Kind::input;  ///< From row to row.
+};
+
+inline Value::Value(double literal) : Value(Step{.kind = Kind::literal, .numbers = {literal}}) {}
+inline Value::Value(Step step) : shared_ptr(std::make_shared<Step>(std::move(step))) {
+  for (const Value& argument : get()->arguments) get()->varies |= argument->varies;
+}
+
+inline Value named(std::string_view name, Value value) {
+  if (value->name.empty() && value->kind != Kind::literal) value->name = name;
+  return value;
+}
+
+inline Value call(const Function& function, const std::vector<Value>& arguments) {
+  Step step{.kind = Kind::function, .arguments = arguments, .function = &function};
+  for (const Value& argument : arguments) step.size = std::max(step.size, argument->size);
+  return step;
+}
+
+inline bool is(const Value& x, double literal) { return x->kind == Kind::literal && x->numbers[0] == literal; }
+inline Value operator+(const Value& x, const Value& y) { return is(y, 0) ? x : call(kAdd, {x, y}); }
+inline Value operator-(const Value& x, const Value& y) { return is(y, 0) ? x : call(kSubtract, {x, y}); }
+inline Value operator*(const Value& x, const Value& y) { return is(x, 1) ? y : is(y, 1) ? x : call(kMultiply, {x, y}); }
+inline Value operator/(const Value& x, const Value& y) { return call(kDivide, {x, y}); }
+inline Value operator-(const Value& x) { return -1 * x; }
+inline Value square(const Value& x) { return call(kSquare, {x}); }
+inline Value sqrt(const Value& x) { return call(kSqrt, {x}); }
+inline Value exp(const Value& x) { return call(kExp, {x}); }
+inline Value sin(const Value& x) { return call(kSin, {x}); }
+inline Value cos(const Value& x) { return call(kCos, {x}); }
+inline Value tanh(const Value& x) { return call(kTanh, {x}); }
+inline Value logistic(const Value& x) { return call(kLogistic, {x}); }
+inline Value softplus(const Value& x) { return call(kSoftplus, {x}); }
+
+inline Value numbers(const std::vector<double>& values) {
+  return Step{.kind = Kind::numbers, .size = static_cast<int>(values.size()), .numbers = values};
+}
+inline Value join(const Value& x, const Value& y) { return Step{Kind::join, x->size + y->size, {x, y}}; }
+inline Value pick(const Value& x, const std::vector<int>& indices) {
+  return Step{.kind = Kind::pick, .size = static_cast<int>(indices.size()), .arguments = {x}, .indices = indices};
+}
+inline Value linear(const Value& x, int size, const std::vector<Link>& links) {
+  return Step{.kind = Kind::linear, .size = size, .arguments = {x}, .links = links};
+}
+
+/// What an export has made of each step so far.
+template <class Spelling>
+using Known = std::map<std::shared_ptr<Step>, Spelling>;
+
+/// Calls `spell(step, spellings of its arguments)` once for each unknown step that `value` needs, in order.
+template <class Spelling>
+const Spelling& spelled(const Value& value, Known<Spelling>& known, const auto& spell) {
+  if (const auto found = known.find(value); found != known.end()) return found->second;
+  std::vector<Spelling> arguments;
+  arguments.reserve(value->arguments.size());
+  for (const Value& argument : value->arguments) arguments.push_back(spelled(argument, known, spell));
+  return known.emplace(value, spell(*value, std::move(arguments))).first->second;
+}
+
+/// The body of a loop, for one spelling of its unit vector.
+template <class Spelling>
+Spelling spelled_body(const Step& loop, Spelling unit, const std::vector<Spelling>& arguments, const auto& spell) {
+  Known<Spelling> known = {{loop.body[0], std::move(unit)}};
+  for (int index = 0; index < arguments.size(); ++index) known.emplace(loop.arguments[index], arguments[index]);
+  return spelled(loop.body[1], known, spell);
+}
+
+}  // namespace evinet::steps
