@@ -39,8 +39,7 @@ Value posterior_variance(const FlatNetwork& network, Likelihood likelihood, cons
     deltas = join(named("back", linear(deltas, layer.end_slot - layer.first_slot, back)) * slopes[index], deltas);
   }
   const Value gradient = named("gradient", pick(named("deltas", deltas), units) * pick(slots, sources));
-  const Value norm =
-      named("norm", Step{.kind = Kind::squared_norm, .arguments = {gradient}, .numbers = network.posterior});
+  Value norm = named("norm", Step{.kind = Kind::squared_norm, .arguments = {gradient}, .numbers = network.posterior});
   if (count == 1) return norm;
   slopes.push_back(slots);
   return named("norms", Step{.kind = Kind::loop, .size = count, .arguments = slopes, .body = {unit, norm}});

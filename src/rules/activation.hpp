@@ -59,7 +59,7 @@ EVINET_HOST_DEVICE inline T softplus(T z) {
 
 /// T is a number, or a value in an exported program (export/steps.hpp).
 template <class T>
-EVINET_HOST_DEVICE inline Activated<T> activate(Activation activation, T z) {
+EVINET_HOST_DEVICE inline Activated<T> activate(Activation activation, T z) {  // NOLINT(performance-*)
   using std::cos, std::exp, std::sin, std::tanh;
   switch (activation) {
     case Activation::identity:
