@@ -21,7 +21,7 @@ src/model   base/ rules/ network/ backend/\w+.hpp table/ model/
 src/fit     base/ rules/ network/ backend/\w+.hpp table/ options/ search/ model/ fit/
 src/export  base/ rules/ network/ table/ model/ embedded/ export/
 src/report  base/ rules/ network/ table/ model/ embedded/ export/ report/
-src/batch   base/ rules/ network/ backend/\w+.hpp table/ options/ model/ report/ batch/
+src/study   base/ rules/ network/ backend/\w+.hpp table/ options/ model/ fit/pipeline.hpp report/ study/
 tools/cli   base/
 python      base/
 END

@@ -2,6 +2,7 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/function.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -29,6 +30,17 @@ bool keyboard_interrupted() {
   if (PyErr_ExceptionMatches(PyExc_KeyboardInterrupt) == 0) throw nb::python_error();
   PyErr_Clear();
   return true;
+}
+
+void translate_input_error(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const InputError& error) {
+    const auto [place, cause, remedy, option] = error.fault();
+    const nb::object raised =
+        nb::module_::import_("evinet._messages").attr("input_error")(place, cause, remedy, option);
+    PyErr_SetObject(raised.type().ptr(), raised.ptr());
+  }
 }
 
 Model fit_interruptibly(const Table& table, std::string_view options_json) {
@@ -103,6 +115,7 @@ void bind_model(nb::module_& module) {
       .def("__getstate__", &Model::to_json)
       .def("__setstate__", [](Model& model, std::string_view text) { new (&model) Model(Model::from_json(text)); })
       .def("summary_json", [](const Model& model) { return to_json(model.summary()); })
+      .def("warnings", &Model::warnings)
       .def("summary_text", [](const Model& model) { return to_text(model.summary()); })
       .def("predict",
            [](const Model& model, const Table& table, const PredictOptions& options) {
@@ -138,6 +151,9 @@ NB_MODULE(_core, module) {
   nb::set_leak_warnings(false);
   module.attr("version") = EVINET_VERSION;
   const nb::exception<InputError> input_error(module, "InputError", PyExc_ValueError);
+  nb::register_exception_translator(translate_input_error);  // The later one goes first.
+
+  nb::class_<Phrase>(module, "Phrase").def("text", &Phrase::text).def("options", &Phrase::options);
 
   nb::class_<OptionInfo>(module, "OptionInfo")
       .def_ro("name", &OptionInfo::name)

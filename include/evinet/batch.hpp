@@ -48,6 +48,8 @@ class Experiment {
   /// `given`, completed for this machine. It has no GPUs if no run could use one. Throws InputError if a GPU that is
   /// asked for is not usable.
   [[nodiscard]] Resources resources(Resources given = {}) const;
+  /// The same, but with only the GPUs that `given` or the file names. If they name none, CUDA is not loaded.
+  [[nodiscard]] Resources requested(Resources given = {}) const;
 
   /// For a scheduler of your own: run_task(parcel(data_set(run)), task(run)) does a run on any machine.
   [[nodiscard]] int data_set(int run) const;

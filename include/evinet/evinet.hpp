@@ -9,6 +9,7 @@
 #include "evinet/fit.hpp"
 #include "evinet/model.hpp"
 #include "evinet/option_table.hpp"
+#include "evinet/phrase.hpp"
 #include "evinet/report.hpp"
 #include "evinet/table.hpp"
 #include "evinet/version.hpp"

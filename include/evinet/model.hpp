@@ -3,8 +3,10 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "evinet/metrics.hpp"
+#include "evinet/phrase.hpp"
 #include "evinet/prediction.hpp"
 #include "evinet/summary.hpp"
 
@@ -36,6 +38,9 @@ class Model {
   [[nodiscard]] Metrics evaluate(const Table& table, const PredictOptions& options = {}) const;
 
   [[nodiscard]] Summary summary() const;
+
+  /// The summary's warnings, with options in another spelling. Those of a model that was loaded keep their flags.
+  [[nodiscard]] std::vector<std::string> warnings(const OptionSpelling& spelling) const;
 
   /// For Evinet's own modules; ModelData is not part of the public API.
   [[nodiscard]] const ModelData& data() const { return *data_; }

@@ -13,7 +13,7 @@ from . import _core
 from ._cells import Column, as_category, as_column
 from ._columns import Columns, frame_columns, make_table, names_among, read_columns, unused_name
 from ._learnt import as_learnt, learnt_columns
-from ._messages import python_errors, warn
+from ._messages import as_parameter, make_error, warn
 from ._parameters import Parameters, fit_options, options_json, thread_count
 
 FilePath: TypeAlias = str | PathLike[str]
@@ -47,9 +47,8 @@ class EvinetEstimator(Parameters, BaseEstimator):  # type: ignore[misc]
 
     def evaluate(self, X: Any, y: Any, *, level: float | None = None, members: int | None = None) -> dict[str, Any]:
         """Scores the predictions for X against y, as `evinet evaluate --json` does."""
-        with python_errors():
-            table = self._table(X, y)
-            scores: dict[str, Any] = json.loads(self._model.evaluate_json(table, self._options(level, members)))
+        table = self._table(X, y)
+        scores: dict[str, Any] = json.loads(self._model.evaluate_json(table, self._options(level, members)))
         warn(scores["warnings"], stacklevel=2)
         return scores
 
@@ -62,9 +61,8 @@ class EvinetEstimator(Parameters, BaseEstimator):  # type: ignore[misc]
         """Writes one self-contained HTML page. With X and y it also shows how well the model predicts them."""
         check_is_fitted(self)
         if (X is None) != (y is None):
-            raise _core.InputError("A report needs both X and y, or neither.")
-        with python_errors():
-            page = self._model.report(None if X is None else self._table(X, y))
+            raise make_error("A report needs both X and y, or neither.")
+        page = self._model.report(None if X is None else self._table(X, y))
         _core.write_file(path, page.encode())
 
     @overload
@@ -88,8 +86,7 @@ class EvinetEstimator(Parameters, BaseEstimator):  # type: ignore[misc]
         `members=1` exports the best network alone. `prefix` starts the names that C source declares.
         """
         check_is_fitted(self)
-        with python_errors():
-            content = self._model.export(to, members, prefix)
+        content = self._model.export(to, members, prefix)
         if path is not None:
             _core.write_file(path, content)
         return content if to == "onnx" else content.decode()
@@ -122,8 +119,7 @@ class EvinetEstimator(Parameters, BaseEstimator):  # type: ignore[misc]
             as_category(column, name) if name in categories else as_column(column, name)
             for name, column in zip(inputs, columns.values, strict=True)
         ]
-        with python_errors():
-            model = _core.fit(make_table(names, values, targets), options_json(options))
+        model = _core.fit(make_table(names, values, targets), options_json(options))
         self._adopt(model, named=columns.names is not None)
 
     def _warn_of_fit(self) -> None:
@@ -136,7 +132,7 @@ class EvinetEstimator(Parameters, BaseEstimator):  # type: ignore[misc]
         for name in self.relevance_:
             if f"{name}_" in self.summary_["targets"]:
                 warn([f'X has a column "{name}", as y is called. If it is the target, drop it from X.'], stacklevel=3)
-        warn(self.summary_["warnings"], stacklevel=3)
+        warn(self._model.warnings(as_parameter), stacklevel=3)
 
     def _adopt(self, model: _core.Model, *, named: bool) -> None:
         self._model = model
@@ -157,7 +153,7 @@ class EvinetEstimator(Parameters, BaseEstimator):  # type: ignore[misc]
         if columns.names is not None and hasattr(self, "feature_names_in_"):
             return columns.names
         if len(columns.values) != self.n_features_in_:
-            raise _core.InputError(
+            raise make_error(
                 f"X has {len(columns.values)} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input."
             )
@@ -176,7 +172,7 @@ class EvinetEstimator(Parameters, BaseEstimator):  # type: ignore[misc]
         targets = self._read_later_targets(y)
         target_names: list[str] = self.summary_["targets"]
         if len(targets) != len(target_names):
-            raise _core.InputError(f"y has {len(targets)} columns, but the model predicts {len(target_names)}.")
+            raise make_error(f"y has {len(targets)} columns, but the model predicts {len(target_names)}.")
         given = _target_names(y, len(targets))
         kept = [index for index, name in enumerate(names) if name not in target_names]
         return make_table(
@@ -204,9 +200,8 @@ class EvinetEstimator(Parameters, BaseEstimator):  # type: ignore[misc]
     ) -> _core.Prediction:
         options = self._options(level, members)
         options.sd, options.intervals, options.log_density = sd, intervals, y is not None
-        with python_errors():
-            table = self._table(X, y)
-            prediction = self._model.predict(table, options)
+        table = self._table(X, y)
+        prediction = self._model.predict(table, options)
         warn(prediction.warnings, stacklevel=3)
         return prediction
 

@@ -8,6 +8,7 @@ from sklearn.utils import check_array
 
 from . import _core
 from ._cells import Column, Verbatim, unmasked
+from ._messages import make_error
 
 
 @dataclass
@@ -46,7 +47,7 @@ def read_columns(X: Any, *, least_rows: int = 1) -> Columns:
 
 def make_table(names: list[str], inputs: list[Column], targets: Sequence[Column] = ()) -> _core.Table:
     if inputs and targets and len(inputs[0]) != len(targets[0]):
-        raise _core.InputError(f"X has {len(inputs[0])} rows, but y has {len(targets[0])}.")
+        raise make_error(f"X has {len(inputs[0])} rows, but y has {len(targets[0])}.")
     columns = [*inputs, *targets]
     return _core.Table([str(name) for name in names], columns, [isinstance(column, Verbatim) for column in columns])
 

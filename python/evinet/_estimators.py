@@ -14,6 +14,7 @@ from ._base import EvinetEstimator, FilePath
 from ._cells import Column, Verbatim, as_column, as_levels, cell_text, exact_array, is_missing, unmasked
 from ._columns import frame_columns
 from ._learnt import Learnt, as_learnt_levels
+from ._messages import make_error
 from ._parameters import parameter_docs, parameters_of
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -153,9 +154,7 @@ class EvinetClassifier(ClassifierMixin, EvinetEstimator):  # type: ignore[misc]
         check_classification_targets(np.array(present))
         kinds = {isinstance(label, str): label for label in present}
         if len(kinds) > 1:
-            raise _core.InputError(
-                f"y holds both text, as {kinds[True]!r}, and {kinds[False]}. Give labels of one type."
-            )
+            raise make_error(f"y holds both text, as {kinds[True]!r}, and {kinds[False]}.", "Give labels of one type.")
         # Only text is marked, so that `load` can tell the label "1" from the label 1.
         texts = [cell_text(label) for label in labels]
         return [Verbatim(texts) if True in kinds else texts]

@@ -1,22 +1,19 @@
 """The library's errors and warnings, in Python's terms."""
 
-import re
 import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 
 from . import _core
 
 #: Options that scikit-learn has its own name for.
 PYTHON_NAMES = {"seed": "random_state", "threads": "n_jobs"}
 
-_PARAMETERS = {option.flag: PYTHON_NAMES.get(option.name, option.name) for option in _core.option_table()}
-_PARAMETERS["--level"] = "level"
-#: For advice on flags that have no parameter.
-_OWN_ADVICE = {
-    ", name such cells with --missing,": ",",
-    ", empty it to mark it missing, or name such cells with --missing.": ", or make it None to mark it missing.",
-    "so --task regression cannot fit it. Drop that option.": "so a regressor cannot fit it. Use EvinetClassifier.",
+#: Options that are no parameter, as the estimator or the types in X take their place, and the remedy in their stead.
+_OWN_REMEDIES = {
+    "task": "Use EvinetClassifier.",
+    "missing": "Correct the cell, or make it None to mark it missing.",
+    "decimal": "Give the column as numbers.",
+    "date_order": "Give the column as dates.",
 }
 
 
@@ -24,23 +21,29 @@ class EvinetWarning(UserWarning):
     """Something in the data or the run that deserves a look, such as an outlier or an unknown category."""
 
 
-def _in_python_terms(message: str) -> str:
-    """Names parameters where the message names flags. What it quotes is the user's own text, and is left alone."""
-    for advice, own in _OWN_ADVICE.items():
-        message = message.replace(advice, own)
-    pattern = r'"[^"]*"|(--[a-z-]+)'
-    return re.sub(pattern, lambda match: f"`{_PARAMETERS[match[1]]}`" if match[1] in _PARAMETERS else match[0], message)
+def as_parameter(option: str) -> str:
+    return "the task of" if option == "task" else f"`{PYTHON_NAMES.get(option, option)}`"
 
 
-@contextmanager
-def python_errors() -> Iterator[None]:
-    try:
-        yield
-    except _core.InputError as error:
-        error.args = (_in_python_terms(str(error)),)
-        raise
+def make_error(cause: str, remedy: str = "", *, place: str = "", option: str | None = None) -> _core.InputError:
+    error = _core.InputError(" ".join(filter(None, [place and f"{place}:", cause, remedy])))
+    error.place, error.cause, error.remedy, error.option = place, cause, remedy, option
+    return error
+
+
+def input_error(place: str, cause: _core.Phrase, remedy: _core.Phrase, option: str) -> _core.InputError:
+    """What the binding raises for the library's InputError."""
+    if option not in _OWN_REMEDIES:
+        advice = remedy.text(as_parameter)
+        return make_error(
+            cause.text(as_parameter), advice, place=place, option=PYTHON_NAMES.get(option, option) or None
+        )
+    advice = _OWN_REMEDIES[option]
+    if others := [as_parameter(name) for name in remedy.options() if name != option]:
+        advice += f" Or pass the column to {' or '.join(others)}."
+    return make_error(cause.text(as_parameter), advice, place=place)
 
 
 def warn(messages: Iterable[str], stacklevel: int) -> None:
     for message in messages:
-        warnings.warn(_in_python_terms(message), EvinetWarning, stacklevel=stacklevel + 1)
+        warnings.warn(message, EvinetWarning, stacklevel=stacklevel + 1)

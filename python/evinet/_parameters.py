@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._messages import PYTHON_NAMES
+from ._messages import PYTHON_NAMES, make_error
 
 #: Each option by its name in Python. The estimator and `y` decide the task and the target.
 OPTIONS = {
@@ -75,7 +75,9 @@ def _column_name(parameter: str, column: object, names: list[str]) -> object:
     if not isinstance(column, Integral):
         return column
     if not -len(names) <= int(column) < len(names):
-        raise _core.InputError(f"`{parameter}` holds the position {column}, but X has {len(names)} columns.")
+        raise make_error(
+            f"`{parameter}` holds the position {column}, but X has {len(names)} columns.", option=parameter
+        )
     return names[int(column)]
 
 
@@ -89,7 +91,9 @@ def fit_options(parameters: Parameters, names: list[str]) -> dict[str, Any]:
         values["layers"] = ",".join(map(str, values["layers"]))
     if "sigma" in values:
         if not isinstance(values["sigma"], str | Integral):
-            raise _core.InputError("`sigma` names a column. Add each row's error to X, and give its name or position.")
+            raise make_error(
+                "`sigma` names a column.", "Add each row's error to X, and give its name or position.", option="sigma"
+            )
         values["sigma"] = _column_name("sigma", values["sigma"], names)
     if "n_jobs" in values:
         values["n_jobs"] = thread_count(values["n_jobs"])

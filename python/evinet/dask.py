@@ -17,6 +17,7 @@ from collections.abc import Iterator
 from typing import Any, TextIO
 
 from . import _core
+from ._messages import make_error
 
 try:
     import distributed
@@ -130,7 +131,7 @@ def _connect(arguments: argparse.Namespace, experiment: _core.Experiment, runs: 
         try:
             client = distributed.Client(arguments.scheduler)
         except (OSError, ValueError) as error:
-            raise _core.InputError(f"--scheduler {arguments.scheduler}: {error}. Check the address.") from error
+            raise make_error(f"{error}.", "Check the address.", place=f"--scheduler {arguments.scheduler}") from error
         with client:
             yield client, threads
         return

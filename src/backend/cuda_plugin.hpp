@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "backend/select.hpp"
+#include "evinet/error.hpp"
 #include "rules/random.hpp"
 
 // What libevinet and its CUDA plug-in agree on. The plug-in exports one C function and nothing else.
@@ -61,7 +62,7 @@ constexpr const char* kCudaPluginFile = "libevinet_cuda.so";
 constexpr std::uint64_t cuda_plugin_stamp(std::string_view version) {
   std::uint64_t stamp =
       derive_key(0, sizeof(TrainJob), sizeof(TrainResult), sizeof(EvaluateJob), sizeof(Evaluation), sizeof(UnitProblem),
-                 sizeof(UnitJob), sizeof(UnitResult), sizeof(GpuStatus), sizeof(CudaSettings));
+                 sizeof(UnitJob), sizeof(UnitResult), sizeof(GpuStatus), sizeof(CudaSettings), sizeof(InputError));
   for (const char letter : version) stamp = derive_key(stamp, letter);
   return stamp;
 }

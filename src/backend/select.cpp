@@ -1,12 +1,11 @@
 #include "backend/select.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <limits>
 
 #include "backend/cuda_loader.hpp"
 #include "backend/routed_backend.hpp"
+#include "base/phrase.hpp"
 #include "evinet/error.hpp"
 #include "evinet/option_table.hpp"
 
@@ -54,20 +53,31 @@ Hardware survey_hardware() {
   return hardware;
 }
 
+std::vector<int> usable_gpus() {
+  std::vector<int> numbers;
+  for (const GpuStatus& gpu : survey_hardware().gpus) {
+    if (gpu.why_unusable.empty()) numbers.push_back(gpu.number);
+  }
+  return numbers;
+}
+
 bool may_have_gpu() { return has_cuda_driver(CudaSearch{}); }
 
-std::unique_ptr<Backend> select_backend(BackendName name, const std::vector<int>& devices, int threads) {
+std::unique_ptr<Backend> select_backend(BackendName name, const std::vector<int>& devices, int threads,
+                                        const std::function<void()>& before_gpu) {
   if (name == BackendName::reference) return make_reference_backend(threads);
   if (name == BackendName::cpu) return make_cpu_backend(threads);
   if (name == BackendName::automatic) {
     // The machine's cores, and not `threads`, which must not change the model.
-    return make_routed_backend({make_cpu_backend(threads), cpu_of(thread_count({}))},
-                               [devices] { return start_cuda_if_usable(devices); });
+    return make_routed_backend({make_cpu_backend(threads), cpu_of(thread_count({}))}, [devices, before_gpu] {
+      if (before_gpu) before_gpu();
+      return start_cuda_if_usable(devices);
+    });
   }
   try {
     return start_cuda(devices).backend;
   } catch (const InputError& error) {
-    throw InputError(fmt::format("--backend cuda: {} Or use --backend cpu.", error.what()));
+    throw InputError(phrase("{backend} cuda: {}", error.what()), phrase("Or use {backend} cpu."));
   }
 }
 

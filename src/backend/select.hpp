@@ -1,5 +1,6 @@
 #pragma once
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -33,12 +34,16 @@ struct Hardware {
 
 /// What this machine offers. Loads the CUDA plug-in if there is a driver.
 [[nodiscard]] Hardware survey_hardware();
+/// The numbers of its GPUs that are usable.
+[[nodiscard]] std::vector<int> usable_gpus();
 
 /// Whether there is a driver. It is quick, and starts nothing.
 [[nodiscard]] bool may_have_gpu();
 
 /// The back end of that name, with the GPUs numbered `devices` (empty: GPU 0). `automatic` is that of
 /// backend/routed_backend.hpp. `cuda` without usable GPUs throws InputError, which says why.
-[[nodiscard]] std::unique_ptr<Backend> select_backend(BackendName name, const std::vector<int>& devices, int threads);
+/// `automatic` calls `before_gpu`, if there is one, when it first has work that is worth loading CUDA for.
+[[nodiscard]] std::unique_ptr<Backend> select_backend(BackendName name, const std::vector<int>& devices, int threads,
+                                                      const std::function<void()>& before_gpu = {});
 
 }  // namespace evinet

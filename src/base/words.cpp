@@ -155,13 +155,12 @@ std::string printable(std::string_view text) {
 
 std::string in_quotes(std::string_view text) { return '"' + printable(text) + '"'; }
 
-std::string quoted_list(std::span<const std::string> names) {
-  constexpr std::size_t kMostListed = 12;
+std::string quoted_list(std::span<const std::string> names, std::size_t most) {
   std::string listed;
-  for (const std::string& name : names.first(std::min(names.size(), kMostListed))) {
+  for (const std::string& name : names.first(std::min(names.size(), most))) {
     listed += (listed.empty() ? "" : ", ") + in_quotes(name);
   }
-  return names.size() > kMostListed ? fmt::format("{} and {} more", listed, names.size() - kMostListed) : listed;
+  return names.size() > most ? fmt::format("{} and {} more", listed, names.size() - most) : listed;
 }
 
 }  // namespace evinet

@@ -40,7 +40,7 @@ enum class Escapes { text, json };
 /// The same in double quotes, for a message.
 [[nodiscard]] std::string in_quotes(std::string_view text);
 
-/// The first dozen names in quotes, and how many more there are.
-[[nodiscard]] std::string quoted_list(std::span<const std::string> names);
+/// The first `most` names in quotes, and how many more there are.
+[[nodiscard]] std::string quoted_list(std::span<const std::string> names, std::size_t most = 12);
 
 }  // namespace evinet

@@ -20,4 +20,14 @@ void Model::save(const std::filesystem::path& path) const { write_file(path, to_
 
 std::string Model::to_json() const { return model_text(*data_); }
 
+std::vector<std::string> Model::warnings(const OptionSpelling& spelling) const {
+  const FitRecord& record = data_->record;
+  std::vector<std::string> spelled = record.warnings;
+  for (std::string& warning : spelled) {
+    if (const auto found = record.phrases.find(warning); found != record.phrases.end())
+      warning = found->second.text(spelling);
+  }
+  return spelled;
+}
+
 }  // namespace evinet

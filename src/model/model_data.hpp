@@ -1,10 +1,12 @@
 #pragma once
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "evinet/options.hpp"
+#include "evinet/phrase.hpp"
 #include "model/committee.hpp"
 #include "network/history.hpp"
 #include "table/encoding.hpp"
@@ -34,6 +36,10 @@ struct FitRecord {
   std::vector<std::string> notes;            ///< Sentences on what the search did, such as taking a logarithm.
   std::vector<std::string> warnings;         ///< Sentences that the user should act on, such as an outlier's line.
   History history;
+  /// Those of `warnings` that name options, by their text. A model file keeps only the text.
+  std::map<std::string, Phrase> phrases;
+
+  void warn(const Phrase& warning) { phrases.emplace(warnings.emplace_back(warning.text()), warning); }
 };
 
 [[nodiscard]] inline Likelihood likelihood_for(const Encoding& encoding) {

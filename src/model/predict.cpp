@@ -6,12 +6,14 @@
 
 #include "backend/backend.hpp"
 #include "base/parallel.hpp"
+#include "base/phrase.hpp"
 #include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "evinet/model.hpp"
 #include "evinet/option_table.hpp"
 #include "model/model_data.hpp"
 #include "model/predictive.hpp"
+#include "table/table_data.hpp"
 
 namespace evinet {
 namespace {
@@ -66,8 +68,10 @@ class Predictor {
     try {
       if (options_.log_density) observed_ = encode_targets(model_.encoding, table, rows_);
     } catch (const InputError& error) {
-      // Rows to predict often hold a placeholder for their target.
-      result_.warnings.push_back(fmt::format("No log density is given. {}", error.what()));
+      // Rows to predict often hold a placeholder for their target. The remedies are ways to read a file.
+      Fault fault = error.fault();
+      if (!table.data().from_file) fault.remedy = {};
+      result_.warnings.push_back("No log density is given. " + fault.whole().text());
     }
     needs_variance_ = options_.sd || options_.intervals || options_.log_density;
     for (const Target& target : model_.encoding.targets) {
@@ -204,7 +208,7 @@ void warn_of_overflow(const Table& table, Prediction& prediction) {
 
 Prediction Model::predict(const Table& table, const PredictOptions& options) const {
   if (std::isnan(options.level) || options.level <= 0 || options.level >= 1) {
-    throw InputError(fmt::format("--level is {}, but must lie between 0 and 1, as in --level 0.95.", options.level));
+    throw InputError(phrase("{level} is {}, but must lie between 0 and 1, as in {level} 0.95.", options.level));
   }
   Prediction prediction = Predictor(*data_, table, options).run();
   warn_of_overflow(table, prediction);

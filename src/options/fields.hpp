@@ -18,4 +18,9 @@ using OptionValue = std::variant<std::monostate, std::int64_t, std::uint64_t, do
 void reset_option(FitOptions& options, std::string_view name);
 void check_ranges(const FitOptions& options);
 
+/// Whether the back end that `options` ask for can be a GPU.
+[[nodiscard]] inline bool may_use_gpu(const FitOptions& options) {
+  return options.backend == BackendName::automatic || options.backend == BackendName::cuda;
+}
+
 }  // namespace evinet

@@ -1,6 +1,5 @@
-#include <fmt/core.h>
-
 #include "base/json_text.hpp"
+#include "base/phrase.hpp"
 #include "evinet/error.hpp"
 #include "evinet/option_table.hpp"
 #include "options/fields.hpp"
@@ -11,7 +10,8 @@ namespace {
 std::string json_item(const OptionInfo& option, const nlohmann::json& value) {
   if (value.is_string()) return value.get<std::string>();
   if (value.is_number()) return value.dump();
-  throw InputError(fmt::format("{} cannot be of type {}. Give text or a number.", option.flag, value.type_name()));
+  throw InputError(phrase("{} cannot be of type {}.", Phrase::option(option.name), value.type_name()),
+                   phrase("Give text or a number."));
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "base/parse.hpp"
+#include "base/phrase.hpp"
 #include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "network/topology.hpp"
@@ -41,12 +42,12 @@ struct Field {
   std::function<void(FitOptions&, const Field&, const Items&)> set;
   std::function<void(FitOptions&)> reset;
 
-  [[noreturn]] void refuse(std::string_view text, std::string_view hint = {}) const {
+  [[noreturn]] void refuse(std::string_view text, const Phrase& remedy = {}) const {
     const char* kind = "a whole number, ";
     if (info.type == OptionType::number) kind = "a number, ";
     if (info.type == OptionType::choice) kind = "one of ";
     throw InputError(
-        fmt::format("{} is {}, but must be {}{}.{}", info.flag, in_quotes(text), kind, info.allowed, hint));
+        phrase("{} is {}, but must be {}{}.", Phrase::option(info.name), in_quotes(text), kind, info.allowed), remedy);
   }
 };
 
@@ -61,7 +62,7 @@ template <class T>
 T parse_item(const Field& field, const std::string& text) {
   if constexpr (std::is_enum_v<T>) {
     const auto found = std::find(field.choices.begin(), field.choices.end(), text);
-    if (found == field.choices.end()) field.refuse(text, suggestion(text, field.choices));
+    if (found == field.choices.end()) field.refuse(text, std::string(trimmed(suggestion(text, field.choices))));
     return static_cast<T>(found - field.choices.begin());
   } else if constexpr (std::is_arithmetic_v<T>) {
     const std::optional<T> number = parse_exactly<T>(text);
@@ -119,11 +120,9 @@ class TableBuilder {
   void add(const char* name, T FitOptions::*member, const char* value_name, const std::string& help, Range range = {},
            const Items& choices = {}) {
     constexpr OptionType type = type_of<typename Unwrapped<T>::Type>();
-    std::string flag = std::string("--") + name;
-    std::replace(flag.begin(), flag.end(), '_', '-');
     std::string allowed = type == OptionType::text || type == OptionType::text_list ? "" : range.words();
     if (type == OptionType::choice) allowed = fmt::format("{}", fmt::join(choices, ", "));
-    fields.push_back({{name, flag, group, value_name, help, type, allowed},
+    fields.push_back({{name, as_flag(name), group, value_name, help, type, allowed},
                       range,
                       choices,
                       [=](const FitOptions& options) { return field_value(options.*member, choices); },
@@ -234,7 +233,7 @@ void reset_option(FitOptions& options, std::string_view name) { field_named(name
 void set_option_items(FitOptions& options, std::string_view name, const Items& items) {
   const Field& field = field_named(name);
   if (!field.info.is_list() && items.size() != 1) {
-    throw InputError(fmt::format("{} takes one value, not {}.", field.info.flag, items.size()));
+    throw InputError(phrase("{} takes one value, not {}.", Phrase::option(field.info.name), items.size()));
   }
   field.set(options, field, items);
 }

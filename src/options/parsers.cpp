@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/parse.hpp"
+#include "base/phrase.hpp"
 #include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "evinet/option_table.hpp"
@@ -14,10 +15,10 @@
 namespace evinet {
 namespace {
 
-Activation parse_activation(std::string_view flag, std::string_view name) {
+Activation parse_activation(const char* option, std::string_view name) {
   if (const auto activation = activation_named(folded(name))) return *activation;
-  throw InputError(
-      fmt::format("{}: {} is not an activation. Choose from {}.", flag, in_quotes(name), activation_names()));
+  throw InputError(phrase("{}: {} is not an activation.", Phrase::option(option), in_quotes(name)),
+                   phrase("Choose from {}.", activation_names()));
 }
 
 }  // namespace
@@ -33,7 +34,7 @@ std::string activation_names() {
 std::vector<Layer> parse_layers(std::string_view text) {
   if (text == "none") return {};
   const auto refuse = [&](std::string_view cause) {
-    return InputError(fmt::format("--layers is {}, but {}.", in_quotes(text), cause));
+    return InputError(phrase("{layers} is {}, but {}.", in_quotes(text), cause));
   };
   std::vector<Layer> layers;
   for (const std::string& item : split_list(text)) {
@@ -43,7 +44,7 @@ std::vector<Layer> parse_layers(std::string_view text) {
       throw refuse(fmt::format("each layer needs 1 to {} units, as in 8:tanh,4:sin", kMaxNetworkWeights));
     }
     const bool named = colon != std::string::npos;
-    layers.push_back({*units, named ? parse_activation("--layers", item.substr(colon + 1)) : Activation::tanh});
+    layers.push_back({*units, named ? parse_activation("layers", item.substr(colon + 1)) : Activation::tanh});
   }
   if (layers.empty()) throw refuse("must list hidden layers, as in 8:tanh,4:sin, or be none");
   if (layers.size() > kMaxLayers - 2) throw refuse(fmt::format("the limit is {} hidden layers", kMaxLayers - 2));
@@ -56,7 +57,7 @@ std::vector<Layer> parse_layers(std::string_view text) {
 std::vector<Activation> parse_activations(const std::vector<std::string>& names) {
   std::vector<Activation> activations;
   for (const std::string& name : names) {
-    const Activation activation = parse_activation("--activations", name);
+    const Activation activation = parse_activation("activations", name);
     if (std::count(activations.begin(), activations.end(), activation) == 0) activations.push_back(activation);
   }
   return activations;
@@ -69,7 +70,7 @@ double parse_sparsity(std::string_view text, int rows) {
   if (text == "ric") return std::log(rows);
   if (const auto number = parse_exactly<double>(text); number && *number >= 0) return *number;
   throw InputError(
-      fmt::format("--sparsity is {}, but must be none, aic, bic, ric or a number, 0 or more.", in_quotes(text)));
+      phrase("{sparsity} is {}, but must be none, aic, bic, ric or a number, 0 or more.", in_quotes(text)));
 }
 
 }  // namespace evinet

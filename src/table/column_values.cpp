@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/phrase.hpp"
 #include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "table/dates.hpp"
@@ -13,39 +14,38 @@
 namespace evinet {
 namespace {
 
-/// The cause and the remedy, for a cell that is not a value of `kind`.
-std::string why_unread(const Column& column, std::string_view cell, ColumnKind kind, Reading reading) {
-  const std::string shown = in_quotes(cell);
+/// For a cell that is not a value of `kind`.
+InputError unread(const std::string& place, const Column& column, std::string_view cell, ColumnKind kind,
+                  Reading reading) {
+  const auto error = [&](const std::string& cause, Pattern<0> remedy) {
+    return InputError(place, in_quotes(cell) + " " + cause, phrase(remedy));
+  };
   if (kind == ColumnKind::number && is_number(cell)) {
-    if (parse_number(cell, column.decimal)) {
-      return shown + " is in another currency than the cells above. Convert them to one.";
-    }
+    if (parse_number(cell, column.decimal))
+      return error("is in another currency than the cells above.", "Convert them to one.");
     if (column.decimal == Decimal::unknown) {
-      return shown +
-             " could have a decimal mark or a thousands mark. Pass --decimal . or --decimal , to say which "
-             "is the decimal mark.";
+      return error("could have a decimal mark or a thousands mark.",
+                   "Pass {decimal} . or {decimal} , to say which is the decimal mark.");
     }
-    return fmt::format(
-        "{} is not a number with a decimal {}, which the column has. Correct the cell, or pass --decimal.", shown,
-        column.decimal == Decimal::point ? "point" : "comma");
+    const char* mark = column.decimal == Decimal::point ? "point" : "comma";
+    return error(fmt::format("is not a number with a decimal {}, which the column has.", mark),
+                 "Correct the cell, or pass {decimal}.");
   }
   if (kind == ColumnKind::date && is_date(cell)) {
-    return shown + (column.date_order == DateOrder::unknown
-                        ? " could have the day, the month or the year first. Pass --date-order dmy, mdy or ymd."
-                        : " is not a date in the order that the column has. Correct the cell, or pass --date-order.");
+    return column.date_order == DateOrder::unknown
+               ? error("could have the day, the month or the year first.", "Pass {date_order} dmy, mdy or ymd.")
+               : error("is not a date in the order that the column has.", "Correct the cell, or pass {date_order}.");
   }
   const char* noun = kind == ColumnKind::number ? "number" : (kind == ColumnKind::date ? "date" : "time");
   if (reading == Reading::as_learnt) {
-    return fmt::format(
-        "{} is not a {}, as this column must be. Correct the cell, empty it to mark it missing, or name "
-        "such cells with --missing.",
-        shown, noun);
+    return error(fmt::format("is not a {}, as this column must be.", noun),
+                 "Correct the cell, empty it to mark it missing, or name such cells with {missing}.");
   }
   const auto others = std::ranges::count_if(column.values, [](double value) { return std::isfinite(value); });
-  return fmt::format(
-      "{} is not a {}, though {} of the column's other values are. Correct the cell, empty it to mark "
-      "it missing, name such cells with --missing, or pass the column to --categorical or --ignore.",
-      shown, noun, others > 0 ? std::to_string(others) : "many");
+  return error(fmt::format("is not a {}, though {} of the column's other values are.", noun,
+                           others > 0 ? std::to_string(others) : "many"),
+               "Correct the cell, empty it to mark it missing, name such cells with {missing}, or pass the column to "
+               "{categorical} or {ignore}.");
 }
 
 std::optional<double> parse_as(const Column& column, std::string_view cell, ColumnKind kind, DateOrder order) {
@@ -75,15 +75,11 @@ std::vector<double> column_values(const Table& table, int column, std::span<cons
     if (std::isinf(value)) {
       const std::string cell = table.text(row, column);
       value = parse_as(source, cell, kind, order).value_or(kUnread);
-      if (std::isinf(value)) {
-        throw InputError(cell_place(table, row, column) + ": " + why_unread(source, cell, kind, reading));
-      }
+      if (std::isinf(value)) throw unread(cell_place(table, row, column), source, cell, kind, reading);
     }
     if (std::abs(value) > kMaxMagnitude) {
-      throw InputError(
-          fmt::format("{}: {} is past the limit of {}. Change the unit or, if it marks a missing value, "
-                      "name it with --missing.",
-                      cell_place(table, row, column), value, kMaxMagnitude));
+      throw InputError(cell_place(table, row, column), phrase("{} is past the limit of {}.", value, kMaxMagnitude),
+                       phrase("Change the unit or, if it marks a missing value, name it with {missing}."));
     }
     values[index] = value;
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/phrase.hpp"
 #include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "table/column_values.hpp"
@@ -46,24 +47,22 @@ void require_columns(const Encoding& encoding, const Table& table, std::vector<s
   if (names.empty()) return;
   const std::vector<std::string> strangers = stranger_names(encoding, table);
   const bool one = names.size() == 1;
-  std::string listed;
-  std::string remedy;
-  for (const std::string& name : std::span(names).first(std::min(names.size(), kMostListed))) {
-    listed += (listed.empty() ? "" : ", ") + in_quotes(name);
-    if (const auto nearest = remedy.empty() ? nearest_name(name, strangers) : std::nullopt) {
-      remedy = fmt::format("If {} is {}, rename that.", one ? "it" : in_quotes(name), in_quotes(*nearest));
+  const auto remedy = [&] {
+    for (const std::string& name : std::span(names).first(std::min(names.size(), kMostListed))) {
+      if (const auto nearest = nearest_name(name, strangers)) {
+        return phrase("If {} is {}, rename that.", one ? "it" : in_quotes(name), in_quotes(*nearest));
+      }
     }
-  }
-  if (names.size() > kMostListed) listed += fmt::format(" and {} more", names.size() - kMostListed);
-  if (remedy.empty()) {
-    remedy = table.data().from_file && std::ssize(strangers) == table.columns()
-                 ? "If the names were misread, see --header, --skip and --delimiter."
-             : role == ColumnRole::target ? "Without the true values, the model can only predict."
-             : one                        ? "Add it; cells whose value is not known may be empty."
-                                          : "Add them; cells whose value is not known may be empty.";
-  }
-  throw InputError(fmt::format("{} has no column{} {}, which {}. {}", table.source(), one ? "" : "s", listed,
-                               role == ColumnRole::target ? "scoring needs" : "the model needs", remedy));
+    if (table.data().from_file && std::ssize(strangers) == table.columns()) {
+      return phrase("If the names were misread, see {header}, {skip} and {delimiter}.");
+    }
+    if (role == ColumnRole::target) return phrase("Without the true values, the model can only predict.");
+    return phrase("Add {}; cells whose value is not known may be empty.", one ? "it" : "them");
+  };
+  throw InputError(
+      phrase("{} has no column{} {}, which {}.", table.source(), one ? "" : "s", quoted_list(names, kMostListed),
+             role == ColumnRole::target ? "scoring needs" : "the model needs"),
+      remedy());
 }
 
 int require_column(const Encoding& encoding, const Table& table, const SourceColumn& source) {
@@ -83,9 +82,9 @@ void refuse_shifted_columns(const Encoding& encoding, const Table& table) {
   };
   if (trained == 0 || (given <= trained && std::ranges::none_of(encoding.columns, left_off))) return;
   throw InputError(
-      fmt::format("{} has no header and {}, but the model's table had {}, so they cannot be matched by position. "
-                  "Give the same columns in the same order, with NaN for what is not known.",
-                  table.source(), counted(static_cast<std::int64_t>(given), "column"), trained));
+      phrase("{} has no header and {}, but the model's table had {}, so they cannot be matched by position.",
+             table.source(), counted(static_cast<std::int64_t>(given), "column"), trained),
+      phrase("Give the same columns in the same order, with NaN for what is not known."));
 }
 
 const SourceColumn& target_source(const Encoding& encoding, const Target& target) {
@@ -192,8 +191,10 @@ void report_gaps(const SourceColumn& source, const InputCells& cells, const Tabl
 
 Matrix limited_matrix(const Table& table, std::int64_t rows, std::int64_t columns, double fill) {
   if (rows * columns > kMaxEncodedCells) {
-    throw InputError(fmt::format("{}: {} rows encoded as {} columns are past the limit of {} cells. Split the table.",
-                                 table.source(), rows, columns, kMaxEncodedCells));
+    throw InputError(
+        table.source(),
+        phrase("{} rows encoded as {} columns are past the limit of {} cells.", rows, columns, kMaxEncodedCells),
+        phrase("Split the table."));
   }
   return {static_cast<int>(rows), static_cast<int>(columns), fill};
 }
@@ -368,8 +369,9 @@ std::vector<double> encode_sigma(const Encoding& encoding, const Table& table, s
   if (column) errors = column_values(table, *column, rows, ColumnKind::number, DateOrder::unknown, Reading::as_learnt);
   for (std::size_t index = 0; index < rows.size(); ++index) {
     if (column && errors[index] <= 0) {
-      throw InputError(fmt::format("{}: a measurement error must be positive, not {}. Correct the cell, or empty it.",
-                                   cell_place(table, rows[index], *column), errors[index]));
+      throw InputError(cell_place(table, rows[index], *column),
+                       phrase("a measurement error must be positive, not {}.", errors[index]),
+                       phrase("Correct the cell, or empty it."));
     }
     errors[index] = std::isnan(errors[index]) ? 1 : errors[index] / encoding.sigma_rms;
   }

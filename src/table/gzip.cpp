@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/phrase.hpp"
 #include "evinet/error.hpp"
 
 namespace evinet {
@@ -49,7 +50,7 @@ class Inflater {
   }
 
   [[noreturn]] void refuse(std::string_view fault) const {
-    throw InputError(fmt::format("{}: the gzip file {}. Copy or download it again.", source_, fault));
+    throw InputError(source_, phrase("the gzip file {}.", fault), phrase("Copy or download it again."));
   }
 
   ByteSource packed_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/phrase.hpp"
 #include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "table/lines.hpp"
@@ -206,10 +207,11 @@ void refuse_doubtful_start(const std::string& source, const Sample& sample, int 
   if (first > 0 && sample.delimiter != kBlanks) {
     const Record& above = sample.records[first - 1];
     if (above.filled > 1 && above.filled == above.size() && !above.is_comment()) {
-      throw InputError(fmt::format(
-          "{} has {} but line {} has {}. Quote cells that hold the delimiter, or name the delimiter with --delimiter. "
-          "If the first is not part of the table, pass --skip {}.",
-          line_place(source, above.line), counted(above.size(), "cell"), row.line, row.size(), row.line - 1));
+      throw InputError(phrase("{} has {} but line {} has {}.", line_place(source, above.line),
+                              counted(above.size(), "cell"), row.line, row.size()),
+                       phrase("Quote cells that hold the delimiter, or name the delimiter with {delimiter}. If the "
+                              "first is not part of the table, pass {skip} {}.",
+                              row.line - 1));
     }
   }
   if (row.used < 2 || first + 1 == std::ssize(sample.records)) return;
@@ -222,10 +224,9 @@ void refuse_doubtful_start(const std::string& source, const Sample& sample, int 
     fractions_below = fractions_below || sample.records[first + 1][column].find_first_of(".,") != std::string::npos;
   }
   if (fractions_below && (counts_from_zero || (counts_from_one && row.used > 2))) {
-    throw InputError(
-        fmt::format("{} counts {}, {}, ... and could be the columns' names or a row of data. "
-                    "Pass --header yes or --header no.",
-                    line_place(source, row.line), row[0], row[1]));
+    throw InputError(phrase("{} counts {}, {}, ... and could be the columns' names or a row of data.",
+                            line_place(source, row.line), row[0], row[1]),
+                     phrase("Pass {header} yes or {header} no."));
   }
 }
 

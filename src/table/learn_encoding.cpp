@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "base/phrase.hpp"
 #include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "table/column_values.hpp"
@@ -92,8 +93,8 @@ class EncodingLearner {
     return named;
   }
 
-  [[noreturn]] void refuse(int column, std::string_view rest) const {
-    throw InputError(fmt::format("{}: column {} {}", table_.source(), in_quotes(table_.name(column)), rest));
+  [[noreturn]] void refuse(int column, const Phrase& cause, Pattern<0> remedy) const {
+    throw InputError(table_.source(), phrase("column {} {}", in_quotes(table_.name(column)), cause), phrase(remedy));
   }
 
   void leave_out(int column, std::string reason) {
@@ -108,7 +109,8 @@ class EncodingLearner {
   }
 
   void assign_roles() {
-    if (options_.target.empty()) throw InputError("No target is given. Name the column to predict with --target.");
+    if (options_.target.empty())
+      throw InputError(phrase("No target is given."), phrase("Name the column to predict with {target}."));
     for (int column = 0; column < table_.columns(); ++column) {
       if (data(column).verbatim) categorical_[column] = true;
       encoding_.columns.push_back(
@@ -118,18 +120,19 @@ class EncodingLearner {
            .verbatim = data(column).verbatim});
     }
     const std::vector<bool> ignored = flags(options_.ignore);
-    const auto claim = [&](const std::string& name, ColumnRole role, std::string_view option) {
+    const auto claim = [&](const std::string& name, ColumnRole role, const char* option) {
       const int column = table_.column(name);
       if (encoding_.columns[column].role != ColumnRole::input || ignored[column] || chosen_[column]) {
-        refuse(column, fmt::format("is named by {} and again by --target, --sigma, --inputs or --ignore. Name it once.",
-                                   option));
+        refuse(column,
+               phrase("is named by {} and again by {target}, {sigma}, {inputs} or {ignore}.", Phrase::option(option)),
+               "Name it once.");
       }
       encoding_.columns[column].role = role;
       return column;
     };
     for (const std::string& name : options_.target)
-      target_columns_.push_back(claim(name, ColumnRole::target, "--target"));
-    if (options_.sigma) claim(*options_.sigma, ColumnRole::sigma, "--sigma");
+      target_columns_.push_back(claim(name, ColumnRole::target, "target"));
+    if (options_.sigma) claim(*options_.sigma, ColumnRole::sigma, "sigma");
     for (int column = 0; column < table_.columns(); ++column) {
       if (encoding_.columns[column].role != ColumnRole::input) continue;
       if (ignored[column]) {
@@ -149,9 +152,9 @@ class EncodingLearner {
       std::erase_if(rows_, lacks);
     }
     if (rows_.size() < 2) {
-      throw InputError(fmt::format("{} has {} with a value for {}. A fit needs at least 2.", table_.source(),
-                                   counted(row_count(), "row"),
-                                   target_columns_.size() > 1 ? "every target" : in_quotes(options_.target[0])));
+      throw InputError(phrase("{} has {} with a value for {}.", table_.source(), counted(row_count(), "row"),
+                              target_columns_.size() > 1 ? "every target" : in_quotes(options_.target[0])),
+                       phrase("A fit needs at least 2."));
     }
   }
 
@@ -161,10 +164,9 @@ class EncodingLearner {
     const auto numbers = std::ranges::count_if(spellings.distinct, is_number, &Spelling::text);
     if (numbers >= 5 && 2 * numbers > std::ssize(spellings.distinct)) std::ignore = values(column, ColumnKind::number);
     if (const Spelling* first = first_with_shared_unit(spellings)) {
-      throw InputError(
-          fmt::format("{}: {} is a number with a unit, as are most of the column's cells. Move the unit to "
-                      "the column's name, or pass the column to --categorical or --ignore.",
-                      cell_place(table_, first->first_row, column), in_quotes(first->text)));
+      throw InputError(cell_place(table_, first->first_row, column),
+                       phrase("{} is a number with a unit, as are most of the column's cells.", in_quotes(first->text)),
+                       phrase("Move the unit to the column's name, or pass the column to {categorical} or {ignore}."));
     }
   }
 
@@ -172,10 +174,10 @@ class EncodingLearner {
     SourceColumn& source = encoding_.columns[column];
     const bool alone = target_columns_.size() == 1;
     if (!alone && (options_.task == Task::classification || source.kind == ColumnKind::category)) {
-      refuse(column, "would be classes, which cannot be fitted together with other targets. Fit it alone.");
+      refuse(column, phrase("would be classes, which cannot be fitted together with other targets."), "Fit it alone.");
     }
     if (source.kind == ColumnKind::category && options_.task == Task::regression) {
-      refuse(column, "holds categories, so --task regression cannot fit it. Drop that option.");
+      refuse(column, phrase("holds categories, so {task} regression cannot fit it."), "Drop that option.");
     }
     if (source.kind != ColumnKind::category) {
       const std::vector<double> targets = values(column, source.kind);
@@ -208,15 +210,15 @@ class EncodingLearner {
     std::vector<std::string> classes = learn_levels(table_, column, spellings, warnings_);
     const int count = static_cast<int>(classes.size());
     if (count > kMaxClasses || !spellings.complete) {
-      refuse(column, fmt::format("has more than the limit of {} classes. Merge the rare ones or, if it holds "
-                                 "measurements, fit it as a regression.",
-                                 kMaxClasses));
+      refuse(column, phrase("has more than the limit of {} classes.", kMaxClasses),
+             "Merge the rare ones or, if it holds measurements, fit it as a regression.");
     }
-    if (count < 2) refuse(column, "has only one class. A classifier needs rows of at least two.");
+    if (count < 2) refuse(column, phrase("has only one class."), "A classifier needs rows of at least two.");
     if (count > 2 && count == row_count() && !categorical_[column] && options_.task != Task::classification) {
-      refuse(column, "holds text that differs in every row, so it has no classes to learn. Choose another --target.");
+      refuse(column, phrase("holds text that differs in every row, so it has no classes to learn."),
+             "Choose another {target}.");
     }
-    if (options_.sigma) refuse(column, "holds classes, which have no measurement error. Drop --sigma.");
+    if (options_.sigma) refuse(column, phrase("holds classes, which have no measurement error."), "Drop {sigma}.");
     source.kind = ColumnKind::category;
     source.date_order = DateOrder::unknown;
     encoding_.targets.push_back({.name = source.name, .classes = std::move(classes)});
@@ -229,9 +231,10 @@ class EncodingLearner {
     double squares = 0;
     for (int index = 0; index < row_count(); ++index) {
       if (!(errors[index] > 1 / kMaxMagnitude)) {
-        throw InputError(fmt::format("{}: --sigma needs a positive number in every row that has a target, not {}.",
-                                     cell_place(table_, rows_[index], column),
-                                     in_quotes(table_.text(rows_[index], column))));
+        throw InputError(cell_place(table_, rows_[index], column),
+                         phrase("{sigma} needs a positive number in every row that has a target, not {}.",
+                                in_quotes(table_.text(rows_[index], column))),
+                         {});
       }
       squares += errors[index] * errors[index];
     }
@@ -277,9 +280,10 @@ class EncodingLearner {
     std::ignore = table_.find(source.name);  // Prediction finds it by name, so a second of that name is an error.
     const auto features = std::ssize(encoding_.features);
     if (features > kMaxFeatures || features * row_count() > kMaxEncodedCells) {
-      refuse(column, fmt::format("brings the encoded inputs to {} columns of {} rows, past the limit of {} columns or "
-                                 "{} cells. Leave out categories of many levels with --ignore, or take fewer rows.",
-                                 features, row_count(), kMaxFeatures, kMaxEncodedCells));
+      refuse(column,
+             phrase("brings the encoded inputs to {} columns of {} rows, past the limit of {} columns or {} cells.",
+                    features, row_count(), kMaxFeatures, kMaxEncodedCells),
+             "Leave out categories of many levels with {ignore}, or take fewer rows.");
     }
   }
 
@@ -306,8 +310,8 @@ class EncodingLearner {
     const int present = row_count() - source.missing;
     if (levels > kMaxLevels || !spellings.complete) {
       if (categorical_[column]) {
-        refuse(column, fmt::format("has more than the limit of {} levels. Merge the rare ones, or pass it to --ignore.",
-                                   kMaxLevels));
+        refuse(column, phrase("has more than the limit of {} levels.", kMaxLevels),
+               "Merge the rare ones, or pass it to {ignore}.");
       }
       return leave_out(column, fmt::format("it is free text, with more than {} different values", kMaxLevels));
     }

@@ -8,6 +8,7 @@
 #include <map>
 #include <utility>
 
+#include "base/phrase.hpp"
 #include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "table/limits.hpp"
@@ -31,27 +32,26 @@ std::string line_place(std::string_view source, std::int64_t line) { return fmt:
 
 void check_table_bytes(std::string_view source, std::uint64_t bytes) {
   if (bytes <= kMaxTableBytes) return;
-  throw InputError(fmt::format("{} is larger than the limit of {} bytes. Take a sample of its rows, or split it.",
-                               source, kMaxTableBytes));
+  throw InputError(phrase("{} is larger than the limit of {} bytes.", source, kMaxTableBytes),
+                   phrase("Take a sample of its rows, or split it."));
 }
 
 void check_unpacked_bytes(std::string_view source, std::uint64_t bytes) {
   if (bytes <= kMaxUnpackedBytes) return;
-  throw InputError(
-      fmt::format("{} unpacks to more than the limit of {} bytes. Give the table as plain CSV, or split it.", source,
-                  kMaxUnpackedBytes));
+  throw InputError(phrase("{} unpacks to more than the limit of {} bytes.", source, kMaxUnpackedBytes),
+                   phrase("Give the table as plain CSV, or split it."));
 }
 
 void check_table_lines(std::string_view source, std::int64_t lines) {
   if (lines <= kMaxLines) return;
-  throw InputError(
-      fmt::format("{} has more than the limit of {} lines. Delete its empty lines, or split it.", source, kMaxLines));
+  throw InputError(phrase("{} has more than the limit of {} lines.", source, kMaxLines),
+                   phrase("Delete its empty lines, or split it."));
 }
 
 void check_line_bytes(std::string_view source, std::int64_t line, std::size_t bytes) {
   if (bytes <= kMaxLineBytes) return;
-  throw InputError(fmt::format("{}: the line is longer than the limit of {} bytes. Is this a table of text?",
-                               line_place(source, line), kMaxLineBytes));
+  throw InputError(line_place(source, line), phrase("the line is longer than the limit of {} bytes.", kMaxLineBytes),
+                   phrase("Is this a table of text?"));
 }
 
 LineReader::LineReader(ByteSource bytes, std::string encoding, std::string source)
@@ -60,18 +60,17 @@ LineReader::LineReader(ByteSource bytes, std::string encoding, std::string sourc
       source_(std::move(source)),
       converter_(iconv_open("UTF-8", iconv_name(encoding_).c_str())) {
   if (reinterpret_cast<std::intptr_t>(converter_) == -1) {
-    throw InputError(fmt::format("--encoding {} is not known. Try UTF-8, UTF-16 or windows-1252; `iconv -l` lists all.",
-                                 in_quotes(encoding_)));
+    throw InputError(phrase("{encoding} {} is not known.", in_quotes(encoding_)),
+                     phrase("Try UTF-8, UTF-16 or windows-1252; `iconv -l` lists all."));
   }
 }
 
 LineReader::~LineReader() { iconv_close(converter_); }
 
 void LineReader::refuse_bytes() const {
-  throw InputError(fmt::format(
-      "{}: these bytes are not {} text. Name the file's encoding, as in --encoding windows-1252 or --encoding UTF-16. "
-      "If it is not text at all, save the table as CSV or .xlsx.",
-      line_place(source_, line_ + 1), printable(encoding_)));
+  throw InputError(line_place(source_, line_ + 1), phrase("these bytes are not {} text.", printable(encoding_)),
+                   phrase("Name the file's encoding, as in {encoding} windows-1252 or {encoding} UTF-16. If it is not "
+                          "text at all, save the table as CSV or .xlsx."));
 }
 
 bool LineReader::decode_more() {

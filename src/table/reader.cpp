@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/files.hpp"
+#include "base/phrase.hpp"
 #include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "evinet/table.hpp"
@@ -26,8 +27,8 @@ std::optional<char> chosen_delimiter(const ReadOptions& options) {
   if (name == "comma") return ',';
   if (name == "semicolon") return ';';
   if (name.size() == 1 && name.find_first_of("\"\r\n") == std::string::npos) return name[0];
-  throw InputError(fmt::format(R"(--delimiter must be one character other than a quote, or "tab" or "space", not {}.)",
-                               in_quotes(name)));
+  throw InputError(
+      phrase(R"({delimiter} must be one character other than a quote, or "tab" or "space", not {}.)", in_quotes(name)));
 }
 
 /// Takes enough lines to see past the titles. A first line such as "sep=;", which Excel reads, sets the delimiter.
@@ -112,20 +113,20 @@ TableData workbook_rows(const ByteSource& bytes, const ReadOptions& options, con
                         const std::string& source) {
   const bool commas = style.decimal == Decimal::comma;
   const Sheet sheet = read_workbook(bytes, options.sheet, commas ? ',' : '.', source);
-  const std::string others =
-      sheet.others.empty() ? "" : fmt::format(" The workbook also has {}; choose with --sheet.", sheet.others);
+  const Phrase others =
+      sheet.others.empty() ? Phrase() : phrase("The workbook also has {}; choose with {sheet}.", sheet.others);
   TableData data;
   try {
     data = sheet_rows(sheet, options, style);
   } catch (const InputError& error) {
-    throw InputError(error.what() + others);
+    throw InputError(error.fault().with_remedy(others));
   }
   data.sheet = std::exchange(data.source, source);
   data.other_sheets = others;
   for (std::size_t column = 0; column < std::min(data.columns.size(), sheet.has_fractions.size()); ++column) {
     if (sheet.has_fractions[column]) data.columns[column].decimal = commas ? Decimal::comma : Decimal::point;
   }
-  if (!others.empty()) data.notes.insert(data.notes.begin(), sheet.place + " was read." + others);
+  if (!sheet.others.empty()) data.notes.insert(data.notes.begin(), sheet.place + " was read. " + others.text());
   if (const auto& [line, range] = sheet.lowest_merge; line >= data.lines.front() && line < data.lines.back()) {
     data.notes.push_back(fmt::format(
         "{}: cells such as {} are merged, so only the first of those rows has the value. Unmerge them and fill each.",
@@ -136,7 +137,7 @@ TableData workbook_rows(const ByteSource& bytes, const ReadOptions& options, con
 
 Table read_bytes(ByteSource bytes, const ReadOptions& options, const std::string& source) {
   CellStyle style(options);
-  if (options.skip.value_or(0) < 0) throw InputError(fmt::format("--skip must be 0 or more, not {}.", *options.skip));
+  if (options.skip.value_or(0) < 0) throw InputError(phrase("{skip} must be 0 or more, not {}.", *options.skip));
   OpenedFile file = open_bytes(std::move(bytes), source);
   TableData data = file.is_zip ? workbook_rows(file.bytes, options, style, source)
                                : text_rows(std::move(file.bytes), options, style, source);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/phrase.hpp"
 #include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "table/limits.hpp"
@@ -76,9 +77,8 @@ void RecordSplitter::refuse_lone_quote() const {
 
 void RecordSplitter::refuse_quote() const {
   if (first_shape_.is_row_with_lone_quote(cells_above_)) refuse_lone_quote();
-  throw InputError(fmt::format(
-      "{}: a quote opens a cell here and is not properly closed. Close it, or write a quote inside a cell twice.",
-      line_place(source_, record_.line)));
+  throw InputError(line_place(source_, record_.line), phrase("a quote opens a cell here and is not properly closed."),
+                   phrase("Close it, or write a quote inside a cell twice."));
 }
 
 const Record* RecordSplitter::feed(std::string_view text, std::int64_t line) {

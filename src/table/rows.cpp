@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/phrase.hpp"
 #include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "table/limits.hpp"
@@ -91,9 +92,7 @@ bool RowCollector::footer_is_rows() const {
 TableData RowCollector::finish() && {
   if (footer_.lines.count > 0 && footer_is_rows()) take_footer_as_rows();
   if (data_.rows() == 0) {
-    throw InputError(fmt::format(
-        layout_.has_header ? fmt::runtime("{} has a header but no rows of data.") : fmt::runtime("{} is empty."),
-        data_.source));
+    throw InputError(data_.source + (layout_.has_header ? " has a header but no rows of data." : " is empty."));
   }
   if (footer_.lines.count > 0) {
     data_.lines.resize(footer_.rows_above);
@@ -120,9 +119,10 @@ void RowCollector::note(Lines passed, std::string_view noun, std::string_view wh
 
 void RowCollector::refuse_width(std::int64_t line, int cells) const {
   throw InputError(
-      fmt::format("{} has {}, but the table has {}. {}, or name the delimiter with --delimiter.",
-                  line_place(data_.source, line), counted(cells, "cell"), counted(width(), "column"),
-                  cells > width() ? "Put quotes around cells that hold the delimiter" : "Complete or delete the line"));
+      phrase("{} has {}, but the table has {}.", line_place(data_.source, line), counted(cells, "cell"),
+             counted(width(), "column")),
+      phrase("{}, or name the delimiter with {delimiter}.",
+             cells > width() ? "Put quotes around cells that hold the delimiter" : "Complete or delete the line"));
 }
 
 }  // namespace evinet

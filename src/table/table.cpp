@@ -6,6 +6,7 @@
 #include <numeric>
 #include <utility>
 
+#include "base/phrase.hpp"
 #include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "table/column_values.hpp"
@@ -61,7 +62,8 @@ std::string TableData::place(int row) const {
 void check_table_shape(const std::string& place, std::int64_t rows, std::int64_t columns) {
   const auto check = [&](std::int64_t count, std::int64_t limit, std::string_view noun, std::string_view remedy) {
     if (count > limit) {
-      throw InputError(fmt::format("{}: the table has more than the limit of {} {}. {}.", place, limit, noun, remedy));
+      throw InputError(place, phrase("the table has more than the limit of {} {}.", limit, noun),
+                       phrase("{}.", remedy));
     }
   };
   check(columns, kMaxColumns, "columns", "Each row must be one case, and each column one variable");
@@ -91,9 +93,10 @@ std::optional<int> Table::find(std::string_view name) const {
   }
   const std::vector<int>& matches = exact.empty() ? loose : exact;
   if (matches.size() > 1) {
-    throw InputError(fmt::format("{}: {} could mean column {}, {}, or column {}, {}. Rename one of them.", source(),
-                                 in_quotes(name), matches[0] + 1, in_quotes(this->name(matches[0])), matches[1] + 1,
-                                 in_quotes(this->name(matches[1]))));
+    throw InputError(source(),
+                     phrase("{} could mean column {}, {}, or column {}, {}.", in_quotes(name), matches[0] + 1,
+                            in_quotes(this->name(matches[0])), matches[1] + 1, in_quotes(this->name(matches[1]))),
+                     phrase("Rename one of them."));
   }
   return matches.empty() ? std::nullopt : std::optional(matches[0]);
 }
@@ -103,14 +106,16 @@ int Table::column(std::string_view name) const {
   std::vector<std::string> names;
   names.reserve(columns());
   for (const Column& column : data_->columns) names.push_back(column.name);
-  std::string advice = suggestion(name, names);
-  if (advice.empty() && !names.empty()) {
-    advice = fmt::format(" Its columns are {}.", quoted_list(names));
-    const char* options = data_->sheet.empty() ? "--header, --skip and --delimiter" : "--header and --skip";
-    if (data_->from_file) advice += fmt::format(" If those are not its names, see {}.", options);
+  Fault fault{.cause = phrase("{} has no column {}.", data_->whole_place(), in_quotes(name))};
+  if (const auto nearest = nearest_name(name, names)) {
+    fault.remedy = phrase("Did you mean {}?", in_quotes(*nearest));
+  } else if (!names.empty()) {
+    fault.remedy = phrase("Its columns are {}.", quoted_list(names));
+    const Phrase options =
+        data_->sheet.empty() ? phrase("{header}, {skip} and {delimiter}") : phrase("{header} and {skip}");
+    if (data_->from_file) fault.remedy += phrase(" If those are not its names, see {}.", options);
   }
-  throw InputError(
-      fmt::format("{} has no column {}.{}", data_->whole_place(), in_quotes(name), advice + data_->other_sheets));
+  throw InputError(fault.with_remedy(data_->other_sheets));
 }
 
 std::string Table::text(int row, int column) const {

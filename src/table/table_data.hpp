@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "evinet/phrase.hpp"
 #include "table/cells.hpp"
 #include "table/encoding.hpp"
 #include "table/numbers.hpp"
@@ -32,8 +33,8 @@ struct Column {
 
 struct TableData {
   std::string source;
-  std::string sheet;         ///< For a workbook, the file and the sheet, to start a message.
-  std::string other_sheets;  ///< A sentence to end one, if another sheet may have been meant.
+  std::string sheet;    ///< For a workbook, the file and the sheet, to start a message.
+  Phrase other_sheets;  ///< A remedy to add, if another sheet may have been meant.
   bool from_file = false;
   bool numbered = false;  ///< It has no header, so each column's name is its position.
   std::vector<Column> columns;

@@ -6,6 +6,7 @@
 #include <array>
 #include <utility>
 
+#include "base/phrase.hpp"
 #include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "table/counters.hpp"
@@ -191,16 +192,16 @@ CellStyle::CellStyle(const ReadOptions& options) {
   } else if (options.decimal == "," || options.decimal == "comma") {
     decimal = Decimal::comma;
   } else if (options.decimal) {
-    throw InputError(fmt::format(R"(--decimal must be "." or ",", not {}.)", in_quotes(*options.decimal)));
+    throw InputError(phrase(R"({decimal} must be "." or ",", not {}.)", in_quotes(*options.decimal)));
   }
   if (options.date_order) {
     date_order = date_order_named(*options.date_order);
     if (date_order == DateOrder::unknown) {
-      throw InputError(fmt::format("--date-order must be dmy, mdy or ymd, not {}.", in_quotes(*options.date_order)));
+      throw InputError(phrase("{date_order} must be dmy, mdy or ymd, not {}.", in_quotes(*options.date_order)));
     }
   }
   if (options.missing.size() > kMaxLevels) {
-    throw InputError(fmt::format("--missing names more than the limit of {} cells.", kMaxLevels));
+    throw InputError(phrase("{missing} names more than the limit of {} cells.", kMaxLevels));
   }
   for (const std::string& word : options.missing) {
     missing.emplace_back(trimmed(word));

@@ -290,6 +290,25 @@ def test_common_mistakes_are_named_in_python_terms():
         EvinetRegressor(**linear).fit(frame, y)
 
 
+def test_errors_have_fields_and_leave_the_users_text_alone():
+    frame = pd.DataFrame({"x": np.linspace(0, 1, 20)})
+    with pytest.raises(InputError) as caught:
+        EvinetRegressor(layers="3").fit(frame, frame["x"].to_numpy())
+    for error in (caught.value, pickle.loads(pickle.dumps(caught.value))):
+        assert (error.option, error.place, error.remedy) == ("layers", "", "Add `method` fixed.")
+        assert str(error) == f"{error.cause} {error.remedy}"
+    with pytest.raises(InputError) as caught:
+        EvinetRegressor(n_jobs=0).fit(frame, frame["x"].to_numpy())
+    assert caught.value.option == "n_jobs"
+
+    # A quote in the cell does not end what is the user's.
+    cells = pd.DataFrame({"--seed": [*map(str, range(19)), '5" --seed']})
+    with pytest.raises(InputError, match="make it None.*`categorical` or `ignore`") as caught:
+        EvinetRegressor().fit(cells, frame["x"])
+    assert caught.value.place == 'X, row 20, column "--seed"'
+    assert caught.value.cause.startswith('"5" --seed" is not a number')
+
+
 def test_layers_may_be_a_sequence():
     X = np.linspace(0, 1, 20)[:, None]
     model = EvinetRegressor(method="fixed", layers=(3, "2:sin"), restarts=1).fit(X, np.sin(5 * X[:, 0]))

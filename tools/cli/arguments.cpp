@@ -80,11 +80,12 @@ class Command {
   /// An option with a value, or a positional argument.
   CLI::Option* value(const std::string& flag, const std::string& value_name, const std::string& help,
                      const Setter& set) {
-    const CLI::callback_t callback = [set](const CLI::results_t& given) {
+    const CLI::callback_t callback = [set, flag](const CLI::results_t& given) {
+      if (given.size() > 1) throw CLI::ValidationError(flag.substr(flag.find(',') + 1) + " may be given only once");
       set(given.front());
       return true;
     };
-    return app_.add_option(flag, callback, wrapped(help))->type_name(value_name);
+    return app_.add_option(flag, callback, wrapped(help))->type_name(value_name)->take_all();
   }
 
   /// A list, which may be given several times.
@@ -289,11 +290,11 @@ Arguments parse_arguments(int argc, const char* const* argv) {
     const std::vector<CLI::App*> chosen = program.get_subcommands();
     const std::string invocation = chosen.empty() ? "evinet" : "evinet " + chosen.front()->get_name();
     if (!chosen.empty()) refuse_unknown(*chosen.front(), invocation);
-    std::string cause = error.what();
-    if (dynamic_cast<const CLI::ArgumentMismatch*>(&error) != nullptr) {
-      cause = cause.substr(0, cause.find(':')) +
-              (cause.ends_with("missing") ? " needs a value" : " may be given only once");
-    }
+    // Only an option that comes last can lack its value.
+    const std::string_view last = argv[argc - 1];
+    const std::string cause = dynamic_cast<const CLI::ArgumentMismatch*>(&error) != nullptr
+                                  ? fmt::format("{} needs a value", last.substr(0, last.find('=')))
+                                  : error.what();
     throw InputError(fmt::format("{}. See {} --help.", cause, invocation));
   }
   if (arguments.command == nullptr) throw InputError("A command is needed.\n\n" + program.help());

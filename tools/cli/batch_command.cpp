@@ -7,7 +7,7 @@ namespace evinet::cli {
 int run_batch(const Arguments& arguments) {
   if (!arguments.folder && !arguments.dry_run) throw InputError("--out is required. See evinet batch --help.");
   const Experiment experiment(arguments.experiment);
-  const Resources resources = experiment.resources({arguments.fit.threads, arguments.fit.device});
+  const Resources resources = experiment.requested({arguments.fit.threads, arguments.fit.device});
   if (arguments.dry_run) {
     Destination destination(std::nullopt);
     experiment.list(arguments.folder, [&](std::string_view line) { destination.write(line); });

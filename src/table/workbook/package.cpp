@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "base/phrase.hpp"
 #include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "table/limits.hpp"
@@ -25,8 +26,8 @@ Package::Package(const ByteSource& bytes, std::string source) : source_(std::mov
   archive_.reset(zip_open_from_source(buffer, ZIP_RDONLY, nullptr));
   if (!archive_) {
     zip_source_free(buffer);
-    throw InputError(
-        fmt::format("{} is a workbook or zip archive that is cut short or damaged. Copy it again.", source_));
+    throw InputError(phrase("{} is a workbook or zip archive that is cut short or damaged.", source_),
+                     phrase("Copy it again."));
   }
 }
 
@@ -74,9 +75,8 @@ std::map<std::string, Relation> Package::relations(const std::string& part) {
 
 void check_workbook_items(std::string_view source, std::size_t count, std::string_view noun) {
   if (count <= kMaxWorkbookItems) return;
-  throw InputError(
-      fmt::format("{} has more than the limit of {} {}. Save the table as CSV, or in a workbook of its own.", source,
-                  kMaxWorkbookItems, noun));
+  throw InputError(phrase("{} has more than the limit of {} {}.", source, kMaxWorkbookItems, noun),
+                   phrase("Save the table as CSV, or in a workbook of its own."));
 }
 
 }  // namespace evinet

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/parse.hpp"
+#include "base/phrase.hpp"
 #include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "table/limits.hpp"
@@ -97,10 +98,9 @@ class SheetReader {
   }
 
   [[noreturn]] void refuse_formula(const std::string& cell) const {
-    throw InputError(fmt::format(
-        "{}, cell {}: the formula has not been worked out, as happens when a script writes the workbook. Open it in "
-        "Excel or LibreOffice, recalculate it and save it.",
-        sheet_.place, cell));
+    throw InputError(fmt::format("{}, cell {}", sheet_.place, cell),
+                     phrase("the formula has not been worked out, as happens when a script writes the workbook."),
+                     phrase("Open it in Excel or LibreOffice, recalculate it and save it."));
   }
 
   void check_formula() {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/parse.hpp"
+#include "base/phrase.hpp"
 #include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "table/file_kinds.hpp"
@@ -100,8 +101,8 @@ const SheetEntry& sheet_named(const std::vector<SheetEntry>& sheets, const std::
     found = std::ranges::find(sheets, folded(name), [](const SheetEntry& sheet) { return folded(sheet.name); });
   }
   if (found != sheets.end()) return *found;
-  throw InputError(
-      fmt::format("{} has no sheet {}. Give --sheet one of {}.", source, in_quotes(name), listed_names(sheets)));
+  throw InputError(phrase("{} has no sheet {}.", source, in_quotes(name)),
+                   phrase("Give {sheet} one of {}.", listed_names(sheets)));
 }
 
 }  // namespace

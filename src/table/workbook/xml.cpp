@@ -7,6 +7,7 @@
 #include <memory>
 #include <vector>
 
+#include "base/phrase.hpp"
 #include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "table/limits.hpp"
@@ -108,8 +109,8 @@ void read_xml(const ByteSource& bytes, const XmlVisitor& visitor, const std::str
 }
 
 void refuse_workbook(std::string_view source, std::string_view fault) {
-  throw InputError(
-      fmt::format("{}: the workbook is damaged: {}. Copy it again, or open it and save it anew.", source, fault));
+  throw InputError(std::string(source), phrase("the workbook is damaged: {}.", fault),
+                   phrase("Copy it again, or open it and save it anew."));
 }
 
 }  // namespace evinet

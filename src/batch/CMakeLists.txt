@@ -1,2 +1,0 @@
-pkg_check_modules(Toml REQUIRED IMPORTED_TARGET GLOBAL tomlplusplus)
-evinet_module(batch LINK PkgConfig::Toml)

@@ -1,1 +1,0 @@
-evinet_test(batch)
