@@ -25,7 +25,7 @@ src/model   base/ rules/ network/ table/ family/ model/
 src/fit     base/ rules/ network/ backend/ table/ options/ run/ prepare/ search/ committee/ model/ fit/
 src/export  base/ rules/ network/ table/ family/ model/ embedded/ export/
 src/report  base/ rules/ network/ table/ family/ model/ embedded/ export/ report/
-src/batch   base/ rules/ network/ backend/\w+.hpp table/ options/ model/ report/ batch/
+src/study   base/ rules/ network/ backend/\w+.hpp table/ options/ model/ fit/pipeline.hpp report/ study/
 tools/cli   base/
 python      base/
 END

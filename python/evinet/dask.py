@@ -17,6 +17,7 @@ from collections.abc import Iterator
 from typing import Any, TextIO
 
 from . import _core
+from ._messages import make_error
 
 try:
     import distributed
@@ -130,7 +131,7 @@ def _connect(arguments: argparse.Namespace, experiment: _core.Experiment, runs: 
         try:
             client = distributed.Client(arguments.scheduler)
         except (OSError, ValueError) as error:
-            raise _core.InputError(f"--scheduler {arguments.scheduler}: {error}. Check the address.") from error
+            raise make_error(f"{error}.", "Check the address.", place=f"--scheduler {arguments.scheduler}") from error
         with client:
             yield client, threads
         return
@@ -143,7 +144,8 @@ def _connect(arguments: argparse.Namespace, experiment: _core.Experiment, runs: 
 
 def _say(text: str, file: TextIO | None = None) -> None:
     """Prints a line, with no control character that a table could send to the terminal."""
-    tqdm.write(re.sub("[\0-\t\v-\x1f\x7f-\x9f]", lambda found: f"\\x{ord(found[0]):02x}", text), file or sys.stderr)
+    controls = "[\0-\t\v-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
+    tqdm.write(re.sub(controls, lambda found: found[0].encode("unicode_escape").decode(), text), file or sys.stderr)
 
 
 def _command(arguments: argparse.Namespace) -> int:

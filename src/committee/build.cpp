@@ -92,9 +92,9 @@ ScoredCommittee finish_best(const Found& found, SharedCandidate best, const Enco
   if (!finished) finished = weigh(found.search, encoding, {&best, 1}, noise, alone);
   if (!finished) throw std::runtime_error("the best network's posterior could not be computed. Try a larger --alpha.");
   if (plan.warns_of_size && !finished->leave_one_out) {
-    run.warnings.emplace_back(
-        "The network has too many effective weights for these rows, so its error bars may be too narrow. Choose "
-        "smaller --layers, or check with cv.");
+    run.warnings.push_back(
+        phrase("The network has too many effective weights for these rows, so its error bars may be too narrow. Choose "
+               "smaller {layers}, or check with cv."));
   }
   return std::move(*finished);
 }

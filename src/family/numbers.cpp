@@ -1,7 +1,5 @@
 // Real numbers: each target is an output plus noise, which is Gaussian in training and may be Student's t in
 // prediction.
-#include <fmt/core.h>
-
 #include <cmath>
 #include <limits>
 
@@ -9,6 +7,7 @@
 #include "family/family.hpp"
 #include "family/leverage.hpp"
 #include "rules/evidence.hpp"
+#include "table/table_data.hpp"
 
 namespace evinet {
 namespace {
@@ -26,8 +25,10 @@ class NumberPredictor {
     try {
       if (options.log_density) observed_ = encode_targets(task.encoding, task.table, task.rows);
     } catch (const InputError& error) {
-      // Rows to predict often hold a placeholder for their target.
-      result.warnings.push_back(fmt::format("No log density is given. {}", error.what()));
+      // Rows to predict often hold a placeholder for their target. The remedies are ways to read a file.
+      Fault fault = error.fault();
+      if (!task.table.data().from_file) fault.remedy = {};
+      result.warnings.push_back("No log density is given. " + fault.whole().text());
     }
     needs_variance_ = options.sd || options.intervals || options.log_density;
     for (const Target& target : task.encoding.targets) {

@@ -40,7 +40,7 @@ void train(Run& run, const Recipe& recipe, const Table& table, ModelData& model)
 
 void record_run(Run& run, FitRecord& record) {
   record.notes = std::move(run.notes);
-  record.warnings = std::move(run.warnings);
+  for (const Phrase& warning : run.warnings) record.warn(warning);
   record.networks_trained = run.networks_trained();
   record.seconds = run.seconds();
   record.backend_seconds = run.backend_seconds();
@@ -59,12 +59,11 @@ Model fit_with(const BackendMaker& make_backend, const Table& table, const FitOp
   const std::unique_ptr<Backend> backend = with_checkpoint(make_backend(), table, given);
   const Recipe recipe = make_recipe(given, family_of(model.likelihood), backend->preferred_batch());
 
-  FitRecord& record = model.record = {.options = recipe.options};
+  FitRecord& record = model.record = {.options = recipe.options, .warnings = std::move(warnings)};
   record.rows = static_cast<int>(rows_with_target(model.encoding, table).size());
   record.rows_dropped = table.rows() - record.rows;
   Run run(*backend, limits_of(given, monitor));
-  run.warnings = std::move(warnings);
-  run.warnings.insert(run.warnings.end(), recipe.warnings.begin(), recipe.warnings.end());
+  run.warnings = recipe.warnings;
   train(run, recipe, table, model);
   record_run(run, record);
   record.backend = backend->name();

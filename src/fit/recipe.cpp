@@ -2,14 +2,15 @@
 // Tuned on regression, where no paper is named; see docs/tuning.md.
 #include "fit/recipe.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <set>
+#include <tuple>
 
 #include "committee/sources/hierarchy.hpp"
 #include "evinet/error.hpp"
 #include "evinet/option_table.hpp"
 #include "network/topology.hpp"
+#include "options/fields.hpp"
 #include "options/parsers.hpp"
 
 namespace evinet {
@@ -107,14 +108,15 @@ class Planner {
   }
 
   /// An idle option is no error, since the options of a batch serve all of its methods and tables.
-  [[nodiscard]] std::vector<std::string> idle_options() const {
-    const std::string fit = fmt::format(
-        "with --method {}{}{}{}", *option_text(options_, "method"), published_ ? " as published" : "",
-        evolves_ && options_.generations == 0 ? " and --generations 0" : "", family_.has_noise ? "" : " on classes");
-    std::vector<std::string> warnings;
+  [[nodiscard]] std::vector<Phrase> idle_options() const {
+    Phrase fit =
+        phrase("{method} {}{}", option_text(options_, "method").value_or(""), published_ ? " as published" : "");
+    if (evolves_ && options_.generations == 0) fit += phrase(" and {generations} 0");
+    std::vector<Phrase> warnings;
     for (const OptionInfo& option : option_table()) {
       if (option_text(unread_, option.name) == option_text({}, option.name)) continue;
-      warnings.push_back(fmt::format("{} has no effect {}.", option.flag, fit));
+      warnings.push_back(phrase("{} has no effect with {}{}.", Phrase::option(option.name), fit,
+                                family_.has_noise ? "" : " on classes"));
     }
     return warnings;
   }
@@ -305,6 +307,41 @@ class Planner {
 };
 
 }  // namespace
+
+void check_options(const FitOptions& options) {
+  constexpr int kMaxGenerationStarts = 4 * kMaxPopulation;
+  check_ranges(options);
+  if (options.layers) std::ignore = parse_layers(*options.layers);
+  if (options.sparsity) std::ignore = parse_sparsity(*options.sparsity, 1);
+  std::ignore = parse_activations(options.activations);
+
+  const auto refuse_if = [](bool wrong, Pattern<0> cause, Pattern<0> remedy = "") {
+    if (wrong) throw InputError(phrase(cause), phrase(remedy));
+  };
+  const bool fixed = options.method == Method::fixed;
+  refuse_if(options.layers && !fixed, "{layers} gives one shape, so there is no search.", "Add {method} fixed.");
+  refuse_if(fixed && !options.layers, "{method} fixed needs a shape.",
+            "Add {layers}, as in {layers} 8:tanh, or {layers} none for a linear model.");
+  refuse_if(options.preset == Preset::paper && options.method == Method::automatic,
+            "{preset} paper runs one method as it was published.", "Add {method} evolve, grow or fixed.");
+  refuse_if(options.sparsity && options.method != Method::grow, "{sparsity} is for growth alone.",
+            "Add {method} grow.");
+  refuse_if(options.elite && options.population && *options.elite >= *options.population,
+            "{elite} must be less than {population}, or no network is ever bred.");
+  const bool evolves = options.method == Method::evolve || options.method == Method::automatic;
+  if (evolves && std::int64_t{options.population.value_or(1)} * options.restarts.value_or(1) > kMaxGenerationStarts) {
+    throw InputError(phrase("{population} times {restarts} must be at most {}, since a generation is held in memory.",
+                            kMaxGenerationStarts),
+                     phrase("Lower one of them."));
+  }
+  refuse_if(options.hessian == Hessian::exact && options.eigenvalue_floor == 0.0,
+            "{hessian} exact can have negative eigenvalues, so {eigenvalue_floor} must be above 0.");
+  refuse_if(!options.device.empty() && !may_use_gpu(options),
+            "{device} chooses GPUs, which this {backend} does not use.", "Leave it out, or pass {backend} cuda.");
+  refuse_if(std::set(options.device.begin(), options.device.end()).size() < options.device.size(),
+            "{device} names a GPU twice.", "Name each once.");
+  refuse_if(options.checkpoint == "" || options.checkpoint == "-", "{checkpoint} needs the name of a file.");
+}
 
 FitOptions with_preset(FitOptions options) {
   if (options.preset == Preset::paper) {

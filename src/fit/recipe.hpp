@@ -9,8 +9,8 @@ namespace evinet {
 /// A fit's options, resolved into a plan for each stage. No stage sees an option, a method or a preset. Work is counted
 /// in rows, weights and steps, never by the clock.
 struct Recipe {
-  FitOptions options;                 ///< With what the preset decides filled in, for the record.
-  std::vector<std::string> warnings;  ///< Of options that were given, and that no stage reads.
+  FitOptions options;            ///< With what the preset decides filled in, for the record.
+  std::vector<Phrase> warnings;  ///< Of options that were given, and that no stage reads.
   Preparation preparation;
   SearchPlan search;
   Refinement refinement;

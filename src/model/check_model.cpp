@@ -12,7 +12,7 @@ namespace evinet {
 namespace {
 
 void require(bool holds, const char* fault) {
-  if (!holds) throw InputError(fault);
+  if (!holds) throw InputError(std::string(fault) + ".");
 }
 
 bool is_positive(double value) { return std::isfinite(value) && value > 0; }

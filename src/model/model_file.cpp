@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/phrase.hpp"
 #include "model/stored_json.hpp"
 
 namespace evinet {
@@ -12,9 +13,9 @@ using FileJson = nlohmann::json;
 constexpr std::string_view kFormatName = "evinet-model";
 
 /// Counts brackets and commas before parsing, since a parsed value takes far more memory than its text.
-void check_json_limits(std::string_view text, std::string_view name, std::string_view remedy) {
+void check_json_limits(std::string_view text, const std::string& name, const Phrase& remedy) {
   const auto refuse = [&](std::string_view verb, int limit, std::string_view noun) {
-    throw InputError(fmt::format("{}: its JSON {} more than the limit of {} {}. {}", name, verb, limit, noun, remedy));
+    throw InputError(name, phrase("its JSON {} more than the limit of {} {}.", verb, limit, noun), remedy);
   };
   int depth = 0;
   int values = 0;
@@ -64,7 +65,7 @@ std::string content_checksum(const FileJson& json) {
 /// `text` must be within the limits.
 FileJson parse_object(std::string_view text) {
   FileJson json = FileJson::parse(text, nullptr, false);
-  if (!json.is_object()) throw InputError("it is cut short or is not JSON");
+  if (!json.is_object()) throw InputError("it is cut short or is not JSON.");
   return json;
 }
 
@@ -96,19 +97,21 @@ std::string model_text(const ModelData& model) {
   json["format"] = kFormatName;
   json["format_version"] = kModelFormatVersion;
   std::string text = sealed_text(std::move(json));
-  check_json_limits(text, "The model", "Lower --members.");
+  check_json_limits(text, "The model", phrase("Lower {members}."));
   if (text.size() > kMaxModelBytes) {
-    throw InputError(fmt::format("The model would pass the limit of {} GiB. Lower --members.", kMaxModelBytes >> 30U));
+    throw InputError(phrase("The model would pass the limit of {} GiB.", kMaxModelBytes >> 30U),
+                     phrase("Lower {members}."));
   }
   return text;
 }
 
 ModelData parse_model(std::string_view text, std::string_view name) {
-  constexpr std::string_view kRemedy = "Give the file that evinet fit --out wrote.";
+  const std::string place(name);
+  const Phrase remedy = phrase("Give the file that evinet fit --out wrote.");
   const bool named = text.find(fmt::format("\"{}\"", kFormatName)) != std::string_view::npos;
   const bool opens = text.find_first_not_of(" \t\r\n") == text.find_first_of("[{");
-  if (named || opens) check_json_limits(text, name, kRemedy);
-  if (!named) throw InputError(fmt::format("{}: not an Evinet model. {}", name, kRemedy));
+  if (named || opens) check_json_limits(text, place, remedy);
+  if (!named) throw InputError(place, phrase("not an Evinet model."), remedy);
   int version = 0;
   try {
     FileJson json = parse_object(text);
@@ -119,22 +122,20 @@ ModelData parse_model(std::string_view text, std::string_view name) {
       std::string checksum;
       file("checksum", checksum);
       json.erase("checksum");
-      if (checksum != content_checksum(json)) throw InputError("its content does not match its checksum");
+      if (checksum != content_checksum(json)) throw InputError("its content does not match its checksum.");
       ModelData model;
       file.read(model);
       check_model(model);
       return model;
     }
   } catch (const InputError& error) {
-    std::string_view fault = error.what();
-    if (fault.ends_with('.')) fault.remove_suffix(1);
-    throw InputError(
-        fmt::format("{}: the model is damaged: {}. Restore the file from a copy, or fit again.", name, fault));
+    throw InputError(place, phrase("the model is damaged: {}", error.fault().cause),
+                     phrase("Restore the file from a copy, or fit again."));
   }
   throw InputError(
-      fmt::format("{}: the model has format version {}, but this Evinet reads versions up to {}. "
-                  "Install a newer Evinet.",
-                  name, version, kModelFormatVersion));
+      place,
+      phrase("the model has format version {}, but this Evinet reads versions up to {}.", version, kModelFormatVersion),
+      phrase("Install a newer Evinet."));
 }
 
 }  // namespace evinet

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/phrase.hpp"
 #include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "evinet/model.hpp"
 #include "evinet/option_table.hpp"
 #include "model/model_data.hpp"
 #include "model/predictive.hpp"
+#include "table/table_data.hpp"
 
 namespace evinet {
 namespace {
@@ -36,7 +38,7 @@ void warn_of_overflow(const Table& table, Prediction& prediction) {
 
 Prediction Model::predict(const Table& table, const PredictOptions& options) const {
   if (std::isnan(options.level) || options.level <= 0 || options.level >= 1) {
-    throw InputError(fmt::format("--level is {}, but must lie between 0 and 1, as in --level 0.95.", options.level));
+    throw InputError(phrase("{level} is {}, but must lie between 0 and 1, as in {level} 0.95.", options.level));
   }
   const Predictors predictors = choose_predictors(*data_, options.members);
   const std::vector<int> rows = all_rows(table);

@@ -79,7 +79,7 @@ struct Reader {
   }
 
   void expect(bool holds) const {
-    if (!holds) throw InputError(fmt::format("the field \"{}\" is missing or holds a wrong value", path));
+    if (!holds) throw InputError(fmt::format("the field \"{}\" is missing or holds a wrong value.", path));
   }
 
   template <class T>

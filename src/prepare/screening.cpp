@@ -142,9 +142,9 @@ void screen_features(const Pilot& pilot, TrainingRows& rows) {
                                     pilot.train(rows).top_fitness() > choice.fitness + kPilotMargin)) {
       ranking.resize(kMostSearchFeatures);
       pilot.search.run.warnings.push_back(
-          fmt::format("A search takes at most {} of the {} input features, and those left out may matter. Compare with "
-                      "--method fixed, which takes them all.",
-                      kMostSearchFeatures, all));
+          phrase("A search takes at most {} of the {} input features, and those left out may matter. Compare with "
+                 "{method} fixed, which takes them all.",
+                 kMostSearchFeatures, all));
       rows = with_features(std::move(rows), std::move(ranking));
       return;
     }

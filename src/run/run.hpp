@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "backend/backend.hpp"
+#include "base/phrase.hpp"
 
 namespace evinet {
 
@@ -35,8 +36,8 @@ class Run {
     int threads = 1;  ///< For work on the host.
   };
 
-  std::vector<std::string> notes;     ///< On what the fit did.
-  std::vector<std::string> warnings;  ///< That the user should act on.
+  std::vector<std::string> notes;  ///< On what the fit did.
+  std::vector<Phrase> warnings;    ///< That the user should act on.
 
   Run(Backend& backend, Limits limits) : backend_(backend), limits_(std::move(limits)) {}
 

@@ -35,9 +35,9 @@ int max_weights_of(const SearchPlan& plan, int inputs, int outputs) {
   const int linear = (inputs + 1) * outputs;
   const int limit = plan.given_max_weights.value_or(kMaxNetworkWeights);
   if (linear > limit) {
-    throw InputError(fmt::format("even a linear model of {} inputs has {} weights, more than the limit of {}. {}",
-                                 inputs, linear, limit,
-                                 plan.given_max_weights ? "Raise --max-weights." : "Choose fewer with --inputs."));
+    throw InputError(
+        phrase("even a linear model of {} inputs has {} weights, more than the limit of {}.", inputs, linear, limit),
+        plan.given_max_weights ? phrase("Raise {max_weights}.") : phrase("Choose fewer with {inputs}."));
   }
   const int room = std::max(linear, kFewestUnits * (inputs + 1 + outputs) + outputs);
   return plan.given_max_weights.value_or(std::min(limit, std::max(plan.usual_max_weights, room)));
@@ -46,9 +46,9 @@ int max_weights_of(const SearchPlan& plan, int inputs, int outputs) {
 std::vector<TrainJob> fixed_jobs(const Search& search, const FixedShape& shape, int limit) {
   const Topology topology = perceptron(search.set.inputs(), shape.hidden, search.set.outputs());
   if (!is_valid(topology) || topology.weight_count() > limit) {
-    throw InputError(
-        fmt::format("--layers {} on {} inputs has more than the limit of {} weights. Choose smaller layers.",
-                    shape.text, search.set.inputs(), limit));
+    throw InputError(phrase("{layers} {} on {} inputs has more than the limit of {} weights.", shape.text,
+                            search.set.inputs(), limit),
+                     phrase("Choose smaller layers."));
   }
   std::vector<TrainJob> jobs;
   jobs.reserve(shape.restarts);
@@ -99,8 +99,8 @@ Pool constant_alone(Search search) {
   if (pool.empty()) throw std::runtime_error("not even a constant could be fitted to this table.");
   search.run.warnings.emplace_back(
       search.run.ran_out_of_time()
-          ? "Time ran out before any network was trained, so the model is a constant. Raise --time-limit."
-          : "No network was trained to a usable result, so the model is a constant.");
+          ? phrase("Time ran out before any network was trained, so the model is a constant. Raise {time_limit}.")
+          : phrase("No network was trained to a usable result, so the model is a constant."));
   return pool;
 }
 

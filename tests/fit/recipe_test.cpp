@@ -25,8 +25,8 @@ std::string idle_flags(FitOptions options, const Family& family) {
   options.threads = 1;
   options.time_limit = 1;
   std::string flags;
-  for (const std::string& warning : make_recipe(options, family, 1).warnings)
-    flags += warning.substr(0, warning.find(' ') + 1);
+  for (const Phrase& warning : make_recipe(options, family, 1).warnings)
+    flags += as_flag(warning.options().front()) + " ";
   return flags;
 }
 

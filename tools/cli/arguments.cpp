@@ -39,11 +39,13 @@ std::string default_text(const std::string& name) {
   if (const auto constant = option_text({}, name)) return *constant;
   const std::string usual = option_text(with_preset({}), name).value_or("");
   std::map<std::string, std::vector<std::string>> methods_by_value;
-  const auto others = {Method::evolve, Method::grow, Method::fixed};
-  for (const Method method : others) {
-    const FitOptions options = with_preset({.method = method});
+  const auto others = {"evolve", "grow", "fixed"};
+  for (const char* method : others) {
+    FitOptions options;
+    set_option(options, "method", method);
+    options = with_preset(options);
     const std::string own = option_text(options, name).value_or(usual);
-    if (own != usual) methods_by_value[own].push_back(option_text(options, "method").value_or(""));
+    if (own != usual) methods_by_value[own].emplace_back(method);
   }
   std::string text = usual;
   for (const auto& [value, methods] : methods_by_value) {
@@ -80,11 +82,12 @@ class Command {
   /// An option with a value, or a positional argument.
   CLI::Option* value(const std::string& flag, const std::string& value_name, const std::string& help,
                      const Setter& set) {
-    const CLI::callback_t callback = [set](const CLI::results_t& given) {
+    const CLI::callback_t callback = [set, flag](const CLI::results_t& given) {
+      if (given.size() > 1) throw CLI::ValidationError(flag.substr(flag.find(',') + 1) + " may be given only once");
       set(given.front());
       return true;
     };
-    return app_.add_option(flag, callback, wrapped(help))->type_name(value_name);
+    return app_.add_option(flag, callback, wrapped(help))->type_name(value_name)->take_all();
   }
 
   /// A list, which may be given several times.
@@ -289,11 +292,11 @@ Arguments parse_arguments(int argc, const char* const* argv) {
     const std::vector<CLI::App*> chosen = program.get_subcommands();
     const std::string invocation = chosen.empty() ? "evinet" : "evinet " + chosen.front()->get_name();
     if (!chosen.empty()) refuse_unknown(*chosen.front(), invocation);
-    std::string cause = error.what();
-    if (dynamic_cast<const CLI::ArgumentMismatch*>(&error) != nullptr) {
-      cause = cause.substr(0, cause.find(':')) +
-              (cause.ends_with("missing") ? " needs a value" : " may be given only once");
-    }
+    // Only an option that comes last can lack its value.
+    const std::string_view last = argv[argc - 1];
+    const std::string cause = dynamic_cast<const CLI::ArgumentMismatch*>(&error) != nullptr
+                                  ? fmt::format("{} needs a value", last.substr(0, last.find('=')))
+                                  : error.what();
     throw InputError(fmt::format("{}. See {} --help.", cause, invocation));
   }
   if (arguments.command == nullptr) throw InputError("A command is needed.\n\n" + program.help());

@@ -13,6 +13,7 @@
 
 #include "base/files.hpp"
 #include "base/parse.hpp"
+#include "base/phrase.hpp"
 #include "base/words.hpp"
 #include "evinet/error.hpp"
 
@@ -53,8 +54,8 @@ void check_same_settings(const std::string& path, const std::string& stored, std
   const std::string theirs = first_missing(stored, wanted);
   std::string difference = theirs.starts_with("--") ? "with " + printable(theirs) : "on other data";
   if (theirs.empty()) difference = "without " + printable(first_missing(wanted, stored));
-  throw InputError(fmt::format(
-      "{}: this checkpoint is of a run {}. Repeat that run, or give --checkpoint another path.", path, difference));
+  throw InputError(path, phrase("this checkpoint is of a run {}.", difference),
+                   phrase("Repeat that run, or give {checkpoint} another path."));
 }
 
 }  // namespace
@@ -65,17 +66,18 @@ std::string read_journal_head(std::istream& in, std::string_view name) {
   const std::string_view first = line.data();
   const auto version = first.starts_with(kJournalMagic) ? parse_exactly<int>(first.substr(kJournalMagic.size())) : 0;
   if (version < 1) {
-    throw InputError(
-        fmt::format("{}: not an Evinet checkpoint, so it was left alone. Give --checkpoint another path.", name));
+    throw InputError(std::string(name), phrase("not an Evinet checkpoint, so it was left alone."),
+                     phrase("Give {checkpoint} another path."));
   }
   if (version > kCheckpointFormatVersion) {
-    throw InputError(
-        fmt::format("{}: the checkpoint has format version {}, but this Evinet reads versions up to {}. "
-                    "Install a newer Evinet.",
-                    name, version.value_or(0), kCheckpointFormatVersion));
+    throw InputError(std::string(name),
+                     phrase("the checkpoint has format version {}, but this Evinet reads versions up to {}.",
+                            version.value_or(0), kCheckpointFormatVersion),
+                     phrase("Install a newer Evinet."));
   }
   std::optional<JournalRecord> head = read_journal_record(in);
-  if (!head) throw InputError(fmt::format("{}: the checkpoint is damaged. Delete it to start afresh.", name));
+  if (!head)
+    throw InputError(std::string(name), phrase("the checkpoint is damaged."), phrase("Delete it to start afresh."));
   return std::move(head->payload);
 }
 
@@ -100,8 +102,8 @@ Journal::Descriptor::~Descriptor() {
 Journal::Journal(std::string path, std::span<const std::string> settings)
     : path_(std::move(path)), file_(::open(path_.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) {
   const auto refuse = [&](const std::string& cause) {
-    throw InputError(
-        fmt::format("{}: cannot be used as a checkpoint: {}. Give --checkpoint another path.", path_, cause));
+    throw InputError(path_, phrase("cannot be used as a checkpoint: {}.", cause),
+                     phrase("Give {checkpoint} another path."));
   };
   struct stat status {};
   if (file_.number < 0 || ::fstat(file_.number, &status) != 0) refuse(last_error());
