@@ -88,7 +88,7 @@ std::string sealed_text(FileJson json) {
 }  // namespace
 
 std::string with_checksum(std::string_view text) {
-  check_json_limits(text, "The file", "Evinet did not write it.");
+  check_json_limits(text, "The file", phrase("Evinet did not write it."));
   return sealed_text(parse_object(text));
 }
 
