@@ -4,8 +4,7 @@
 
 #include <stdexcept>
 
-#include "committee/class_shares.hpp"
-#include "committee/equal_mixture.hpp"
+#include "committee/weighting.hpp"
 #include "run/race.hpp"
 
 namespace evinet {

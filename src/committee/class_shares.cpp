@@ -1,4 +1,4 @@
-#include "committee/class_shares.hpp"
+#include "committee/weighting.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "committee/equal_mixture.hpp"
+#include "committee/weighting.hpp"
 
 #include <algorithm>
 #include <cmath>

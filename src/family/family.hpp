@@ -19,12 +19,8 @@ struct Stated {
   constexpr operator T() const { return value; }  // NOLINT(*-explicit-*)
 };
 
-/// How trained networks get their shares in a committee.
-enum class Weighting : std::uint8_t {
-  equal_mixture,  ///< See committee/equal_mixture.hpp.
-  class_shares,   ///< See committee/class_shares.hpp.
-  class_samples,  ///< Likewise.
-};
+/// How networks get their shares in a committee; see committee/weighting.hpp.
+enum class Weighting : std::uint8_t { equal_mixture, class_shares, class_samples };
 
 struct FamilyTraits {
   Stated<const char*> task;  ///< As the summary gives it.

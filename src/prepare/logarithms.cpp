@@ -1,4 +1,4 @@
-#include "prepare/logarithms.hpp"
+#include "prepare/pilot.hpp"
 
 #include <fmt/format.h>
 

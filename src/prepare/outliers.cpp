@@ -1,4 +1,4 @@
-#include "prepare/outliers.hpp"
+#include "prepare/pilot.hpp"
 
 #include <fmt/format.h>
 

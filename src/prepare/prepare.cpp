@@ -1,8 +1,6 @@
 #include "prepare/prepare.hpp"
 
-#include "prepare/logarithms.hpp"
-#include "prepare/outliers.hpp"
-#include "prepare/screening.hpp"
+#include "prepare/pilot.hpp"
 
 namespace evinet {
 

@@ -1,4 +1,4 @@
-#include "prepare/screening.hpp"
+#include "prepare/pilot.hpp"
 
 #include <fmt/format.h>
 

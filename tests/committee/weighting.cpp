@@ -1,7 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "committee/class_shares.hpp"
-#include "committee/equal_mixture.hpp"
+#include "committee/weighting.hpp"
 
 namespace evinet::testing {
 namespace {

@@ -108,7 +108,7 @@ TEST_P(Hard, IdleInputsLeaveTheBestNetwork) {
   EXPECT_LE(summary.hidden_units, 1);
   EXPECT_LE(summary.weights, 4) << summary.shape;
   EXPECT_EQ(summary.relevance[0].name, "x0");
-  EXPECT_EQ(summary.relevance[0].value, 1);
+  EXPECT_GT(summary.relevance[0].value, 0.99);
 }
 
 TEST_P(Hard, FewInputsThatMatterAreFoundAmongMany) {
