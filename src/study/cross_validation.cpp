@@ -61,8 +61,8 @@ std::vector<SplitResult> results_of_splits(const Table& table, std::span<const S
   return ended;
 }
 
-/// Each warning once; with its split's name unless every split gave it.
-std::vector<std::string> distinct_warnings(const std::vector<SplitResult>& results) {
+/// The table's notes, which no split has, and then each warning once; with its split's name unless every split gave it.
+std::vector<std::string> distinct_warnings(const Table& table, const std::vector<SplitResult>& results) {
   std::vector<std::pair<std::string, const SplitResult*>> firsts;
   std::multiset<std::string> counts;
   for (const SplitResult& result : results) {
@@ -73,7 +73,7 @@ std::vector<std::string> distinct_warnings(const std::vector<SplitResult>& resul
       counts.insert(warning);
     }
   }
-  std::vector<std::string> warnings;
+  std::vector<std::string> warnings = table.notes();
   for (const auto& [warning, result] : firsts) {
     const bool general = counts.count(warning) == results.size();
     warnings.push_back(general ? warning : fmt::format("Split {}: {}", printable(result->name), warning));
@@ -141,7 +141,7 @@ CrossValidation cross_validate(const Table& table, const FitOptions& options, co
   runs.reserve(result.splits.size());
   for (const SplitResult& split : result.splits) runs.push_back(scores(split));
   result.estimates = estimates(runs);
-  result.warnings = distinct_warnings(result.splits);
+  result.warnings = distinct_warnings(table, result.splits);
   result.interrupted = result.splits.size() < splits.size();
   result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return result;

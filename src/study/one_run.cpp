@@ -79,6 +79,8 @@ void train_and_score(const DataSet& data, const RunSpec& spec, Share share, RunR
   const SplitResult result = score_model(model, test, share.threads);
   record.scores = run_scores(result, model.data().record.history, cpu_seconds);
   record.warnings = result.committee.warnings;
+  // A split's rows come without their table's notes.
+  if (split) record.warnings.insert(record.warnings.begin(), data.table.notes().begin(), data.table.notes().end());
   record.hardware = hardware_name(result.fit.backend, share.device);
   record.model = model;
 }

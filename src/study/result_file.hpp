@@ -21,7 +21,7 @@ struct RunRecord {
   std::string hardware;
   std::string started;  ///< UTC, as in 2024-05-01T12:00:00Z.
   std::vector<Score> scores;
-  std::vector<std::string> warnings;  ///< From scoring. Those from fitting are in the model.
+  std::vector<std::string> warnings;  ///< From reading and scoring. Those from fitting are in the model.
   std::string error;                  ///< Why there is no model.
   std::optional<Model> model;
 };

@@ -124,6 +124,12 @@ TEST(CrossValidation, AClassMissingFromTrainingCountsAsAnError) {
   EXPECT_FALSE(result.warnings.empty());
 }
 
+TEST(CrossValidation, TellsWhatReadingPassedOver) {
+  const Table table = parse_table("Trial of May\nx,y\n1,2.1\n2,3.9\n3,6.2\n4,7.8\n5,10.1\n6,12.2\n");
+  ASSERT_EQ(table.notes().size(), 1);
+  EXPECT_EQ(std::ranges::count(cross_validate(table, linear("y"), {.folds = 2}).warnings, table.notes()[0]), 1);
+}
+
 TEST(CrossValidation, AnInterruptKeepsTheSplitsThatEndedAndEachHasItsCheckpoint) {
   Scratch scratch;
   FitOptions options = linear("y");

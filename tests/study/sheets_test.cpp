@@ -26,5 +26,12 @@ TEST(BatchSheets, GiveTheRunsOfTheirCsvHereAndOnAWorker) {
   EXPECT_REFUSED(bench.experiment(book + kQuickFit), "line 6: `test_sheet` is a sheet of `test_table`");
 }
 
+TEST(BatchSheets, RunsOnSplitsTellWhichSheetWasRead) {
+  Workbench bench;
+  bench.write("book.xlsx", file_bytes("tests/table/fixtures/openpyxl-1900.xlsx"));
+  bench.run("[[data]]\ntable = 'book.xlsx'\ntarget = 'y'\ninputs = ['dose']\nfolds = 2\n" + kQuickFit);
+  EXPECT_NE(bench.column("warnings").at(1).find(R"(sheet "Runs" was read)"), std::string::npos);
+}
+
 }  // namespace
 }  // namespace evinet::testing
