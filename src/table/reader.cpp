@@ -127,10 +127,11 @@ TableData workbook_rows(const ByteSource& bytes, const ReadOptions& options, con
     if (sheet.has_fractions[column]) data.columns[column].decimal = commas ? Decimal::comma : Decimal::point;
   }
   if (!sheet.others.empty()) data.notes.insert(data.notes.begin(), sheet.place + " was read. " + others.text());
-  if (const auto& [line, range] = sheet.lowest_merge; line >= data.lines.front() && line < data.lines.back()) {
+  if (const auto merge = sheet.merges.lower_bound(data.lines.front());
+      merge != sheet.merges.end() && merge->first < data.lines.back()) {
     data.notes.push_back(fmt::format(
         "{}: cells such as {} are merged, so only the first of those rows has the value. Unmerge them and fill each.",
-        line_place(sheet.place, line), range));
+        line_place(sheet.place, merge->first), merge->second));
   }
   return data;
 }

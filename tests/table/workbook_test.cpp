@@ -79,6 +79,16 @@ TEST(Workbooks, NameTheRowOfAnErrorAndOfMergedCells) {
   EXPECT_TRUE(mentions(table.notes(), "line 4: passed over 3 empty rows"));
 }
 
+TEST(Workbooks, AMergedFootnoteDoesNotHideMergedRows) {
+  const Table table =
+      opening({sheet_of("<row><c><v>1</v></c><c><v>2</v></c></row><row><c r='B3'><v>3</v></c></row>"
+                        "<row><c><v>4</v></c><c><v>9</v></c></row><row><c><v>6</v></c><c><v>7</v></c></row>"
+                        "<row r='7'><c t='str'><v>Measured in May</v></c></row>",
+                        "<mergeCells><mergeCell ref='A7:B9'/><mergeCell ref='A2:A3'/></mergeCells>")})();
+  EXPECT_EQ(table.rows(), 4);
+  EXPECT_TRUE(mentions(table.notes(), "line 2: cells such as A2:A3 are merged"));
+}
+
 TEST(Workbooks, ALegendLongerThanTheTableDecidesNothing) {
   std::string rows = "<row><c t='str'><v>mm</v></c><c t='str'><v>(kg)</v></c></row>";
   for (const int y : {2, 4, 7}) rows += fmt::format("<row><c><v>1</v></c><c><v>{}</v></c></row>", y);

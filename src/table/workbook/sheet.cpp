@@ -58,9 +58,8 @@ class SheetReader {
     } else if (tag.is("mergeCells", "mergeCell")) {
       const std::string_view range = tag["ref"];
       const int top = row_of(range.substr(0, range.find(':')));
-      if (row_of(range.substr(range.find(':') + 1)) > top && top > sheet_.lowest_merge.line && has_row(top)) {
-        sheet_.lowest_merge = {top, printable(range)};
-      }
+      const int bottom = row_of(range.substr(range.find(':') + 1));
+      if (bottom > top && has_row(top)) sheet_.merges.emplace(top, printable(range));
     }
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -26,19 +27,14 @@ struct Sheet {
     std::int64_t line = 0;
     int cells = 0;  ///< Up to the last that is not empty.
   };
-  /// Cells that are merged over several rows.
-  struct Merge {
-    std::int64_t line = 0;
-    std::string range;
-  };
 
   std::string place;      ///< The file and the sheet, to start a message.
   std::vector<Row> rows;  ///< Those that are not empty.
   Cells cells;            ///< Row after row.
   int width = 0;
-  std::vector<bool> has_fractions;  ///< For each column: whether a number in it has a decimal mark.
-  Merge lowest_merge;
-  std::string others;  ///< The names of the sheets that might have been meant instead, if any.
+  std::vector<bool> has_fractions;             ///< For each column: whether a number in it has a decimal mark.
+  std::map<std::int64_t, std::string> merges;  ///< By its top line, a range that is merged over several rows.
+  std::string others;                          ///< The names of the sheets that might have been meant instead, if any.
 
   /// Calls `visit` for each row in turn, empty ones too, as a record of full width, until it returns false.
   void for_each_record(const std::function<bool(const Record&)>& visit) const;
