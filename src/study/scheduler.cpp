@@ -46,7 +46,8 @@ class Scheduler {
     std::vector<std::future<void>> workers;
     for (int worker = 0; worker < count; ++worker) {
       Share share{.threads = std::max(1, (study_.threads + worker) / count), .monitor = {[this] { return stopped(); }}};
-      if (step == Step::gpus) share.device = gpus()[worker];
+      // A fit of the last step may want a GPU after all, and must not take one that the study was not given.
+      if (step != Step::cores && !gpus_.empty()) share.device = gpus_[worker % gpus_.size()];
       if (step == Step::cores)
         share.before_gpu = [this] {
           if (!gpus().empty()) throw NeedsGpu();

@@ -40,7 +40,7 @@ struct Study {
 /// Does the jobs side by side, in order, with the threads divided among those that run at one time:
 ///  1. On the cores, unless they start on a GPU. A fit that asks for a GPU is dropped, and its kind waits for step 2.
 ///  2. On the GPUs. Once a fit has had one and not used it, the rest of its kind wait for step 3.
-///  3. On the cores.
+///  3. On the cores, sharing the GPUs if they need them after all.
 /// An exception from the work stops the other fits, and is thrown.
 void run_study(const Study& study, const Monitor& monitor);
 

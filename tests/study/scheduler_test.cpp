@@ -110,7 +110,8 @@ TEST(Scheduler, EachGpuTakesOneLargeFitAtATime) {
     EXPECT_EQ(shares.of[number].threads, 2);
   }
   for (int number = 10; number < 24; ++number) {
-    EXPECT_TRUE(shares.of[number].device.empty()) << number;
+    const std::vector<int>& device = shares.of[number].device;
+    EXPECT_TRUE(number < 16 ? device == std::vector{3} || device == std::vector{5} : device.empty()) << number;
     EXPECT_EQ(shares.of[number].threads, 1);
   }
 }
