@@ -70,7 +70,7 @@ std::optional<RunRecord> parse_result(std::string_view text, std::string_view ke
     if (run.at("format_version").get<double>() > kResultFormatVersion ||
         json->value("format_version", 0.0) > kModelFormatVersion) {
       throw InputError(phrase("{} was written by a newer Evinet.", name),
-                       phrase("Install that, or choose another --out."));
+                       phrase("Install that, or choose another {out}."));
     }
     RunRecord record = record_of(run);
     if (record.key != key || run.at("status") != (model ? "ok" : "failed")) return std::nullopt;

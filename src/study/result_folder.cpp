@@ -25,7 +25,7 @@ void refuse_to_replace_inputs(const fs::path& output, const Plan& plan) {
   for (const fs::path& input : inputs) {
     if (!fs::equivalent(output, input, ignored)) continue;
     throw InputError(phrase("The batch would replace {}, which the experiment reads.", input.string()),
-                     phrase("Choose another --out."));
+                     phrase("Choose another {out}."));
   }
 }
 
@@ -41,10 +41,10 @@ std::optional<RunRecord> load_result(const fs::path& out, const std::string& key
 }
 
 ResultFolder::ResultFolder(fs::path out, const Plan& plan) : path_(std::move(out)) {
-  if (path_.empty() || path_ == "-") throw InputError("--out must name a folder for the results.");
+  if (path_.empty() || path_ == "-") throw InputError(phrase("{out} must name a folder for the results."));
   const fs::path results = path_ / kResultsFolder;
   const auto unwritable = [&](const std::string& cause) {
-    return InputError(path_.string(), phrase("cannot hold the results: {}.", cause), phrase("Choose another --out."));
+    return InputError(path_.string(), phrase("cannot hold the results: {}.", cause), phrase("Choose another {out}."));
   };
   for (const std::string_view name : {kRunsFile, kSummaryFile, kPageFile}) refuse_to_replace_inputs(path_ / name, plan);
   std::error_code error;
@@ -58,7 +58,7 @@ ResultFolder::ResultFolder(fs::path out, const Plan& plan) : path_(std::move(out
   if (::flock(lock_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     ::close(lock_);
     throw InputError(phrase("Another batch is using {}.", path_.string()),
-                     phrase("Wait for it, or choose another --out."));
+                     phrase("Wait for it, or choose another {out}."));
   }
   remove_unfinished_files(results);
 }
