@@ -19,11 +19,7 @@ std::string json_item(const OptionInfo& option, const nlohmann::json& value) {
 std::string options_to_json(const FitOptions& options) {
   auto json = nlohmann::json::object();
   for (const OptionInfo& option : option_table()) {
-    std::visit(
-        [&]<class T>(const T& value) {
-          if constexpr (!std::is_same_v<T, std::monostate>) json[option.name] = value;
-        },
-        option_value(options, option.name));
+    if (const nlohmann::json value = option_value(options, option.name); !value.empty()) json[option.name] = value;
   }
   return json_text(json);
 }

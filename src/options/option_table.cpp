@@ -6,6 +6,7 @@
 #include <cmath>
 #include <functional>
 #include <limits>
+#include <nlohmann/json.hpp>
 
 #include "base/cores.hpp"
 #include "base/parse.hpp"
@@ -39,7 +40,7 @@ struct Field {
   OptionInfo info;
   Range range;
   Items choices;
-  std::function<OptionValue(const FitOptions&)> get;
+  std::function<nlohmann::json(const FitOptions&)> get;
   std::function<void(FitOptions&, const Field&, const Items&)> set;
   std::function<void(FitOptions&)> reset;
 
@@ -88,15 +89,11 @@ void assign_field(std::vector<T>& place, const Field& field, const Items& items)
 }
 
 template <class T>
-OptionValue field_value(const T& value, const Items& choices) {
+nlohmann::json field_value(const T& value, const Items& choices) {
   if constexpr (!std::is_same_v<T, typename Unwrapped<T>::Type>) {
-    return value ? field_value(*value, choices) : OptionValue();
+    return value ? field_value(*value, choices) : nlohmann::json();
   } else if constexpr (std::is_enum_v<T>) {
     return choices.at(static_cast<int>(value));
-  } else if constexpr (std::is_same_v<T, int>) {
-    return std::int64_t{value};
-  } else if constexpr (std::is_same_v<T, Items> || std::is_same_v<T, std::vector<int>>) {
-    return value.empty() ? OptionValue() : value;
   } else {
     return value;
   }
@@ -227,7 +224,7 @@ const std::vector<OptionInfo>& option_table() {
 
 const OptionInfo& option_named(std::string_view name) { return field_named(name).info; }
 
-OptionValue option_value(const FitOptions& options, std::string_view name) { return field_named(name).get(options); }
+nlohmann::json option_value(const FitOptions& options, std::string_view name) { return field_named(name).get(options); }
 
 void reset_option(FitOptions& options, std::string_view name) { field_named(name).reset(options); }
 
@@ -256,31 +253,21 @@ Items split_list(std::string_view text) {
 }
 
 std::optional<std::string> option_text(const FitOptions& options, std::string_view name) {
-  return std::visit(
-      []<class T>(T value) -> std::optional<std::string> {
-        if constexpr (std::is_same_v<T, Items>) {
-          std::transform(value.begin(), value.end(), value.begin(), escaped_item);
-        }
-        if constexpr (std::is_same_v<T, std::monostate>) {
-          return std::nullopt;
-        } else if constexpr (std::is_same_v<T, Items> || std::is_same_v<T, std::vector<int>>) {
-          return fmt::format("{}", fmt::join(value, ","));
-        } else {
-          return fmt::format("{}", value);
-        }
-      },
-      option_value(options, name));
+  const nlohmann::json value = option_value(options, name);
+  if (value.empty()) return std::nullopt;
+  if (value.is_string()) return value.get<std::string>();
+  if (value.is_number_float()) return fmt::to_string(value.get<double>());
+  Items items;
+  for (const auto& item : value)
+    items.push_back(item.is_string() ? escaped_item(item.get<std::string>()) : item.dump());
+  return fmt::to_string(fmt::join(items, ","));
 }
 
 void check_ranges(const FitOptions& options) {
   for (const Field& field : all_fields()) {
-    const auto check = [&](double number) {
-      if (!field.range.holds(number)) field.refuse(fmt::format("{}", number));
-    };
-    const OptionValue value = field.get(options);
-    if (const auto* integer = std::get_if<std::int64_t>(&value)) check(static_cast<double>(*integer));
-    if (const auto* number = std::get_if<double>(&value)) check(*number);
-    if (const auto* list = std::get_if<std::vector<int>>(&value)) std::for_each(list->begin(), list->end(), check);
+    for (const auto& item : field.get(options)) {  // A single value is a range of one item.
+      if (item.is_number() && !field.range.holds(item.get<double>())) field.refuse(fmt::to_string(item.get<double>()));
+    }
   }
 }
 
