@@ -65,34 +65,13 @@ struct BlockReader {
   }
 };
 
-/// Moves members into and out of a parcel.
-struct Parcel {
-  nlohmann::json json;
-
-  template <class T>
-  void put(const char* name, const T& value) {
-    json[name] = value;
-  }
-  template <class T>
-  void put(const char* name, const std::optional<T>& value) {
-    if (value) json[name] = *value;
-  }
-  template <class T>
-  void take(const char* name, T& value) const {
-    json.at(name).get_to(value);
-  }
-  template <class T>
-  void take(const char* name, std::optional<T>& value) const {
-    if (json.contains(name)) take(name, value.emplace());
-  }
-
-  void put_table(const char* name, const Table& table) {
-    json[name] = {{"source", table.source()}, {"bytes", read_file(table.source(), kMaxTableBytes)}};
-  }
-  [[nodiscard]] Table take_table(const char* name, const ReadOptions& read) const {
-    return parse_table(json.at(name).at("bytes").get_ref<const std::string&>(), read, json.at(name).at("source"));
-  }
-};
+/// How to read the block's "table" or "test_table".
+ReadOptions read_options(const BlockReader& reader, std::string_view table) {
+  ReadOptions read;
+  read_fields(read, reader);
+  if (table == "test_table") reader("test_sheet", read.sheet);
+  return read;
+}
 
 std::string default_name(std::filesystem::path path, const ReadOptions& read) {
   if (path.extension() == ".gz") path = path.stem();
@@ -136,19 +115,16 @@ const std::vector<std::string>& data_setting_names() {
 
 DataSet read_data_set(const ExperimentFile& file, const Block& block) {
   const BlockReader reader{file, block};
-  ReadOptions read;
-  read_fields(read, reader);
-  ReadOptions test_read = read;
-  reader("test_sheet", test_read.sheet);
-  const auto table_at = [&](const char* name, const ReadOptions& how) -> std::optional<Table> {
+  const auto table_at = [&](const char* name) -> std::optional<Table> {
+    const ReadOptions how = read_options(reader, name);
     const std::optional<std::string> path = reader.path(name);
     if (!path) return std::nullopt;
     return file.at_line(block.find(name)->line, [&] { return read_table(*path, how); });
   };
-  const std::optional<Table> table = table_at("table", read);
+  const std::optional<Table> table = table_at("table");
   if (!table) file.refuse(block.line, "this data set has no table.", "Add one, as in table = \"mixes.csv\".");
 
-  DataSet data{default_name(table->source(), read), read, *table, table_at("test_table", test_read), test_read.sheet};
+  DataSet data{default_name(table->source(), read_options(reader, "table")), block, *table, table_at("test_table")};
   if (const Setting* sheet = block.find("test_sheet"); sheet != nullptr && !data.test_table) {
     file.refuse(sheet->line, "`test_sheet` is a sheet of `test_table`.", "Add that, even if it is the same workbook.");
   }
@@ -183,38 +159,43 @@ void check_data_set(DataSet& data, const FitOptions& options) {
 }
 
 std::string pack_data_set(const DataSet& data) {
-  Parcel parcel{{{"version", version()}, {"content", data.content}, {"listed", nlohmann::json::array()}}};
-  read_fields(data.read, [&](const char* name, const auto& member) { parcel.put(name, member); });
-  parcel.put_table("table", data.table);
-  if (data.test_table) parcel.put_table("test_table", *data.test_table);
-  parcel.put("test_sheet", data.test_sheet);
-  if (data.how) parcel.put("folds", data.how->folds);
-  for (const Split& split : data.listed) parcel.json["listed"].push_back({{"name", split.name}, {"test", split.test}});
+  nlohmann::json parcel = {{"version", version()}, {"content", data.content}};
+  const auto put_table = [&](const char* name, const Table& table) {
+    parcel[name] = {{"source", table.source()}, {"bytes", read_file(table.source(), kMaxTableBytes)}};
+  };
+  put_table("table", data.table);
+  if (data.test_table) put_table("test_table", *data.test_table);
+  for (const Setting& setting : data.block.settings) parcel["settings"][setting.name] = setting.value;
+  for (const Split& split : data.listed) parcel["listed"].push_back({{"name", split.name}, {"test", split.test}});
   std::string bytes;
-  nlohmann::json::to_cbor(parcel.json, bytes);
+  nlohmann::json::to_cbor(parcel, bytes);
   return bytes;
 }
 
 DataSet unpack_data_set(std::string_view bytes) {
-  const Parcel parcel{nlohmann::json::from_cbor(bytes)};
-  if (const std::string sender = parcel.json.at("version"); sender != version()) {
+  auto parcel = nlohmann::json::from_cbor(bytes);
+  if (const std::string sender = parcel.at("version"); sender != version()) {
     throw InputError(phrase("The worker has Evinet {}, but the driver {}.", version(), sender),
                      phrase("Install one version on both."));
   }
-  ReadOptions read;
-  read_fields(read, [&](const char* name, auto& member) { parcel.take(name, member); });
-  DataSet data{"", read, parcel.take_table("table", read)};
-  parcel.take("test_sheet", data.test_sheet);
-  read.sheet = data.test_sheet;
-  if (parcel.json.contains("test_table")) data.test_table = parcel.take_table("test_table", read);
+  const ExperimentFile unnamed;  // The driver has checked the settings.
+  Block block;
+  for (const auto& [name, value] : parcel.at("settings").items()) block.settings.push_back({name, value});
+  const BlockReader reader{unnamed, block};
+  const auto take_table = [&](const char* name) {
+    const nlohmann::json& table = parcel.at(name);
+    return parse_table(table.at("bytes").get_ref<const std::string&>(), read_options(reader, name), table.at("source"));
+  };
+  DataSet data{.table = take_table("table")};
+  if (parcel.contains("test_table")) data.test_table = take_table("test_table");
   SplitOptions how;
-  parcel.take("folds", how.folds);
-  for (const auto& split : parcel.json.at("listed")) {
+  reader("folds", how.folds);
+  for (const auto& split : parcel["listed"]) {
     data.listed.push_back({static_cast<int>(data.listed.size()), split.at("name"), split.at("test")});
   }
   if (how.folds || !data.listed.empty()) data.how = how;
   data.content = content_of(data);
-  if (data.content != parcel.json.at("content").get<std::string>()) {
+  if (data.content != parcel.at("content").get<std::string>()) {
     throw InputError(phrase("{} changed while the batch was starting.", data.table.source()), phrase("Run it again."));
   }
   return data;

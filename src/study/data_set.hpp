@@ -14,10 +14,9 @@ namespace evinet {
 /// What a [[data]] block gives: the rows that its runs train on and are scored on.
 struct DataSet {
   std::string name;
-  ReadOptions read;
+  Block block;
   Table table;
   std::optional<Table> test_table;
-  std::optional<std::string> test_sheet;
   std::optional<SplitOptions> how;  ///< Unset: a run trains on all rows.
   std::vector<Split> listed;        ///< The splits, if a file lists them. Random folds depend on the seed.
   int splits = 1;

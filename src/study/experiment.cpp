@@ -16,7 +16,6 @@
 #include "study/one_run.hpp"
 #include "study/result_folder.hpp"
 #include "study/scheduler.hpp"
-#include "study/summaries.hpp"
 
 namespace evinet {
 namespace {
@@ -28,11 +27,6 @@ bool any_may_use_gpu(const Plan& plan) { return std::ranges::any_of(plan.cells, 
 Experiment::Experiment(const std::filesystem::path& file) : plan_(std::make_shared<const Plan>(make_plan(file))) {}
 
 int Experiment::size() const { return plan_->size(); }
-
-void Experiment::list(const std::optional<std::filesystem::path>& out,
-                      const std::function<void(std::string_view)>& write) const {
-  list_runs(*plan_, out, write);
-}
 
 int Experiment::data_set(int run) const { return plan_->cells[plan_->cell_of(run)].data; }
 
@@ -124,7 +118,5 @@ void Batch::save_failure(int run, const std::string& cause) {
   const RunRecord record = failed_run(plan().data_of(run), plan().spec(run), cause);
   folder_->save(record.key, result_text(record));
 }
-
-BatchSummary Batch::summarise(int threads) { return write_summaries(plan(), folder_->path(), threads); }
 
 }  // namespace evinet

@@ -1,6 +1,4 @@
 // runs.csv and summary.csv. Users' scripts rely on the names of their columns.
-#include "study/summaries.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,6 +7,7 @@
 #include "base/parallel.hpp"
 #include "base/text_table.hpp"
 #include "base/words.hpp"
+#include "evinet/batch.hpp"
 #include "study/comparison.hpp"
 #include "study/one_run.hpp"
 #include "study/result_folder.hpp"
@@ -138,17 +137,18 @@ std::string summary_text(const Plan& plan, const ExperimentTally& tally) {
 
 }  // namespace
 
-void list_runs(const Plan& plan, const std::optional<std::filesystem::path>& out,
-               const std::function<void(std::string_view)>& write) {
-  write(csv_line(run_header(plan)));
-  for (int run = 0; run < plan.size(); ++run) {
-    const std::string key = plan.key(run);
-    write(csv_line(run_cells(plan, run, key, out ? status_of(load_result(*out, key)) : RunStatus::missing)));
+void Experiment::list(const std::optional<std::filesystem::path>& out,
+                      const std::function<void(std::string_view)>& write) const {
+  write(csv_line(run_header(*plan_)));
+  for (int run = 0; run < size(); ++run) {
+    const std::string key = plan_->key(run);
+    write(csv_line(run_cells(*plan_, run, key, out ? status_of(load_result(*out, key)) : RunStatus::missing)));
   }
 }
 
-BatchSummary write_summaries(const Plan& plan, const std::filesystem::path& out, int threads) {
-  const ExperimentTally tally = write_runs(plan, out, threads);
+BatchSummary Batch::summarise(int threads) {
+  const std::filesystem::path& out = folder_->path();
+  const ExperimentTally tally = write_runs(plan(), out, threads);
   BatchSummary summary{.failures = tally.failures.sentences("failed"), .warnings = tally.warnings.sentences("warned")};
   for (const CellTally& cell : tally.cells) {
     summary.ok += cell.ok;
@@ -159,10 +159,10 @@ BatchSummary write_summaries(const Plan& plan, const std::filesystem::path& out,
     summary.warnings.push_back(fmt::format("The results come from Evinet {}. To use one version, choose another --out.",
                                            fmt::join(tally.versions, " and ")));
   }
-  write_file(out / kSummaryFile, summary_csv(plan, tally));
-  write_file(out / kPageFile, comparison_page(plan, tally, summary));
+  write_file(out / kSummaryFile, summary_csv(plan(), tally));
+  write_file(out / kPageFile, comparison_page(plan(), tally, summary));
   summary.text = fmt::format("{}\nOf {}, {} ok, {} failed and {} missing. See {}, {} and {} in {}.\n",
-                             summary_text(plan, tally), counted(plan.size(), "run"), summary.ok, summary.failed,
+                             summary_text(plan(), tally), counted(plan().size(), "run"), summary.ok, summary.failed,
                              summary.missing, kPageFile, kSummaryFile, kRunsFile, out.string());
   return summary;
 }
