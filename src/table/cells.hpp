@@ -15,6 +15,12 @@ class Cells {
     const std::uint32_t start = index == 0 ? 0 : ends_[index - 1];
     return {text_.data() + start, ends_[index] - start};
   }
+  /// Whether an earlier cell is the same.
+  [[nodiscard]] bool recurs(int index) const {
+    int first = 0;
+    while ((*this)[first] != (*this)[index]) ++first;
+    return first < index;
+  }
 
   void push_back(std::string_view cell) {
     text_.insert(text_.end(), cell.begin(), cell.end());

@@ -1,47 +1,35 @@
 #include <bit>
 
+#include "base/bytes.hpp"
 #include "table/encoding.hpp"
 #include "table/table_data.hpp"
 
 namespace evinet {
-namespace {
-
-/// 64-bit FNV-1a.
-class ContentHasher {
- public:
-  void add(std::uint64_t word) {
-    for (int shift = 0; shift < 64; shift += 8) add_byte(word >> shift & 0xFF);
-  }
-  void add(std::string_view text) {
-    add(text.size());
-    for (const unsigned char byte : text) add_byte(byte);
-  }
-  [[nodiscard]] std::uint64_t hash() const { return hash_; }
-
- private:
-  void add_byte(std::uint64_t byte) { hash_ = (hash_ ^ byte) * 0x100000001B3; }
-
-  std::uint64_t hash_ = 0xCBF29CE484222325;
-};
-
-}  // namespace
 
 std::uint64_t content_hash(const Table& table) {
-  ContentHasher hasher;
-  hasher.add(table.rows());
+  std::uint64_t hash = 0xCBF29CE484222325;  // 64-bit FNV-1a.
+  const auto add_bytes = [&](std::string_view bytes) {
+    for (const unsigned char byte : bytes) hash = (hash ^ byte) * 0x100000001B3;
+  };
+  const auto add_word = [&](std::uint64_t word) { add_bytes(bytes_of(&word)); };
+  const auto add_text = [&](std::string_view text) {
+    add_word(text.size());
+    add_bytes(text);
+  };
+  add_word(table.rows());
   for (const Column& column : table.data().columns) {
-    hasher.add(column.name);
-    hasher.add(static_cast<std::uint64_t>(column.kind));
+    add_text(column.name);
+    add_word(static_cast<std::uint64_t>(column.kind));
     for (int row = 0; row < table.rows(); ++row) {
       const double value = column.values.empty() ? kUnread : column.values[row];
       if (std::isinf(value) && column.cells.size() > 0) {
-        hasher.add(column.lacks_level(column.cells[row]) ? "" : column.cells[row]);
+        add_text(column.lacks_level(column.cells[row]) ? "" : column.cells[row]);
       } else {
-        hasher.add(std::isnan(value) ? ~std::uint64_t{0} : std::bit_cast<std::uint64_t>(value));
+        add_word(std::isnan(value) ? ~std::uint64_t{0} : std::bit_cast<std::uint64_t>(value));
       }
     }
   }
-  return hasher.hash();
+  return hash;
 }
 
 }  // namespace evinet

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/parse.hpp"
 #include "base/phrase.hpp"
 #include "base/words.hpp"
 #include "evinet/error.hpp"
@@ -74,7 +75,7 @@ int require_column(const Encoding& encoding, const Table& table, const SourceCol
 /// Only targets at the end may be left off.
 void refuse_shifted_columns(const Encoding& encoding, const Table& table) {
   if (!table.data().numbered || table.columns() == 0) return;
-  const auto position = [](const std::string& name) { return parse_plain_number(name).value_or(0); };
+  const auto position = [](const std::string& name) { return parse_exactly<double>(name).value_or(0); };
   const double given = position(table.name(table.columns() - 1));
   const double trained = position(encoding.columns.back().name);
   const auto left_off = [&](const SourceColumn& column) {

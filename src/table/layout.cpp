@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "base/phrase.hpp"
 #include "base/words.hpp"
@@ -240,6 +241,29 @@ std::vector<std::string> header_names(const HeaderSearch& search, const Record& 
 }
 
 }  // namespace
+
+ValueColumns::ValueColumns(const Sample& sample, std::vector<std::string> missing)
+    : missing_(std::move(missing)), holds_values_(sample.width) {
+  for (int column = 0; column < sample.width; ++column) {
+    Tally found;
+    for (const int index : sample.body()) add(sample.records[index][column], found);
+    holds_values_[column] = found.values > 0 && found.values >= found.words;
+  }
+}
+
+Tally ValueColumns::tally(const Record& record, int shift) const {
+  Tally found;
+  const int end = std::min<int>(std::ssize(holds_values_), record.used - shift);
+  for (int column = std::max(0, -shift); column < end; ++column) {
+    if (holds_values_[column]) add(record[column + shift], found);
+  }
+  return found;
+}
+
+void ValueColumns::add(std::string_view cell, Tally& tally) const {
+  if (is_missing_value(cell) || std::ranges::count(missing_, cell) > 0) return;
+  ++(is_value(cell) ? tally.values : tally.words);
+}
 
 Layout find_layout(const std::string& source, const Sample& sample, const ReadOptions& options) {
   Layout layout{.names = {""}, .value_columns = {sample, options.missing}};

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "base/parse.hpp"
 #include "base/words.hpp"
 
 namespace evinet {
@@ -95,7 +96,7 @@ std::optional<double> parse_number(std::string_view cell, Decimal decimal) {
     return point ? point : comma;
   }
   if (decimal == Decimal::point) {
-    if (const auto plain = parse_plain_number(cell)) return plain;
+    if (const auto plain = parse_exactly<double>(cell)) return plain;
   }
   if (cell.size() > kLongestNumber) return std::nullopt;
 
@@ -121,7 +122,7 @@ std::optional<double> parse_number(std::string_view cell, Decimal decimal) {
   const std::size_t fortran = std::min(plain.find("d+"), plain.find("d-"));  // 1.5D+03
   if (fortran != std::string::npos) plain[fortran] = 'e';
   if (percent) plain += "e-2";
-  return parse_plain_number(plain);
+  return parse_exactly<double>(plain);
 }
 
 bool is_number(std::string_view cell) {

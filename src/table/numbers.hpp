@@ -1,7 +1,5 @@
 #pragma once
 #include <array>
-#include <charconv>
-#include <cmath>
 #include <optional>
 #include <string_view>
 
@@ -12,15 +10,7 @@ enum class Decimal { unknown, point, comma };
 
 [[nodiscard]] constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
-/// A finite number as programs write it: digits, a point, an exponent.
-[[nodiscard]] inline std::optional<double> parse_plain_number(std::string_view cell) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), value);
-  if (error != std::errc() || end != cell.data() + cell.size() || !std::isfinite(value)) return std::nullopt;
-  return value;
-}
-
-/// A finite number as spreadsheets write it too: 1,234.5, 1 234,5, (3), 3-, $3 or 3% (which is 0.03).
+/// A finite number as programs or spreadsheets write it: 1,234.5, 1 234,5, (3), 3-, $3 or 3% (which is 0.03).
 /// With an unknown decimal mark, nothing if the cell could mean two numbers.
 [[nodiscard]] std::optional<double> parse_number(std::string_view cell, Decimal decimal);
 

@@ -10,7 +10,6 @@
 #include "evinet/table.hpp"
 #include "table/file_kinds.hpp"
 #include "table/layout.hpp"
-#include "table/legend.hpp"
 #include "table/lines.hpp"
 #include "table/rows.hpp"
 #include "table/typing.hpp"
@@ -51,13 +50,6 @@ Head read_head(LineReader& lines, const std::string& source, int skip, std::opti
   return head;
 }
 
-Sample sample_above_legend(Head head, std::optional<char> delimiter) {
-  const std::size_t lines = lines_above_legend(head);
-  head.is_all = head.is_all || lines < head.lines.size();
-  head.lines.resize(lines);
-  return delimiter ? split_head(head, *delimiter) : split_head(head);
-}
-
 Layout checked_layout(const std::string& source, const Sample& sample, const ReadOptions& options) {
   check_table_shape(source, 0, sample.width);
   Layout layout = find_layout(source, sample, options);
@@ -69,7 +61,7 @@ TableData text_rows(ByteSource bytes, const ReadOptions& options, CellStyle& sty
   std::optional<char> delimiter = chosen_delimiter(options);
   LineReader lines(std::move(bytes), options.encoding, source);
   const Head head = read_head(lines, source, options.skip.value_or(0), delimiter);
-  const Sample sample = sample_above_legend(head, delimiter);
+  const Sample sample = sample_text(head, delimiter);
   const Layout layout = checked_layout(source, sample, options);
   style.semicolons = sample.delimiter == ';';
 
@@ -99,8 +91,7 @@ TableData sheet_rows(const Sheet& sheet, const ReadOptions& options, const CellS
     }
     return head_has_room(head.size(), bytes);
   });
-  head.resize(records_above_legend(head));
-  const Layout layout = checked_layout(sheet.place, sample_of(std::move(head), ','), options);
+  const Layout layout = checked_layout(sheet.place, sample_sheet(std::move(head)), options);
   RowCollector rows(sheet.place, layout, style);
   sheet.for_each_record([&](const Record& record) {
     if (is_read(record)) rows.add(record);

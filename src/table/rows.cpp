@@ -81,10 +81,7 @@ bool RowCollector::footer_is_rows() const {
   if (first == 0 || data_.rows() - first > kMostRowsOfRemarks + width()) return true;
   // A heading such as "Notes" stands nowhere above, but a level does.
   const auto recurs = [first](const Column& column) {
-    for (int row = 0; row < first && !column.cells[first].empty(); ++row) {
-      if (column.cells[row] == column.cells[first]) return true;
-    }
-    return false;
+    return !column.cells[first].empty() && column.cells.recurs(first);
   };
   return footer_.doubtful && std::ranges::any_of(data_.columns, recurs);
 }

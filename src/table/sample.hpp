@@ -1,5 +1,6 @@
 #pragma once
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -32,13 +33,10 @@ struct Sample {
 /// Whether a head of so many lines and bytes needs more to see past the titles.
 [[nodiscard]] bool head_has_room(std::size_t lines, std::size_t bytes);
 
-/// Records that are not empty, as a sample.
-[[nodiscard]] Sample sample_of(std::vector<Record> records, char delimiter);
-
-[[nodiscard]] Sample split_head(const Head& head, char delimiter);
-
-/// The head, split at the delimiter that makes the best table of it.
-[[nodiscard]] Sample split_head(const Head& head);
+/// The head above any legend, split at `delimiter` or else at the one that makes the best table of it.
+[[nodiscard]] Sample sample_text(Head head, std::optional<char> delimiter);
+/// The same from a sheet's first records that are not empty.
+[[nodiscard]] Sample sample_sheet(std::vector<Record> records);
 
 /// Whether a cell is a number, a date or a time.
 [[nodiscard]] bool is_value(std::string_view cell);

@@ -61,13 +61,7 @@ RowLabel label_of(const TableData& data, int row) {
 }
 
 /// Whether a row's first word stands above it too, as "average" may among grades.
-bool label_recurs(const TableData& data, int row) {
-  const Cells& cells = first_word(data, row)->cells;
-  for (int above = 0; above < row; ++above) {
-    if (cells[above] == cells[row]) return true;
-  }
-  return false;
-}
+bool label_recurs(const TableData& data, int row) { return first_word(data, row)->cells.recurs(row); }
 
 /// The numbers of one column, down to some row.
 struct RunningSum {
