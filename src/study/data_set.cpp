@@ -2,12 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <tuple>
 
 #include "base/files.hpp"
 #include "base/phrase.hpp"
-#include "base/words.hpp"
 #include "evinet/version.hpp"
 #include "table/encoding.hpp"
 #include "table/limits.hpp"

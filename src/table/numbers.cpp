@@ -1,7 +1,6 @@
 #include "table/numbers.hpp"
 
 #include <algorithm>
-#include <array>
 #include <span>
 #include <string>
 
