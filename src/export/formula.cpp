@@ -290,7 +290,9 @@ std::string symbol_name(const FlatModel& model, const FlatFeature& feature) {
 }
 
 std::vector<std::string> formula_notes(const FlatModel& model, const Notation& notation) {
-  std::vector<bool> shown(model.networks.front().slots());
+  const bool uncertain = lower(model).uncertainty.has_value();
+  // The lines for the uncertainty read every feature, even one that moves no output.
+  std::vector<bool> shown(model.networks.front().slots(), uncertain && notation.exact);
   for (const Link& link : simplified(model.networks.front()).links) shown[link.from] = true;
   std::vector<std::string> notes;
   std::vector<std::string> stand_ins;
@@ -315,7 +317,7 @@ std::vector<std::string> formula_notes(const FlatModel& model, const Notation& n
   if (indicators) notes.emplace_back("A symbol such as column=level or missing(column) is 1 where that holds, else 0.");
   if (!stand_ins.empty()) notes.push_back(fmt::format("For a missing value use {}.", fmt::join(stand_ins, ", ")));
 
-  if (!lower(model).uncertainty) return notes;
+  if (!uncertain) return notes;
   if (notation.exact) {
     notes.emplace_back("The lines up to the last v give the uncertainty, on which this prediction also depends.");
     notes.emplace_back("With each v set to 0, the lines after them give the network alone.");

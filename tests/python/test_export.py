@@ -286,3 +286,14 @@ def test_a_fit_to_noise_exports_a_constant(tmp_path):
         assert_agree(runner(model, columns), expected, columns)
     constant = re.fullmatch(r"y = ([\d.]+)\n", evinet("export", model, "--to", "formula"))
     np.testing.assert_allclose(best["y_mean"], float(constant[1]))
+
+
+def test_the_formula_says_what_stands_in_for_every_column_that_it_reads(tmp_path):
+    rng = np.random.default_rng(0)
+    gappy = {f"x{k}": np.where(np.arange(ROWS) == k, np.nan, rng.normal(size=ROWS)) for k in range(20)}
+    columns = gappy | {"y": target_values(rng, "positive")}
+    text = evinet("export", random_model(tmp_path, columns, {"target": ["y"]}, logarithms=["y"]), "--to", "formula")
+    network = re.split(r"(?m)^v\d+ = .*$", text)[-1]
+    read, read_by_network = (set(re.findall(r"\*(x\d+)\b", lines)) for lines in (text, network))
+    assert read_by_network < read, "some column must bear on the uncertainty alone"
+    assert set(re.findall(r"(x\d+) = ", text)) == read
