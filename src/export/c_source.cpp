@@ -34,8 +34,7 @@ std::string c_array(std::string_view declaration, std::vector<std::string> items
 }
 
 std::vector<std::string> output_names(const Encoding& encoding) {
-  if (encoding.classifies()) return encoding.targets.front().classes;
-  return texts_of(encoding.targets, [](const Target& target) { return target.name; });
+  return encoding.classifies() ? encoding.targets.front().classes : texts_of(encoding.targets, &Target::name);
 }
 
 std::string column_tables(const FlatModel& model, std::string_view prefix) {
@@ -105,11 +104,11 @@ std::string c_source(const FlatModel& model, std::string_view prefix) {
   std::string capitals(prefix);
   for (char& letter : capitals) letter = static_cast<char>(std::toupper(letter));
 
-  UniqueNames names;
+  std::set<std::string> names;
   std::string indices;
   for (int position = 0; const FlatInput& input : model.inputs) {
     indices += fmt::format("  {}_IN_{}, /* {} */\n", capitals,
-                           names.take(identifier_part(input.column->name, position++)), input_meaning(input));
+                           take_name(names, identifier_part(input.column->name, position++)), input_meaning(input));
   }
   const bool regression = !model.encoding->classifies();
   const std::string sigma = model.sigma ? fmt::format("isnan(inputs[{0}]) ? 1 : inputs[{0}] / {1}", *model.sigma,

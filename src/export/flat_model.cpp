@@ -42,19 +42,16 @@ FlatNetwork flat_network(const Committee& committee, const Member& member, std::
   const auto slot = [&](int layer, int unit) { return slots[topology.first_unit(layer) + unit]; };
 
   FlatNetwork flat{.member = &member};
+  for (int index = 1; index < topology.count; ++index) {
+    const Layer& layer = topology.layers[index];
+    flat.layers.push_back({layer.activation, slot(index, 0), slot(index, 0) + layer.units});
+  }
   std::vector<int> kept;
   for_each_weight(topology, [&](const WeightPlace& place) {
-    if (place.to_layer > flat.layers.size()) {
-      const Layer& layer = topology.layers[place.to_layer];
-      const int first = slot(place.to_layer, 0);
-      const auto links = static_cast<int>(kept.size());
-      flat.layers.push_back({layer.activation, first, first + layer.units, links, links});
-    }
     if (network.pruned(place.index)) return;
     flat.links.push_back({place.is_bias() ? kBiasSlot : slot(place.from_layer, place.from_unit),
                           slot(place.to_layer, place.to_unit), network.weights[place.index]});
     kept.push_back(place.index);
-    ++flat.layers.back().end_link;
   });
   if (!member.posterior.empty() && committee.model_factor > 0) {
     for (int row = 0; row < kept.size(); ++row) {
@@ -73,6 +70,12 @@ FlatNetwork flat_network(const Committee& committee, const Member& member, std::
 }
 
 }  // namespace
+
+std::vector<Link> FlatNetwork::links_of(const FlatLayer& layer) const {
+  std::vector<Link> own = links;
+  std::erase_if(own, [&](const Link& link) { return link.to < layer.first_slot || link.to >= layer.end_slot; });
+  return own;
+}
 
 FlatModel flatten(const ModelData& model, std::optional<int> members) {
   const Predictors panel = choose_predictors(model, members);
@@ -117,14 +120,9 @@ FlatNetwork simplified(const FlatNetwork& network) {
   }
 
   FlatNetwork result{.member = network.member, .share = network.share, .layers = network.layers};
-  for (int index = 0; index < network.layers.size(); ++index) {
-    FlatLayer& layer = result.layers[index];
-    layer.first_link = static_cast<int>(result.links.size());
-    std::ranges::copy_if(network.links_of(network.layers[index]), std::back_inserter(result.links), matters);
-    for (int slot = layer.first_slot; slot < layer.end_slot; ++slot) {
-      if (needed[slot] && bias[slot] != 0) result.links.push_back({kBiasSlot, slot, bias[slot]});
-    }
-    layer.end_link = static_cast<int>(result.links.size());
+  std::ranges::copy_if(network.links, std::back_inserter(result.links), matters);
+  for (int slot = 0; slot < network.slots(); ++slot) {
+    if (needed[slot] && bias[slot] != 0) result.links.push_back({kBiasSlot, slot, bias[slot]});
   }
   return result;
 }

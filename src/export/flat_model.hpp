@@ -1,6 +1,5 @@
 #pragma once
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "export/steps.hpp"
@@ -28,13 +27,11 @@ struct FlatFeature : Feature, FeatureRange {
 
 using steps::Link;
 
-/// It owns the slots [first_slot, end_slot) and the links [first_link, end_link), which lead to those slots.
+/// It owns the slots [first_slot, end_slot).
 struct FlatLayer {
   Activation activation = Activation::identity;
   int first_slot = 0;
   int end_slot = 0;
-  int first_link = 0;
-  int end_link = 0;
 };
 
 struct FlatNetwork {
@@ -48,9 +45,8 @@ struct FlatNetwork {
 
   [[nodiscard]] int slots() const { return layers.back().end_slot; }
   [[nodiscard]] int first_output() const { return layers.back().first_slot; }
-  [[nodiscard]] std::span<const Link> links_of(const FlatLayer& layer) const {
-    return std::span(links).subspan(layer.first_link, layer.end_link - layer.first_link);
-  }
+  /// The links that lead to the slots of `layer`.
+  [[nodiscard]] std::vector<Link> links_of(const FlatLayer& layer) const;
 };
 
 /// It points into the ModelData that it was made from.

@@ -42,11 +42,9 @@ using Forms = std::vector<LinearForm>;
 class FormulaWriter {
  public:
   FormulaWriter(const FlatModel& model, const Notation& notation) : model_(model), notation_(notation) {
-    for (const FlatFeature& feature : model.features) names_.take(symbol_name(model, feature));
-    for (const FlatInput& input : model.inputs) names_.take(input.column->name);
-    for (const FlatFeature& feature : model.features) symbols_.insert(notation.name(symbol_name(model, feature)));
-    for (const FlatInput& input : model.inputs) symbols_.insert(notation.name(input.column->name));
-    for (const Target& target : model.encoding->targets) symbols_.insert(notation.name(target.name));
+    for (const FlatFeature& feature : model.features) take_name(names_, symbol_name(model, feature));
+    for (const FlatInput& input : model.inputs) take_name(names_, input.column->name);
+    for (const Target& target : model.encoding->targets) names_.insert(target.name);
   }
 
   /// The lines for the uncertainty come first, and then those of the network without its idle weights.
@@ -64,7 +62,7 @@ class FormulaWriter {
     const Target& first = model_.encoding->targets.front();
     const auto symbol = [&](int k) {
       return notation_.name(first.classes.empty() ? model_.encoding->targets[k].name
-                                                  : names_.take(first.name + "_p_" + first.classes[k]));
+                                                  : take_name(names_, first.name + "_p_" + first.classes[k]));
     };
     if (first.classes.size() == 2) {
       lines_.push_back({symbol(1), text(values[1])});
@@ -119,7 +117,7 @@ class FormulaWriter {
     std::string symbol;
     do {
       symbol = filled(notation_.helper, letter, ++counts_[letter]);
-    } while (symbols_.contains(symbol));
+    } while (names_.contains(symbol));
     lines_.push_back({symbol, std::move(right)});
     return symbol;
   }
@@ -268,8 +266,7 @@ class FormulaWriter {
 
   const FlatModel& model_;
   const Notation& notation_;
-  UniqueNames names_;
-  std::set<std::string> symbols_;
+  std::set<std::string> names_;
   std::map<std::string_view, int> counts_;
   std::vector<Equation> lines_;
 };

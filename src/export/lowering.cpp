@@ -49,9 +49,8 @@ Evaluated evaluated(const FlatNetwork& network, Likelihood likelihood, const Val
   Evaluated at{features, features};
   std::vector<Value> slopes;
   for (const FlatLayer& layer : network.layers) {
-    std::vector<Link> links;
-    for (const Link& link : network.links_of(layer))
-      links.push_back({link.from, link.to - layer.first_slot, link.weight});
+    std::vector<Link> links = network.links_of(layer);
+    for (Link& link : links) link.to -= layer.first_slot;
     const Activated<Value> unit =
         activate(layer.activation, named("z", linear(at.slots, layer.end_slot - layer.first_slot, links)));
     at.outputs = named("units", unit.value);

@@ -1,8 +1,8 @@
 #include "export/onnx_graph.hpp"
 
-#include <bit>
 #include <protozero/pbf_writer.hpp>
 
+#include "base/bytes.hpp"
 #include "evinet/error.hpp"
 
 namespace evinet {
@@ -24,12 +24,6 @@ enum TensorField { kTensorDims = 1, kTensorType = 2, kTensorStrings = 6, kTensor
 enum ValueField { kValueName = 1, kValueType = 2, kValueDoc = 3 };
 enum TypeField { kTypeTensor = 1, kTypeElement = 1, kTypeShape = 2, kShapeDim = 1, kDimParam = 2 };
 
-template <class T>
-std::string_view raw_bytes(std::span<const T> values) {
-  static_assert(std::endian::native == std::endian::little, "ONNX stores raw data little-endian");
-  return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
-}
-
 void check_size(std::size_t bytes) {
   if (bytes <= kMaxGraphBytes) return;
   throw InputError("The model needs more than the 2 GiB that an ONNX file can hold. Export fewer members.");
@@ -42,7 +36,7 @@ void OnnxGraph::input(const std::string& name, Type type, std::string_view meani
 }
 
 void OnnxGraph::output(const std::string& name, Type type, const Value& value) {
-  node("Reshape", {value, integers({-1})}, name);
+  op("Reshape", {value, integers({-1})}, {}, name);
   declare(kGraphOutput, name, type, "");
 }
 
@@ -53,22 +47,15 @@ OnnxGraph::Value OnnxGraph::scalar(double value) {
 }
 
 OnnxGraph::Value OnnxGraph::doubles(std::span<const double> values, Shape shape) {
-  return tensor(kDouble, shape, raw_bytes(values));
+  return tensor(kDouble, shape, bytes_of(values.data(), values.size()));
 }
 
 OnnxGraph::Value OnnxGraph::integers(const std::vector<std::int64_t>& values) {
-  return tensor(kInt64, {values.size()}, raw_bytes(std::span(values)));
+  return tensor(kInt64, {values.size()}, bytes_of(values.data(), values.size()));
 }
 
 OnnxGraph::Value OnnxGraph::strings(std::span<const std::string> values) {
   return tensor(kString, {values.size()}, {}, values);
-}
-
-OnnxGraph::Value OnnxGraph::op(std::string_view type, const std::vector<Value>& inputs,
-                               std::initializer_list<std::pair<std::string_view, std::int64_t>> attributes) {
-  Value result = fresh();
-  node(type, inputs, result, attributes);
-  return result;
 }
 
 std::string OnnxGraph::finish() const {
@@ -97,8 +84,9 @@ OnnxGraph::Value OnnxGraph::tensor(Type type, Shape shape, std::string_view raw,
   return name;
 }
 
-void OnnxGraph::node(std::string_view type, const std::vector<Value>& inputs, const Value& result,
-                     std::initializer_list<std::pair<std::string_view, std::int64_t>> attributes) {
+OnnxGraph::Value OnnxGraph::op(std::string_view type, const std::vector<Value>& inputs, Attributes attributes,
+                               Value result) {
+  if (result.empty()) result = fresh();
   pbf_writer graph(graph_);
   pbf_writer message(graph, kGraphNode);
   for (const Value& value : inputs) message.add_string(kNodeInput, value);
@@ -110,6 +98,7 @@ void OnnxGraph::node(std::string_view type, const std::vector<Value>& inputs, co
     attribute.add_int64(kAttributeInt, value);
     attribute.add_enum(kAttributeType, kAttributeTypeInt);
   }
+  return result;
 }
 
 void OnnxGraph::declare(int field, const std::string& name, Type type, std::string_view meaning) {

@@ -15,6 +15,7 @@ class OnnxGraph {
  public:
   using Value = std::string;
   using Shape = std::initializer_list<std::size_t>;
+  using Attributes = std::initializer_list<std::pair<std::string_view, std::int64_t>>;
   /// TensorProto.DataType.
   enum Type { kInt64 = 7, kString = 8, kBool = 9, kDouble = 11 };
 
@@ -31,8 +32,8 @@ class OnnxGraph {
   Value integers(const std::vector<std::int64_t>& values);
   Value strings(std::span<const std::string> values);
 
-  Value op(std::string_view type, const std::vector<Value>& inputs,
-           std::initializer_list<std::pair<std::string_view, std::int64_t>> attributes = {});
+  /// Its result gets a fresh name unless one is given.
+  Value op(std::string_view type, const std::vector<Value>& inputs, Attributes attributes = {}, Value result = {});
 
   /// The bytes of the file. Throws InputError if they pass the 2 GiB that the format allows.
   [[nodiscard]] std::string finish() const;
@@ -40,8 +41,6 @@ class OnnxGraph {
  private:
   Value fresh() { return prefix_ + std::to_string(count_++); }
   Value tensor(Type type, Shape shape, std::string_view raw, std::span<const std::string> texts = {});
-  void node(std::string_view type, const std::vector<Value>& inputs, const Value& result,
-            std::initializer_list<std::pair<std::string_view, std::int64_t>> attributes = {});
   void declare(int field, const std::string& name, Type type, std::string_view meaning);
 
   std::string prefix_;

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <charconv>
 #include <functional>
 #include <sstream>
 #include <stdexcept>
 
+#include "base/parse.hpp"
 #include "export/formats.hpp"
 #include "export/lowering.hpp"
 #include "export/onnx_graph.hpp"
@@ -105,13 +105,13 @@ class OnnxModelWriter {
   }
   void mark_outside(const Value& flag) { outside_ = graph_.op("Or", {outside_, flag}); }
   void output(const std::string& name, OnnxGraph::Type type, const Value& value) {
-    graph_.output(names_.take(name), type, value);
+    graph_.output(take_name(names_, name), type, value);
   }
 
   void read_inputs() {
     for (const FlatInput& input : model_.inputs) {
       const bool text = input.column->kind == ColumnKind::category;
-      const std::string name = names_.take(input.column->name);
+      const std::string name = take_name(names_, input.column->name);
       graph_.input(name, text ? OnnxGraph::kString : OnnxGraph::kDouble, input_meaning(input));
       inputs_.push_back(graph_.op("Unsqueeze", {name, graph_.integers({1})}));
     }
@@ -177,10 +177,8 @@ class OnnxModelWriter {
         const auto first = stack.end() - (binary.contains(word) ? 2 : 1);
         word = graph_.op(word, {first, stack.end()});
         stack.erase(first, stack.end());
-      } else if (word[0] != '_') {
-        double value = 0;
-        std::from_chars(word.data(), word.data() + word.size(), value);
-        word = number(value);
+      } else if (const auto value = parse_exactly<double>(word)) {
+        word = number(*value);
       }
     }
     return stack.back();
@@ -202,7 +200,7 @@ class OnnxModelWriter {
 
   const FlatModel& model_;
   OnnxGraph graph_;
-  UniqueNames names_;
+  std::set<std::string> names_;
   std::vector<Value> inputs_;
   std::map<int, std::pair<Value, Value>> categories_;  ///< By input: a flag for each level, and one for none.
   Value ones_;

@@ -66,12 +66,7 @@ std::string python_source(const FlatModel& model) {
     if (column.levels.empty()) continue;
     levels.push_back(fmt::format("    {}: [\n{}\n    ],", name, python_list(column.levels, 8)));
   }
-  std::vector<std::string> targets;
-  std::vector<std::string> logarithmic;
-  for (const Target& target : encoding.targets) {
-    targets.push_back(python_literal(target.name));
-    logarithmic.emplace_back(target.logarithm ? "True" : "False");
-  }
+  const auto logarithmic = [](const Target& target) { return target.logarithm ? "True" : "False"; };
   const auto feature_tuple = [&](const FlatFeature& feature) {
     return fmt::format(R"(({}, "{}", {}, {}))", python_literal(model.inputs[feature.input].column->name),
                        feature.logarithm ? "logarithm" : kFeatureKindNames.at(static_cast<int>(feature.kind)),
@@ -81,12 +76,12 @@ std::string python_source(const FlatModel& model) {
   TemplateValues values = source_steps(lower(model), kPython);
   values.insert({{python_section(model.likelihood), true},
                  {"inputs", fmt::format("{}", fmt::join(inputs, "\n"))},
-                 {"targets", wrapped(targets, 4)},
+                 {"targets", python_list(texts_of(encoding.targets, &Target::name))},
                  {"labels", python_list(encoding.targets.front().classes)},
                  {"level", float_literal(PredictOptions{}.level)},
                  {"degrees_of_freedom", std::to_string(nu)},
                  {"variance_ratio", float_literal(Student(nu).variance())},
-                 {"logarithmic", fmt::format("{}", fmt::join(logarithmic, ", "))},
+                 {"logarithmic", fmt::format("{}", fmt::join(texts_of(encoding.targets, logarithmic), ", "))},
                  {"sigma", model.sigma ? python_literal(model.inputs[*model.sigma].column->name) : "None"},
                  {"sigma_rms", float_literal(encoding.sigma_rms)},
                  {"missing_in_capitals", python_literal(kMissingInCapitals)},

@@ -77,8 +77,8 @@ std::string python_literal(std::string_view text) {
   return literal + '"';
 }
 
-std::string UniqueNames::take(std::string name) {
-  while (!taken_.insert(name).second) name += '_';
+std::string take_name(std::set<std::string>& taken, std::string name) {
+  while (!taken.insert(name).second) name += '_';
   return name;
 }
 

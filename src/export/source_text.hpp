@@ -1,6 +1,7 @@
 #pragma once
 #include <fmt/format.h>
 
+#include <functional>
 #include <map>
 #include <set>
 #include <span>
@@ -27,10 +28,11 @@ using TemplateValues = std::map<std::string, std::variant<std::string, bool>>;
   return filled(pattern, arguments[0], arguments[1], arguments[2]);
 }
 
+/// `spell` is a function or a member.
 [[nodiscard]] std::vector<std::string> texts_of(const auto& items, const auto& spell) {
   std::vector<std::string> texts;
   texts.reserve(items.size());
-  for (const auto& item : items) texts.push_back(spell(item));
+  for (const auto& item : items) texts.push_back(std::invoke(spell, item));
   return texts;
 }
 
@@ -47,14 +49,7 @@ using TemplateValues = std::map<std::string, std::variant<std::string, bool>>;
 [[nodiscard]] std::string c_literal(std::string_view text);
 [[nodiscard]] std::string python_literal(std::string_view text);
 
-/// Hands out names that differ from each other.
-class UniqueNames {
- public:
-  /// `name`, with as many underscores after it as make it new.
-  std::string take(std::string name);
-
- private:
-  std::set<std::string> taken_;
-};
+/// `name`, with as many underscores after it as make it new. It is added to `taken`.
+std::string take_name(std::set<std::string>& taken, std::string name);
 
 }  // namespace evinet

@@ -1,7 +1,6 @@
 #include "evinet/model.hpp"
 
 #include "base/files.hpp"
-#include "model/model_data.hpp"
 #include "model/model_file.hpp"
 
 namespace evinet {

@@ -13,11 +13,10 @@ Predictors choose_predictors(const ModelData& model, std::optional<int> members)
 }
 
 std::vector<bool> used_features(const Predictors& predictors) {
-  const std::size_t features = predictors.members.front().network.topology.inputs();
-  std::vector<bool> read(features, false);
+  std::vector<bool> read(predictors.members.front().network.topology.inputs(), false);
   for (const Member& member : predictors.members) {
     const std::vector<bool> used = used_inputs(member.network);
-    for (std::size_t feature = 0; feature < features; ++feature) {
+    for (std::size_t feature = 0; feature < read.size(); ++feature) {
       const auto sets_noise = [&](const NoiseModel& noise) {
         return !noise.coefficients.empty() && noise.coefficients[feature] != 0;
       };

@@ -4,40 +4,33 @@
 #include "evinet/summary.hpp"
 
 namespace evinet {
-namespace {
 
-OrderedJson json_of(const Summary::LayerInfo& layer) {
-  return {{"units", layer.units}, {"activation", layer.activation}};
+// The JSON library finds these by their name, so they cannot be in an unnamed namespace.
+
+static void to_json(OrderedJson& json, const Summary::LayerInfo& layer) {
+  json = {{"units", layer.units}, {"activation", layer.activation}};
 }
 
-OrderedJson json_of(const Summary::Weight& weight) {
-  return {{"from", weight.from}, {"to", weight.to}, {"value", weight.value}};
+static void to_json(OrderedJson& json, const Summary::Weight& weight) {
+  json = {{"from", weight.from}, {"to", weight.to}, {"value", weight.value}};
 }
 
-OrderedJson json_of(const Summary::Column& column) { return {{"name", column.name}, {"treatment", column.treatment}}; }
+static void to_json(OrderedJson& json, const Summary::Column& column) {
+  json = {{"name", column.name}, {"treatment", column.treatment}};
+}
 
-OrderedJson json_of(const Summary::Candidate& other) {
-  return {{"shape", other.shape},
+static void to_json(OrderedJson& json, const Summary::Candidate& other) {
+  json = {{"shape", other.shape},
           {"weights", other.weights},
           {"hidden_units", other.hidden_units},
           {"log_evidence", other.log_evidence},
           {"fitness", other.fitness}};
 }
 
-OrderedJson json_of(const TargetMetrics& target) {
-  OrderedJson json = {{"name", target.name}};
+static void to_json(OrderedJson& json, const TargetMetrics& target) {
+  json = {{"name", target.name}};
   json.update(json_object(scores(target)));
-  return json;
 }
-
-template <class T>
-OrderedJson json_of(const std::vector<T>& items) {
-  auto array = OrderedJson::array();
-  for (const T& item : items) array.push_back(json_of(item));
-  return array;
-}
-
-}  // namespace
 
 std::string to_json(const Summary& summary) {
   OrderedJson json;
@@ -54,7 +47,7 @@ std::string to_json(const Summary& summary) {
   json["effective_weights"] = summary.effective_weights;
   json["log_evidence"] = summary.log_evidence;
   json["noise_sd"] = summary.noise_sd;
-  json["layers"] = json_of(summary.layers);
+  json["layers"] = summary.layers;
   json["connections"] = summary.connections;
   json["members"] = summary.members;
   json["total_weights"] = summary.total_weights;
@@ -66,10 +59,10 @@ std::string to_json(const Summary& summary) {
   json["stop_reason"] = summary.stop_reason;
   json["notes"] = summary.notes;
   json["warnings"] = summary.warnings;
-  json["columns"] = json_of(summary.columns);
+  json["columns"] = summary.columns;
   json["options"] = OrderedJson::parse(options_to_json(summary.options));
-  json["runners_up"] = json_of(summary.runners_up);
-  json["weight_values"] = json_of(summary.weight_values);
+  json["runners_up"] = summary.runners_up;
+  json["weight_values"] = summary.weight_values;
   return json_text(json);
 }
 
@@ -86,7 +79,7 @@ std::string to_json(const Metrics& metrics) {
     json["rows_unknown_class"] = metrics.classes->rows_unknown_class;
   } else {
     json["level"] = metrics.level;
-    json["targets"] = json_of(metrics.targets);
+    json["targets"] = metrics.targets;
   }
   json["warnings"] = metrics.warnings;
   return json_text(json);

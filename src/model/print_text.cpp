@@ -15,11 +15,10 @@ namespace {
 /// A brief summary lists no more than this many columns one by one.
 constexpr std::size_t kBriefItems = 12;
 
-template <class Items, class Describe>
-std::string listed(const Items& items, const Describe& describe, std::size_t most = kBriefItems) {
+std::string listed(const auto& items, const auto& describe) {
   std::vector<std::string> parts;
-  for (std::size_t index = 0; index < std::min(items.size(), most); ++index) parts.push_back(describe(items[index]));
-  if (items.size() > most) parts.push_back(fmt::format("and {} more", items.size() - most));
+  for (const auto& item : std::span(items).first(std::min(items.size(), kBriefItems))) parts.push_back(describe(item));
+  if (items.size() > kBriefItems) parts.push_back(fmt::format("and {} more", items.size() - kBriefItems));
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 

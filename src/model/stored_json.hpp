@@ -12,7 +12,6 @@
 #include "evinet/error.hpp"
 #include "evinet/option_table.hpp"
 #include "model/stored_fields.hpp"
-#include "network/topology.hpp"
 
 // To and from JSON, for any struct that stored_fields.hpp lists.
 namespace evinet::stored {
@@ -124,18 +123,16 @@ struct Reader {
     topology.count = static_cast<int>(layers.size());
     std::copy(layers.begin(), layers.end(), topology.layers);
   }
-  void read(Activation& value) const { value = present(activation_named(text())); }
-  void read(Packed& value) const { value.values = present(doubles_from_base64(text())); }
+  void read(Packed& packed) const {
+    std::optional<std::vector<double>> values = doubles_from_base64(text());
+    expect(values.has_value());
+    packed.values = std::move(*values);
+  }
   void read(FitOptions& value) const { value = options_from_json(json.dump()); }
 
   [[nodiscard]] const std::string& text() const {
     expect(json.is_string());
     return json.get_ref<const std::string&>();
-  }
-  template <class T>
-  [[nodiscard]] T present(std::optional<T> value) const {
-    expect(value.has_value());
-    return std::move(value).value_or(T());
   }
 };
 

@@ -6,7 +6,6 @@
 
 #include "evinet/model.hpp"
 #include "evinet/option_table.hpp"
-#include "model/model_data.hpp"
 #include "model/model_file.hpp"
 #include "model/predictive.hpp"
 #include "network/topology.hpp"
@@ -106,8 +105,7 @@ Summary Model::summary() const {
   for (const Target& target : encoding.targets) summary.targets.push_back(target.name);
   summary.classes = encoding.targets.front().classes;
   for (int column = 0; column < std::ssize(encoding.columns); ++column) {
-    const SourceColumn& source = encoding.columns[column];
-    summary.columns.push_back({source.name, describe_column(encoding, column)});
+    summary.columns.push_back({encoding.columns[column].name, describe_column(encoding, column)});
   }
   return summary;
 }

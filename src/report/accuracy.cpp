@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 
 #include "base/words.hpp"
 #include "model/model_data.hpp"
 #include "report/plot.hpp"
 #include "report/sections.hpp"
-#include "rules/portable.hpp"
 
 namespace evinet {
 namespace {
@@ -32,9 +32,8 @@ Card residual_card(const Target& target, const TargetPrediction& predicted, cons
   Series outside{.mark = Mark::dots, .label = "Outside", .colour = 1};
   for (std::size_t row = 0; row < observed.size(); ++row) {
     Series& series = predicted.lower[row] <= observed[row] && observed[row] <= predicted.upper[row] ? inside : outside;
-    series.x.push_back(predicted.mean[row]);
-    series.y.push_back(target.logarithm ? observed[row] / predicted.mean[row] - 1
-                                        : observed[row] - predicted.mean[row]);
+    const double mean = predicted.mean[row];
+    series.add(mean, target.logarithm ? observed[row] / mean - 1 : observed[row] - mean);
   }
   const auto [low, high] = std::ranges::minmax(predicted.mean);
   const Plot plot{{"Predicted", target.logarithm ? kind_for_range(low, high) : AxisKind::linear},
@@ -49,19 +48,14 @@ Series chance_band(int rows) {
   for (int step = 0; step <= 50; ++step) {
     const double share = step / 50.0;
     const double reach = 1.96 * std::sqrt(share * (1 - share) / rows);
-    band.x.push_back(share);
-    band.y.push_back(std::max(share - reach, 0.0));
-    band.upper.push_back(std::min(share + reach, 1.0));
+    band.add(share, std::max(share - reach, 0.0), std::min(share + reach, 1.0));
   }
   return band;
 }
 
 Card calibration_card(const std::vector<Metrics>& by_level, int target) {
   Series line;
-  for (const Metrics& metrics : by_level) {
-    line.x.push_back(metrics.level);
-    line.y.push_back(metrics.targets[target].coverage);
-  }
+  for (const Metrics& metrics : by_level) line.add(metrics.level, metrics.targets[target].coverage);
   const Plot plot{{"Interval's level", AxisKind::percent, 0, 1},
                   {"Rows inside", AxisKind::percent, 0, 1},
                   {chance_band(by_level.front().rows), diagonal(0, 1), line, {Mark::marks, "", 0, line.x, line.y}}};
@@ -74,8 +68,7 @@ Card confusion_card(const ClassMetrics& metrics) {
   for (std::size_t k = 0; k < shown; ++k) markup += "<th>" + html_escaped(shortened(metrics.labels[k], 16)) + "</th>";
   markup += "</tr></thead><tbody>\n";
   for (std::size_t truth = 0; truth < shown; ++truth) {
-    int total = 0;
-    for (const int count : metrics.confusion[truth]) total += count;
+    const int total = std::reduce(metrics.confusion[truth].begin(), metrics.confusion[truth].end());
     markup += "<tr><th>" + html_escaped(metrics.labels[truth]) + "</th>";
     for (std::size_t k = 0; k < shown; ++k) {
       const int count = metrics.confusion[truth][k];
@@ -108,15 +101,12 @@ Card reliability_card(const PlottedRows& sample) {
   Series ranges{.mark = Mark::core, .label = "95% range", .width = 0.02};
   for (const Bin& bin : bins) {
     if (bin.cases == 0) continue;
-    marks.x.push_back(bin.stated / bin.cases);
-    marks.y.push_back(bin.came_true / bin.cases);
+    marks.add(bin.stated / bin.cases, bin.came_true / bin.cases);
     // Wilson's interval, with z = 2.
     const double centre = (bin.came_true + 2) / (bin.cases + 4);
     const double reach = 2 * std::sqrt(bin.came_true * (1 - marks.y.back()) + 1) / (bin.cases + 4);
-    ranges.y.push_back(centre - reach);
-    ranges.upper.push_back(centre + reach);
+    ranges.add(marks.x.back(), centre - reach, centre + reach);
   }
-  ranges.x = marks.x;
   const Plot plot{
       {binary ? "Probability of " + predicted.labels[1] : "Probability of a class", AxisKind::percent, 0, 1},
       {"How often it was true", AxisKind::percent, 0, 1},

@@ -85,7 +85,7 @@ std::vector<UnitColumn> unit_columns(const FlatModel& model, const FlatNetwork& 
 double label_room(const UnitColumn& column) {
   std::size_t longest = 0;
   for (const std::string& label : column.labels) longest = std::max(longest, label.size());
-  return 16 + 6.8 * static_cast<double>(std::clamp<std::size_t>(longest, 2, kUnitLabelLength));
+  return 16 + kCharacterWidth * static_cast<double>(std::clamp<std::size_t>(longest, 2, kUnitLabelLength));
 }
 
 struct UnitPlace {

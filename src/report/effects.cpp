@@ -147,8 +147,7 @@ Series adjusted_rows(const Encoding& encoding, const Sweep& sweep, int target, c
       const double own = sample.prediction.targets[target].mean[row];
       y = encoding.targets[target].logarithm ? y * typical / own : y + typical - own;
     }
-    dots.x.push_back(x);
-    dots.y.push_back(y);
+    dots.add(x, y);
   }
   return dots;
 }
@@ -197,15 +196,14 @@ void share_y_axis(std::vector<Plot>& plots) {
 }
 
 Series class_band(const Sweep& sweep, int label, int colour) {
-  Series band{.mark = Mark::band, .colour = colour, .x = sweep.x, .width = sweep.feature < 0 ? 0.2 : 0};
+  Series band{.mark = Mark::band, .colour = colour, .width = sweep.feature < 0 ? 0.2 : 0};
   const auto outside = static_cast<std::size_t>(std::lround((1 - kClassBandShare) / 2 * std::ssize(sweep.by_member)));
   std::vector<double> values;
   for (std::size_t at = 0; at < sweep.x.size(); ++at) {
     values.clear();
     for (const ClassPrediction& member : sweep.by_member) values.push_back(member.probabilities[label][at]);
     std::ranges::sort(values);
-    band.y.push_back(values[outside]);
-    band.upper.push_back(values[values.size() - 1 - outside]);
+    band.add(sweep.x[at], values[outside], values[values.size() - 1 - outside]);
   }
   return band;
 }

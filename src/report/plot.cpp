@@ -12,7 +12,6 @@ namespace {
 // In the units of the drawing, which is about as many pixels wide on a page.
 constexpr double kPlotWidth = 350;
 constexpr double kPlotHeight = 250;
-constexpr double kCharacterWidth = 6.8;
 constexpr double kAreaTop = 8;
 constexpr double kAreaHeight = kPlotHeight - kAreaTop - 40;
 

@@ -12,6 +12,7 @@ namespace evinet {
 /// Distinct colours. They are numbered from 0, and repeat.
 constexpr int kColours = 8;
 constexpr int kNeutral = -1;
+constexpr double kCharacterWidth = 6.8;  ///< In the units of a drawing.
 
 enum class Mark {
   line,
@@ -31,6 +32,15 @@ struct Series {
   std::vector<double> y;  ///< A point that its axes cannot show, such as NaN, is left out.
   std::vector<double> upper;
   double width = 0;  ///< If positive, an area is drawn as a box of this width in x at each point. Bars need it.
+
+  void add(double across, double up) {
+    x.push_back(across);
+    y.push_back(up);
+  }
+  void add(double across, double low, double high) {
+    add(across, low);
+    upper.push_back(high);
+  }
 };
 
 struct Plot {

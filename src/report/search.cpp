@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "model/model_data.hpp"
 #include "report/plot.hpp"
@@ -18,11 +17,10 @@ Plot by_generation(const History& history, Spread GenerationRecord::*quantity, A
             {{Mark::line, "Worst", 1}, {Mark::line, "Mean", 2}, {Mark::line, "Best", 0}}};
   for (const GenerationRecord& generation : history.generations) {
     const Spread& spread = generation.*quantity;
-    auto series = plot.series.begin();
-    for (const double value : {spread.worst, spread.mean, spread.best}) {
-      series->x.push_back(static_cast<double>(series->x.size() + 1));
-      (series++)->y.push_back(value);
-    }
+    const auto number = static_cast<double>(plot.series[0].x.size() + 1);
+    plot.series[0].add(number, spread.worst);
+    plot.series[1].add(number, spread.mean);
+    plot.series[2].add(number, spread.best);
   }
   return plot;
 }
@@ -51,10 +49,7 @@ Card size_card(const History& history) {
 
 Card growth_card(const History& history) {
   Series line;
-  for (const NetworkRecord& network : history.growth) {
-    line.x.push_back(network.hidden_units);
-    line.y.push_back(network.log_evidence);
-  }
+  for (const NetworkRecord& network : history.growth) line.add(network.hidden_units, network.log_evidence);
   const Plot plot{{"Hidden units", AxisKind::whole}, {"Log evidence"}, {line, {Mark::marks, "", 0, line.x, line.y}}};
   return {"Evidence by unit", draw_plot(plot), "The network after each round of growth."};
 }
@@ -65,10 +60,8 @@ Card population_card(const std::vector<int>& sizes) {
   const std::int64_t width = span / kMostHistogramBars + 1;
   Series bars{.mark = Mark::bars, .width = 0.85 * static_cast<double>(width)};
   for (std::int64_t first = 0; first <= span; first += width) {
-    bars.x.push_back(least + static_cast<double>(2 * first + width - 1) / 2);
+    bars.add(least + static_cast<double>(2 * first + width - 1) / 2, 0, 0);
   }
-  bars.y.resize(bars.x.size());
-  bars.upper.resize(bars.x.size());
   for (const std::int64_t size : sizes) ++bars.upper[(size - least) / width];
   return {"The last population", draw_plot({{"Weights", AxisKind::whole}, {"Networks", AxisKind::whole, 0}, {bars}}),
           "The sizes on which the search settled."};
@@ -76,10 +69,7 @@ Card population_card(const std::vector<int>& sizes) {
 
 Card evidence_card(const History& history, const Summary& summary) {
   Series others{.mark = Mark::dots, .label = "Other networks"};
-  for (const NetworkRecord& network : history.ranking) {
-    others.x.push_back(network.weights);
-    others.y.push_back(network.log_evidence);
-  }
+  for (const NetworkRecord& network : history.ranking) others.add(network.weights, network.log_evidence);
   Plot plot{{"Weights", AxisKind::whole},
             {"Log evidence"},
             {others, {Mark::marks, "The best network", 1, {1.0 * summary.weights}, {summary.log_evidence}}}};
