@@ -8,8 +8,8 @@
 
 namespace evinet::host {
 
-Engine::Engine(std::span<const std::unique_ptr<Kernels>> team, const DataView& data, const Network& network)
-    : team_(team), data_(data), network_(network) {
+Engine::Engine(Team team, const DataView& data, const Network& network, const Control& control)
+    : team_(team), data_(data), network_(network), control_(control) {
   for (const auto& kernels : team_) kernels->bind(data, network.topology);
 }
 
@@ -30,7 +30,7 @@ void Engine::sum(Pass pass, Arithmetic arithmetic, std::span<const double> weigh
   }
   const int team = static_cast<int>(team_.size());
   for (int first = 0; first < chunk_count(); first += team) {
-    if (first > 0 && control_ != nullptr && control_->stopped()) throw Stopped();
+    if (first > 0 && control_.stopped()) throw Stopped();
     const int count = std::min(team, chunk_count() - first);
     parallel_for(count, team, [&](int k, int) { team_[k]->sum(pass, arithmetic, weights, chunk(first + k)); });
     for (int k = 0; k < count; ++k) team_[k]->add_sums(sums, first + k == 0);
@@ -64,7 +64,7 @@ double Engine::stiffness(const Sums& sums) const {
 
 void Engine::predict(std::span<const double> posterior, Evaluation& result) {
   parallel_for(chunk_count(), static_cast<int>(team_.size()), [&](int index, int thread) {
-    if (index > 0 && control_ != nullptr && control_->stopped()) throw Stopped();
+    if (index > 0 && control_.stopped()) throw Stopped();
     team_[thread]->predict(network_.weights, posterior, chunk(index), result);
   });
 }

@@ -9,17 +9,18 @@
 
 namespace evinet::host {
 
-/// One network on one view of the data, worked on by a team of one or more threads' kernels. Rows are summed in fixed
-/// chunks in a fixed order, so the size of the team changes no result.
+/// The kernels of one or more threads.
+using Team = std::span<const std::unique_ptr<Kernels>>;
+
+/// One network on one view of the data, worked on by a team. Rows are summed in fixed chunks in a fixed order, so
+/// the size of the team changes no result.
 class Engine {
  public:
-  /// All three must outlive the engine. The network's weights and precisions may change meanwhile.
-  Engine(std::span<const std::unique_ptr<Kernels>> team, const DataView& data, const Network& network);
+  /// All four must outlive the engine. The network's weights and precisions may change meanwhile.
+  Engine(Team team, const DataView& data, const Network& network, const Control& control);
 
-  /// Thrown by sum() and predict() between chunks, since one pass over a long table can take minutes.
+  /// Thrown by sum() and predict() between chunks, if `control` says so: one pass over a long table can take minutes.
   struct Stopped : std::exception {};
-  /// Lets `control`, which must outlive the passes, stop them.
-  void obey(const Control& control) { control_ = &control; }
 
   /// A pass at `weights`, with derivatives by held weights zeroed. The error is infinite if a weight is not sane.
   void sum(Pass pass, Arithmetic arithmetic, std::span<const double> weights, Sums& sums);
@@ -40,12 +41,16 @@ class Engine {
   [[nodiscard]] int chunk_count() const;
   [[nodiscard]] RowRange chunk(int index) const;
 
-  std::span<const std::unique_ptr<Kernels>> team_;
+  Team team_;
   const DataView& data_;
   const Network& network_;
-  const Control* control_ = nullptr;
+  const Control& control_;
   std::vector<double> ridge_;
   Inverse inverse_;
 };
+
+// Each does one job on an engine of its own.
+[[nodiscard]] TrainResult train(Team team, const TrainJob& job, const Control& control);
+[[nodiscard]] Evaluation evaluate(Team team, const EvaluateJob& job, const Control& control);
 
 }  // namespace evinet::host

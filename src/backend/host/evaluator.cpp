@@ -1,5 +1,3 @@
-#include "backend/host/evaluator.hpp"
-
 #include <cmath>
 
 #include "backend/host/engine.hpp"
@@ -64,10 +62,9 @@ Evaluation evaluate_on(Engine& engine, const EvaluateJob& job) {
 
 }  // namespace
 
-Evaluation evaluate(std::span<const std::unique_ptr<Kernels>> team, const EvaluateJob& job, const Control& control) {
+Evaluation evaluate(Team team, const EvaluateJob& job, const Control& control) {
   if (!all_sane(job.network->weights)) return {.finite = false};
-  Engine engine(team, job.data, *job.network);
-  engine.obey(control);
+  Engine engine(team, job.data, *job.network, control);
   try {
     return evaluate_on(engine, job);
   } catch (const Engine::Stopped&) {

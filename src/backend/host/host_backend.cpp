@@ -2,8 +2,6 @@
 #include <numeric>
 
 #include "backend/host/engine.hpp"
-#include "backend/host/evaluator.hpp"
-#include "backend/host/trainer.hpp"
 #include "backend/host/unit_climb.hpp"
 #include "base/parallel.hpp"
 
@@ -20,14 +18,11 @@ class HostBackend final : public Backend {
 
   std::vector<TrainResult> train(std::span<const TrainJob> jobs, const Control& control) override {
     // The dearest jobs go first, so that no thread is left with a long one at the end.
-    std::vector<double> costs;
-    costs.reserve(jobs.size());
-    for (const TrainJob& job : jobs) {
-      costs.push_back(square<double>(job.network.topology.weight_count()) * job.data.rows * job.budget);
-    }
     std::vector<int> order(jobs.size());
     std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return costs[a] > costs[b]; });
+    std::ranges::stable_sort(order, std::greater(), [&](int at) {
+      return square<double>(jobs[at].network.topology.weight_count()) * jobs[at].data.rows * jobs[at].budget;
+    });
 
     std::vector<TrainResult> results(jobs.size());
     run(jobs, [&](int index, Team team) {
@@ -58,8 +53,6 @@ class HostBackend final : public Backend {
   }
 
  private:
-  using Team = std::span<const std::unique_ptr<Kernels>>;
-
   [[nodiscard]] int threads() const { return static_cast<int>(kernels_.size()); }
 
   template <class Job, class Body>

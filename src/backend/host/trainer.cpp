@@ -17,18 +17,17 @@ Network starting_network(const TrainJob& job) {
 /// never moves.
 class Trainer {
  public:
-  Trainer(std::span<const std::unique_ptr<Kernels>> team, const TrainJob& job)
+  Trainer(Team team, const TrainJob& job, const Control& control)
       : job_(job),
         network_(starting_network(job)),
         size_(static_cast<int>(network_.weights.size())),
-        engine_(team, job.data, network_) {
+        engine_(team, job.data, network_, control) {
     for (auto* vector : {&alphas_, &damped_ridge_, &old_gradient_, &direction_, &trial_}) vector->resize(size_);
     read_precisions();
   }
 
   TrainResult run(const Control& control) {
     Course course = begin_course(job_);
-    engine_.obey(control);
     try {
       int polled_step = -1;
       for (steer(course, *this); course.phase != Phase::done; steer(course, *this)) {
@@ -134,8 +133,8 @@ class Trainer {
 
 }  // namespace
 
-TrainResult train(std::span<const std::unique_ptr<Kernels>> team, const TrainJob& job, const Control& control) {
-  return Trainer(team, job).run(control);
+TrainResult train(Team team, const TrainJob& job, const Control& control) {
+  return Trainer(team, job, control).run(control);
 }
 
 }  // namespace evinet::host

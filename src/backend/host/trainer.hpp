@@ -1,9 +1,6 @@
 #pragma once
-#include <memory>
-#include <span>
 #include <utility>
 
-#include "backend/host/kernels.hpp"
 #include "backend/host/laplace.hpp"
 
 namespace evinet::host {
@@ -20,8 +17,5 @@ namespace evinet::host {
   const bool assessed = status == TrainStatus::converged || status == TrainStatus::unfinished;
   return {std::move(network), course.progress, assessed ? evidence : Evidence{}, status};
 }
-
-[[nodiscard]] TrainResult train(std::span<const std::unique_ptr<Kernels>> team, const TrainJob& job,
-                                const Control& control);
 
 }  // namespace evinet::host

@@ -1,6 +1,5 @@
 #include "backend/journal/codec.hpp"
 
-#include <algorithm>
 #include <cstring>
 #include <sstream>
 #include <tuple>
@@ -10,71 +9,52 @@
 namespace evinet {
 namespace {
 
+template <class T, class... Types>
+constexpr bool kIsOneOf = (std::is_same_v<std::remove_const_t<T>, Types> || ...);
+
 /// All members of a struct. A structured binding must name every member, so one that is added to a job or a result
-/// cannot be forgotten here: add its name below, and raise kCheckpointFormatVersion.
+/// cannot be forgotten here: move its struct to the branch for that many, and raise kCheckpointFormatVersion.
 template <class T>
 auto members_of(T& value) {
-  using Plain = std::remove_const_t<T>;
-  if constexpr (std::is_same_v<Plain, Layer>) {
-    auto& [units, activation, sources] = value;
-    return std::tie(units, activation, sources);
-  } else if constexpr (std::is_same_v<Plain, Precision>) {
-    auto& [alpha, fixed] = value;
-    return std::tie(alpha, fixed);
-  } else if constexpr (std::is_same_v<Plain, Network>) {
+  if constexpr (kIsOneOf<T, Digest, Precision, Curvature, UnitFactors>) {
+    auto& [a, b] = value;
+    return std::tie(a, b);
+  } else if constexpr (kIsOneOf<T, Layer>) {
+    auto& [a, b, c] = value;
+    return std::tie(a, b, c);
+  } else if constexpr (kIsOneOf<T, TrainProgress, TrainResult, UnitObjective, UnitResult>) {
+    auto& [a, b, c, d] = value;
+    return std::tie(a, b, c, d);
+  } else if constexpr (kIsOneOf<T, Evidence>) {
+    auto& [a, b, c, d, e] = value;
+    return std::tie(a, b, c, d, e);
+  } else if constexpr (kIsOneOf<T, Schedule>) {
+    auto& [a, b, c, d, e, f, g] = value;
+    return std::tie(a, b, c, d, e, f, g);
+  } else {
+    static_assert(kIsOneOf<T, Network>);
     auto& [topology, weights, groups, precisions, beta] = value;  // A result's topology is its job's.
     return std::tie(weights, groups, precisions, beta);
-  } else if constexpr (std::is_same_v<Plain, Curvature>) {
-    auto& [exact, eigenvalue_floor] = value;
-    return std::tie(exact, eigenvalue_floor);
-  } else if constexpr (std::is_same_v<Plain, Schedule>) {
-    auto& [optimizer, curvature, warm_up, update_every, update_beta, tolerance, patience] = value;
-    return std::tie(optimizer, curvature, warm_up, update_every, update_beta, tolerance, patience);
-  } else if constexpr (std::is_same_v<Plain, TrainProgress>) {
-    auto& [steps, anchor_step, anchor, damping] = value;
-    return std::tie(steps, anchor_step, anchor, damping);
-  } else if constexpr (std::is_same_v<Plain, Evidence>) {
-    auto& [data_error, penalty, gamma, log_det, log_evidence] = value;
-    return std::tie(data_error, penalty, gamma, log_det, log_evidence);
-  } else if constexpr (std::is_same_v<Plain, TrainResult>) {
-    auto& [network, progress, evidence, status] = value;
-    return std::tie(network, progress, evidence, status);
-  } else if constexpr (std::is_same_v<Plain, UnitObjective>) {
-    auto& [output_alpha, sparsity, input_alpha, bias_alpha] = value;
-    return std::tie(output_alpha, sparsity, input_alpha, bias_alpha);
-  } else if constexpr (std::is_same_v<Plain, UnitResult>) {
-    auto& [theta, factors, objective, gradient] = value;
-    auto& [s, q] = factors;
-    return std::tie(theta, s, q, objective, gradient);
-  } else {
-    static_assert(std::is_same_v<Plain, Digest>);
-    return std::tie(value[0], value[1]);
   }
 }
 
-struct Packer {
-  std::string bytes;
-
-  template <class T>
-  void put(const T& value) {
-    if constexpr (std::is_scalar_v<T>) {
-      bytes += bytes_of(&value);
-    } else {
-      std::apply([&](const auto&... members) { (put(members), ...); }, members_of(value));
-    }
+template <class T>
+void pack(std::string& bytes, const T& value) {
+  if constexpr (std::is_scalar_v<T>) {
+    bytes += bytes_of(&value);
+  } else if constexpr (requires { value.capacity(); }) {  // A vector.
+    pack(bytes, static_cast<std::uint32_t>(value.size()));
+    for (const auto& item : value) pack(bytes, item);
+  } else {
+    std::apply([&](const auto&... members) { (pack(bytes, members), ...); }, members_of(value));
   }
-  template <class T>
-  void put(const std::vector<T>& values) {
-    put(static_cast<std::uint32_t>(values.size()));
-    for (const T& value : values) put(value);
-  }
-};
+}
 
 template <class... Values>
 std::string packed(const Values&... values) {
-  Packer packer;
-  (packer.put(values), ...);
-  return std::move(packer.bytes);
+  std::string bytes;
+  (pack(bytes, values), ...);
+  return bytes;
 }
 
 struct Unpacker {

@@ -1,6 +1,5 @@
 #include "backend/journal/journal.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -95,20 +94,16 @@ std::optional<JournalRecord> read_journal_record(std::istream& in) {
   return record;
 }
 
-Journal::Descriptor::~Descriptor() {
-  if (number >= 0) ::close(number);
-}
-
 Journal::Journal(std::string path, std::span<const std::string> settings)
-    : path_(std::move(path)), file_(::open(path_.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) {
+    : path_(std::move(path)), file_(std::fopen(path_.c_str(), "a+e"), std::fclose) {
   const auto refuse = [&](const std::string& cause) {
     throw InputError(path_, phrase("cannot be used as a checkpoint: {}.", cause),
                      phrase("Give {checkpoint} another path."));
   };
   struct stat status {};
-  if (file_.number < 0 || ::fstat(file_.number, &status) != 0) refuse(last_error());
+  if (!file_ || ::fstat(::fileno(file_.get()), &status) != 0) refuse(last_error());
   if (!S_ISREG(status.st_mode)) refuse("it is not a regular file");
-  if (::flock(file_.number, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) refuse("another run is using it");
+  if (::flock(::fileno(file_.get()), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) refuse("another run is using it");
   in_.open(path_, std::ios::binary);
   if (!in_) refuse(last_error());
 
@@ -123,7 +118,7 @@ Journal::Journal(std::string path, std::span<const std::string> settings)
   in_.seekg(0);
   check_same_settings(path_, read_journal_head(in_, path_), settings);
   const std::int64_t end = index_records();
-  if (in_.bad() || ::ftruncate(file_.number, end) != 0) refuse(last_error());
+  if (in_.bad() || ::ftruncate(::fileno(file_.get()), end) != 0) refuse(last_error());
 }
 
 std::int64_t Journal::index_records() {
@@ -156,7 +151,7 @@ void Journal::write(std::string_view bytes) {
   const auto now = std::chrono::steady_clock::now();
   const bool sync = now - synced_ > kSyncInterval;
   if (sync) synced_ = now;
-  if (write_all(file_.number, bytes) && (!sync || ::fdatasync(file_.number) == 0)) return;
+  if (write_all(::fileno(file_.get()), bytes) && (!sync || ::fdatasync(::fileno(file_.get())) == 0)) return;
   throw std::runtime_error(
       fmt::format("{}: writing the checkpoint failed: {}. Make room and run the same command again; "
                   "it resumes from what was saved.",

@@ -1,7 +1,9 @@
 #pragma once
 #include <chrono>
 #include <cstdint>
+#include <cstdio>
 #include <fstream>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -43,20 +45,12 @@ class Journal {
   void append(const std::vector<JournalRecord>& records);
 
  private:
-  struct Descriptor {
-    int number;
-    explicit Descriptor(int opened) : number(opened) {}
-    Descriptor(const Descriptor&) = delete;
-    Descriptor& operator=(const Descriptor&) = delete;
-    ~Descriptor();
-  };
-
   /// Returns where the last whole record ends.
   std::int64_t index_records();
   void write(std::string_view bytes);
 
   std::string path_;
-  Descriptor file_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;  ///< Used only through its descriptor.
   std::ifstream in_;
   std::vector<std::pair<Digest, std::int64_t>> offsets_;  ///< Sorted.
   std::chrono::steady_clock::time_point synced_ = std::chrono::steady_clock::now();
