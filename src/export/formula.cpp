@@ -42,11 +42,9 @@ using Forms = std::vector<LinearForm>;
 class FormulaWriter {
  public:
   FormulaWriter(const FlatModel& model, const Notation& notation) : model_(model), notation_(notation) {
-    for (const FlatFeature& feature : model.features) names_.take(symbol_name(model, feature));
-    for (const FlatInput& input : model.inputs) names_.take(input.column->name);
-    for (const FlatFeature& feature : model.features) symbols_.insert(notation.name(symbol_name(model, feature)));
-    for (const FlatInput& input : model.inputs) symbols_.insert(notation.name(input.column->name));
-    for (const Target& target : model.encoding->targets) symbols_.insert(notation.name(target.name));
+    for (const FlatFeature& feature : model.features) take_name(names_, symbol_name(model, feature));
+    for (const FlatInput& input : model.inputs) take_name(names_, input.column->name);
+    for (const Target& target : model.encoding->targets) names_.insert(target.name);
   }
 
   /// The lines for the uncertainty come first, and then those of the network without its idle weights.
@@ -64,7 +62,7 @@ class FormulaWriter {
     const Target& first = model_.encoding->targets.front();
     const auto symbol = [&](int k) {
       return notation_.name(first.classes.empty() ? model_.encoding->targets[k].name
-                                                  : names_.take(first.name + "_p_" + first.classes[k]));
+                                                  : take_name(names_, first.name + "_p_" + first.classes[k]));
     };
     if (first.classes.size() == 2) {
       lines_.push_back({symbol(1), text(values[1])});
@@ -119,7 +117,7 @@ class FormulaWriter {
     std::string symbol;
     do {
       symbol = filled(notation_.helper, letter, ++counts_[letter]);
-    } while (symbols_.contains(symbol));
+    } while (names_.contains(symbol));
     lines_.push_back({symbol, std::move(right)});
     return symbol;
   }
@@ -268,8 +266,7 @@ class FormulaWriter {
 
   const FlatModel& model_;
   const Notation& notation_;
-  UniqueNames names_;
-  std::set<std::string> symbols_;
+  std::set<std::string> names_;
   std::map<std::string_view, int> counts_;
   std::vector<Equation> lines_;
 };
@@ -290,7 +287,9 @@ std::string symbol_name(const FlatModel& model, const FlatFeature& feature) {
 }
 
 std::vector<std::string> formula_notes(const FlatModel& model, const Notation& notation) {
-  std::vector<bool> shown(model.networks.front().slots());
+  const bool uncertain = lower(model).uncertainty.has_value();
+  // The lines for the uncertainty read every feature, even one that moves no output.
+  std::vector<bool> shown(model.networks.front().slots(), uncertain && notation.exact);
   for (const Link& link : simplified(model.networks.front()).links) shown[link.from] = true;
   std::vector<std::string> notes;
   std::vector<std::string> stand_ins;
@@ -315,7 +314,7 @@ std::vector<std::string> formula_notes(const FlatModel& model, const Notation& n
   if (indicators) notes.emplace_back("A symbol such as column=level or missing(column) is 1 where that holds, else 0.");
   if (!stand_ins.empty()) notes.push_back(fmt::format("For a missing value use {}.", fmt::join(stand_ins, ", ")));
 
-  if (!lower(model).uncertainty) return notes;
+  if (!uncertain) return notes;
   if (notation.exact) {
     notes.emplace_back("The lines up to the last v give the uncertainty, on which this prediction also depends.");
     notes.emplace_back("With each v set to 0, the lines after them give the network alone.");
