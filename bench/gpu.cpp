@@ -189,7 +189,7 @@ class Bench {
   }
 
   Options options_;
-  const CudaPlugin& plugin_ = load_cuda_plugin(default_cuda_search());
+  CudaPlugin plugin_ = load_cuda_plugin(default_cuda_search());
   GpuStatus gpu_;
   std::optional<Trial> population_;
   bool all_right_ = true;

@@ -137,7 +137,8 @@ if ! command -v nvcc >/dev/null; then
 fi
 say "$(nvcc --version | grep release); $(g++ --version | head -1); $(nproc) cores"
 compgen -G "$packed/*.deb" >/dev/null && use_packed_libraries
-options=(-DEVINET_BENCH=ON -DCMAKE_UNITY_BUILD=ON)
+# The last lets LD_LIBRARY_PATH come before the paths in a program, as the rehearsal needs.
+options=(-DEVINET_BENCH=ON -DCMAKE_UNITY_BUILD=ON '-DCMAKE_EXE_LINKER_FLAGS=-Wl,--enable-new-dtags')
 use_wheels_for_missing_libraries
 
 # Compiling for the GPUs that are here saves most of nvcc's time.

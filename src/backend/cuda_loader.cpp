@@ -25,7 +25,7 @@ bool has_cuda_driver(const CudaSearch& search) {
   return dlopen(search.driver.c_str(), RTLD_LAZY | RTLD_LOCAL) != nullptr;
 }
 
-const CudaPlugin& load_cuda_plugin(const CudaSearch& search) {
+CudaPlugin load_cuda_plugin(const CudaSearch& search) {
   if (!has_cuda_driver(search)) {
     throw InputError(fmt::format("there is no NVIDIA driver ({} did not load). If this machine has a GPU, install one.",
                                  search.driver));

@@ -19,7 +19,7 @@ struct CudaSearch {
 
 /// Loads the plug-in, for good. It brings in hundreds of megabytes of libraries, so the driver is looked for first.
 /// Throws InputError, with the cause and the remedy, if either is missing or the plug-in does not fit.
-[[nodiscard]] const CudaPlugin& load_cuda_plugin(const CudaSearch& search);
+[[nodiscard]] CudaPlugin load_cuda_plugin(const CudaSearch& search);
 
 /// Throws InputError unless `devices` are usable GPUs.
 void check_devices(const std::vector<int>& devices, const std::vector<GpuStatus>& gpus);

@@ -15,7 +15,7 @@ namespace {
 Destination start_cuda(const std::vector<int>& devices) {
   CudaSettings settings;
   if (!devices.empty()) settings.devices = devices;
-  const CudaPlugin& plugin = load_cuda_plugin(default_cuda_search());
+  const CudaPlugin plugin = load_cuda_plugin(default_cuda_search());
   const std::vector<GpuStatus> gpus = plugin.gpus();
   check_devices(settings.devices, gpus);
   // Each gets an equal part of a batch, so the weakest sets the pace.

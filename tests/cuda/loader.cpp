@@ -40,7 +40,7 @@ TEST(CudaLoader, SaysWhichPartIsMissing) {
 TEST(CudaLoader, FindsThePluginOfThisBuild) {
   if (!PLUGIN_BUILT) GTEST_SKIP() << "this build has no plug-in";
   const CudaSearch search{kStandInDriver, default_cuda_search().folders};
-  const CudaPlugin& plugin = load_cuda_plugin(search);
+  const CudaPlugin plugin = load_cuda_plugin(search);
   EXPECT_TRUE(plugin_is_loaded());
   if (dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) {
     EXPECT_REFUSED(plugin.gpus(), "driver");
