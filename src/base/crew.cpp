@@ -118,7 +118,10 @@ class alignas(kCacheLine) CrewThread {
   void wait_while(State watching, State sleeping, Doorbell& bell) {
     if (watch_credit > Clock::duration::zero()) {
       const Clock::time_point start = Clock::now();
-      while (state_ == watching && Clock::now() - start < kLongestWatch) std::this_thread::yield();
+      while (state_ == watching && Clock::now() - start < kLongestWatch) {
+        // A caller that gave its core to a busy program would not get it back for milliseconds.
+        if (watching == State::idle) std::this_thread::yield();
+      }
       watch_credit -= std::min(Clock::now() - start, kLongestWatch);
     }
     if (change(watching, sleeping)) bell.sleep_until_rung();
