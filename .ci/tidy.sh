@@ -4,7 +4,9 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 database=${1:-build}
-tidy=(clang-tidy-22 --quiet --config-file=.clang-tidy --removed-arg=-fno-ipa-modref)
+# Clang 22 borrows the sanitizers' headers of the Clang that builds the fuzz targets.
+tidy=(clang-tidy-22 --quiet --config-file=.clang-tidy --removed-arg=-fno-ipa-modref
+  "--extra-arg=-idirafter$(clang-14 -print-resource-dir)/include")
 
 # The race check compiles the same sources as test_cuda. CMake does not build the fuzz targets or the example.
 {

@@ -42,6 +42,7 @@ class Trial {
  public:
   Trial(std::vector<TrainJob> all, int checked) : jobs_(std::move(all)) {
     std::vector<TrainJob> sample;
+    sample.reserve(checked);
     // Sizes repeat every 16 jobs, so this takes as many of each.
     const int stride = static_cast<int>(jobs_.size()) / checked;
     for (int index = 0; index < checked; ++index) {

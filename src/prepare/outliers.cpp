@@ -84,7 +84,7 @@ int confirm(const Pilot& pilot, const std::vector<Suspect>& suspects, TrainingRo
       continue;
 
     for (int rank = 0; rank < count; ++rank) {
-      pilot.search.run.warnings.push_back(
+      pilot.search.run.warnings.emplace_back(
           fmt::format("{}: {} is far from what the other rows predict, so this row was set aside. "
                       "Check it for a typing error.",
                       rows.table.place(with.rows[rank]), in_quotes(rows.encoding.targets[suspects[rank].output].name)));
