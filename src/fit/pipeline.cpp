@@ -18,9 +18,9 @@ Run::Limits limits_of(const FitOptions& options, const Monitor& monitor) {
   return limits;
 }
 
-void train(Run& run, const Recipe& recipe, const Table& table, ModelData& model) {
+void train(Run& run, const Recipe& recipe, TrainingRows given, ModelData& model) {
   History& history = model.record.history;
-  const TrainingRows rows = prepare(run, table, model.encoding, recipe.preparation, recipe.search.seed);
+  const TrainingRows rows = prepare(run, std::move(given), recipe.preparation, recipe.search.seed);
   const Encoding& encoding = model.encoding = rows.encoding;
 
   const Found found = on_more_rows(run_search(run, rows.encoded(), recipe.search, history), recipe.refinement);
@@ -54,17 +54,18 @@ void record_run(Run& run, FitRecord& record) {
 Model fit_with(const BackendMaker& make_backend, const Table& table, const FitOptions& given, const Monitor& monitor) {
   check_options(given);
   std::vector<std::string> warnings;
-  ModelData model{.encoding = learn_encoding(table, given, &warnings)};
-  model.likelihood = likelihood_for(model.encoding);
+  TrainingRows rows{table, learn_encoding(table, given, &warnings)};
+  rows.rows = rows_with_target(rows.encoding, table);
+  ModelData model{.likelihood = likelihood_for(rows.encoding)};
   const std::unique_ptr<Backend> backend = with_checkpoint(make_backend(), table, given);
   const Recipe recipe = make_recipe(given, family_of(model.likelihood), backend->preferred_batch());
 
   FitRecord& record = model.record = {.options = recipe.options, .warnings = std::move(warnings)};
-  record.rows = static_cast<int>(rows_with_target(model.encoding, table).size());
+  record.rows = rows.size();
   record.rows_dropped = table.rows() - record.rows;
   Run run(*backend, limits_of(given, monitor));
   run.warnings = recipe.warnings;
-  train(run, recipe, table, model);
+  train(run, recipe, std::move(rows), model);
   record_run(run, record);
   record.backend = backend->name();
   return Model(std::make_shared<ModelData>(std::move(model)));

@@ -140,7 +140,7 @@ class Planner {
                                [&](Activation own) { return std::ranges::count(allowed, own) > 0; });
   }
   /// Whether most of the time goes to networks for the committee alone.
-  [[nodiscard]] bool trains_committee() const { return automatic_ && members() > 1 && (widens() || samples()); }
+  [[nodiscard]] bool trains_committee() const { return members() > 1 && (widens() || samples()); }
   /// How many of the pool's networks may serve on the committee.
   [[nodiscard]] int searched_members() const { return widens() ? std::max(2, members() / 4) : members(); }
   /// Whether the evidence chose the shape, under its guards.

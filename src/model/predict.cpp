@@ -10,7 +10,6 @@
 #include "evinet/option_table.hpp"
 #include "model/model_data.hpp"
 #include "model/predictive.hpp"
-#include "table/table_data.hpp"
 
 namespace evinet {
 namespace {
@@ -41,14 +40,14 @@ Prediction Model::predict(const Table& table, const PredictOptions& options) con
     throw InputError(phrase("{level} is {}, but must lie between 0 and 1, as in {level} 0.95.", options.level));
   }
   const Predictors predictors = choose_predictors(*data_, options.members);
-  const std::vector<int> rows = all_rows(table);
+  std::vector<int> rows = all_rows(table);
   EncodedInputs inputs = encode_inputs(data_->encoding, table, rows, used_features(predictors));
   Prediction prediction{
       .rows = table.rows(), .extrapolating = std::move(inputs.extrapolating), .warnings = table.notes()};
   prediction.warnings.insert(prediction.warnings.end(), inputs.warnings.begin(), inputs.warnings.end());
   family_of(data_->likelihood)
-      .predict({data_->encoding, data_->likelihood, predictors, table, options, thread_count(options.threads), rows,
-                std::move(inputs.values)},
+      .predict({data_->encoding, data_->likelihood, predictors, table, options, thread_count(options.threads),
+                std::move(rows), std::move(inputs.values)},
                prediction);
   warn_of_overflow(table, prediction);
   return prediction;

@@ -15,8 +15,7 @@ struct Preparation {
   Scoring pilot_scoring;
 };
 
-/// The rows that have a target, in random order, and how they are best put to the search.
-[[nodiscard]] TrainingRows prepare(Run& run, const Table& table, Encoding encoding, const Preparation& plan,
-                                   std::uint64_t seed);
+/// The rows in random order, encoded as is best for the search.
+[[nodiscard]] TrainingRows prepare(Run& run, TrainingRows rows, const Preparation& plan, std::uint64_t seed);
 
 }  // namespace evinet
