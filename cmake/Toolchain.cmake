@@ -26,6 +26,7 @@ find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(nlohmann_json REQUIRED)
+find_package(Boost 1.74 REQUIRED CONFIG)
 find_package(PkgConfig REQUIRED)
 
 add_library(evinet_internal INTERFACE)
@@ -37,7 +38,7 @@ target_compile_options(evinet_internal INTERFACE
 # With this pass, g++ 12.2 has dropped the writes to an object that a callee only passes on by value.
 target_compile_options(evinet_internal INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-ipa-modref>)
 target_link_libraries(evinet_internal INTERFACE
-  fmt::fmt Threads::Threads Eigen3::Eigen nlohmann_json::nlohmann_json)
+  fmt::fmt Threads::Threads Boost::headers Eigen3::Eigen nlohmann_json::nlohmann_json)
 
 if(EVINET_SANITIZE)
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${EVINET_SANITIZE}>

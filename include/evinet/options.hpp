@@ -1,4 +1,5 @@
 #pragma once
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -9,6 +10,9 @@ namespace evinet {
 enum class Method { automatic, evolve, grow, fixed };
 enum class Preset { standard, fast, best, paper };
 enum class Task { automatic, regression, classification };
+enum class TargetKind { automatic, real, positive, count, proportion };
+inline constexpr std::array kTargetKindNames = {"auto", "real", "positive", "count", "proportion"};
+enum class Outliers { automatic, keep };
 enum class Fitness { evidence, bic, sse };
 enum class OptimizerName { lm, cg };
 enum class Hessian { gauss_newton, exact };
@@ -57,6 +61,12 @@ struct FitOptions {
   std::uint64_t seed = 0;
   std::optional<double> time_limit;  ///< Seconds. The one option that gives up repeatability.
   std::optional<std::string> checkpoint;
+
+  TargetKind target_kind = TargetKind::automatic;
+  std::optional<std::string> exposure;  ///< The column with a count's time or area, or a proportion's trials.
+  std::optional<std::string> group;     ///< The column whose rows with one value share an error.
+  std::optional<std::string> weight;    ///< The column that says how much each row counts.
+  Outliers outliers = Outliers::automatic;
 };
 
 /// `options` with what its preset decides filled in. Those that depend on the table or the hardware stay unset.

@@ -23,6 +23,8 @@ struct PredictOptions {
   bool intervals = true;
   /// Whether to compute `log_density` for the targets that the table holds.
   bool log_density = true;
+  /// Probabilities, each strictly between 0 and 1, at which to give the quantiles of numeric targets.
+  std::vector<double> quantiles;
 };
 
 /// The predictions of one numeric target, a value for each row, in the target's own units. What was not asked for
@@ -35,8 +37,14 @@ struct TargetPrediction {
   std::vector<double> model_sd;  ///< The uncertainty of that function.
   std::vector<double> lower;
   std::vector<double> upper;
-  /// Empty unless the table holds the target; NaN for a row whose target is missing.
+  /// Empty unless the table holds the target; NaN for a row whose target is missing. Where a value has a probability
+  /// of its own, as a count, an exact zero or a censored value does, this is the logarithm of that.
   std::vector<double> log_density;
+  struct Quantile {
+    double probability = 0;
+    std::vector<double> values;
+  };
+  std::vector<Quantile> quantiles;  ///< One for each of PredictOptions::quantiles.
 };
 
 /// The predictions of a class target.

@@ -69,6 +69,9 @@ struct Summary {
   std::string stop_reason;  ///< "finished", "time_limit" or "interrupted".
   std::vector<std::string> notes;
   std::vector<std::string> warnings;
+
+  /// For each numeric target: "real", "positive", "count" or "proportion".
+  std::vector<std::string> target_kinds;
 };
 
 enum class Detail { brief, full };

@@ -23,6 +23,15 @@ struct DataView {
   std::shared_ptr<const Matrix> noise_weights;  ///< Rows by outputs, multiplying each error. Null: all 1.
   int rows = 0;                                 ///< The job uses the first `rows` rows.
   Likelihood likelihood = Likelihood::gaussian;
+  /// The share of the target values that count when beta is estimated. A missing one, with no weight, does not.
+  double counted = 1;
+  std::shared_ptr<const std::vector<int>> groups;  ///< Each row's, numbered from 0 as they first come. May be null.
+  /// If not empty, the rows of a group share a Gaussian error, whose variance for each output is this over beta. E_D
+  /// and its derivatives then have that error at its most probable value; outputs and variances remain the network's
+  /// own. For the Gaussian likelihood, on the host's back ends.
+  std::vector<double> group_ratios;
+
+  [[nodiscard]] bool shares_errors() const { return !group_ratios.empty(); }
 };
 
 struct TrainJob {

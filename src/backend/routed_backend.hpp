@@ -20,4 +20,8 @@ struct Destination {
 /// always is, so that having a GPU never enlarges a search.
 [[nodiscard]] std::unique_ptr<Backend> make_routed_backend(Destination cpu, std::function<Destination()> start_gpu);
 
+/// Sends the GPU every call that it can take, which is all but those on rows that share errors.
+[[nodiscard]] std::unique_ptr<Backend> make_gpu_first_backend(std::unique_ptr<Backend> cpu,
+                                                              std::unique_ptr<Backend> gpu);
+
 }  // namespace evinet

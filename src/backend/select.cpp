@@ -75,7 +75,7 @@ std::unique_ptr<Backend> select_backend(BackendName name, const std::vector<int>
     });
   }
   try {
-    return start_cuda(devices).backend;
+    return make_gpu_first_backend(make_cpu_backend(threads), start_cuda(devices).backend);
   } catch (const InputError& error) {
     throw InputError(phrase("{backend} cuda: {}", error.what()), phrase("Or use {backend} cpu."));
   }

@@ -1,4 +1,5 @@
 #pragma once
+#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <vector>
@@ -32,6 +33,13 @@ struct Matrix {
   for (int col = 0; col < matrix.cols; ++col) {
     for (int row = 0; row < result.rows; ++row) result(row, col) = matrix(rows[row], col);
   }
+  return result;
+}
+
+[[nodiscard]] inline Matrix first_rows(const Matrix& matrix, int count) {
+  Matrix result(count, matrix.cols);
+  for (int col = 0; col < matrix.cols; ++col)
+    std::ranges::copy(matrix.column(col).first(count), result.column(col).begin());
   return result;
 }
 

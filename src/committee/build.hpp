@@ -33,7 +33,7 @@ struct CommitteePlan {
 
 /// By the first plan that succeeds. Nothing if none does, or if the best network stands alone.
 [[nodiscard]] std::optional<ScoredCommittee> build_committee(const Found& found, const Candidate& best,
-                                                             const Encoding& encoding, const NoiseRules& noise,
+                                                             const NoiseRules& noise,
                                                              std::span<const CommitteePlan> plans);
 
 struct FinishPlan {
@@ -44,7 +44,7 @@ struct FinishPlan {
 };
 
 /// The best network, trained on all rows as far as time and memory allow, with its noise and posterior.
-[[nodiscard]] ScoredCommittee finish_best(const Found& found, SharedCandidate best, const Encoding& encoding,
-                                          const NoiseRules& noise, const FinishPlan& plan);
+[[nodiscard]] ScoredCommittee finish_best(const Found& found, SharedCandidate best, const NoiseRules& noise,
+                                          const FinishPlan& plan);
 
 }  // namespace evinet

@@ -22,34 +22,37 @@ constexpr int kFewestPosteriors = 4;
 /// that follow the noise, so within its error the larger committee is the safer one.
 constexpr double kAffordableLoss = 60;
 
-/// The candidates' leave-one-out predictions against the targets, in the targets' units or their logarithms.
+/// The candidates' left-out predictions against the targets.
 class HeldOut {
  public:
-  HeldOut(const TrainingSet& set, const Encoding& encoding, int rows) : set_(set), encoding_(encoding), rows_(rows) {}
+  HeldOut(const TrainingSet& set, int rows) : set_(set), numbers_(*set.numbers), rows_(rows) {
+    for (int k = 0; k < set.outputs(); ++k) {
+      for (int row = 0; row < rows; ++row) total_ += counts_.emplace_back(set.count(row, k));
+    }
+  }
 
   [[nodiscard]] int values() const { return rows_ * set_.outputs(); }
 
-  /// A candidate's density at each target, in units of that target's spread so that none overflows.
+  /// A candidate's density at each target, in units that keep it from overflowing.
   [[nodiscard]] std::vector<double> densities(const MemberCandidate& candidate, const Committee& committee) const {
-    const Student student(committee.degrees_of_freedom);
     std::vector<double> result;
     result.reserve(values());
     for (int k = 0; k < set_.outputs(); ++k) {
+      Distribution distribution = distribution_of(candidate, committee, k);
       for (int row = 0; row < rows_; ++row) {
-        const Component part = component(candidate, committee, row, k);
-        const double scale = part.scale();
-        const double density = std::exp(student.log_density((target(row, k) - part.location) / scale));
-        result.push_back(encoding_.targets[k].scale * density / scale + 1e-300);
+        const double log_density =
+            distribution.of(component(candidate, committee, row, k)).log_density(numbers_.observed.at(row, k));
+        result.push_back(std::exp(std::fmax(log_density + log_unit(row, k), kLeastLogLikelihood)));
       }
     }
     return result;
   }
 
   /// The mean log of a mixture's densities, given their sum over `members`.
-  [[nodiscard]] static double mean_log(const std::vector<double>& sums, int members) {
+  [[nodiscard]] double mean_log(const std::vector<double>& sums, int members) const {
     double total = 0;
-    for (const double sum : sums) total += std::log(sum);
-    return total / static_cast<double>(sums.size()) - std::log(members);
+    for (int i = 0; i < values(); ++i) total += counts_[i] * std::log(sums[i]);
+    return total / total_ - std::log(members);
   }
 
   [[nodiscard]] double log_likelihood(std::span<const MemberCandidate* const> chosen,
@@ -63,36 +66,55 @@ class HeldOut {
   }
 
   [[nodiscard]] LeaveOneOut estimate(std::span<const MemberCandidate* const> chosen, const Committee& committee) const {
-    LeaveOneOut result{.log_likelihood = set_.outputs() * log_likelihood(chosen, committee) - set_.log_scale};
+    LeaveOneOut result{.log_likelihood = log_likelihood(chosen, committee)};
+    std::vector<Component> mixture(chosen.size());
     for (int k = 0; k < set_.outputs(); ++k) {
-      const bool logarithm = encoding_.targets[k].logarithm;
+      Distribution distribution = distribution_of(*chosen.front(), committee, k);
       double squares = 0;
+      double exact = 0;
       for (int row = 0; row < rows_; ++row) {
-        double mean = 0;
-        for (const MemberCandidate* candidate : chosen) mean += component(*candidate, committee, row, k).location;
-        mean /= static_cast<double>(chosen.size());
-        squares += square(logarithm ? std::exp(mean) - std::exp(target(row, k)) : mean - target(row, k));
-        if (logarithm) result.log_likelihood -= target(row, k) / rows_;
+        const double count = set_.count(row, k);
+        const Observation observed = numbers_.observed.at(row, k);
+        if (count == 0 || observed.side != Side::exact) continue;
+        result.log_likelihood -= count * log_unit(row, k) / total_;
+        for (int index = 0; index < chosen.size(); ++index) {
+          mixture[index] = component(*chosen[index], committee, row, k);
+          mixture[index].share /= static_cast<double>(chosen.size());
+        }
+        squares += count * square(distribution.of(mixture).moments().mean - observed.value);
+        exact += count;
       }
-      result.rmse.push_back(std::sqrt(squares / rows_));
+      result.rmse.push_back(std::sqrt(squares / exact));
     }
+    result.log_likelihood *= set_.outputs();
     return result;
   }
 
  private:
-  [[nodiscard]] double target(int row, int k) const {
-    return encoding_.targets[k].centre + encoding_.targets[k].scale * (*set_.data.targets)(row, k);
+  [[nodiscard]] double log_unit(int row, int k) const {
+    const Law law = numbers_.laws[k];
+    const Observation observed = numbers_.observed.at(row, k);
+    if (observed.side != Side::exact) return 0;
+    if (law == Law::student) return std::log(numbers_.scales[k].scale);
+    return (law == Law::gamma || law == Law::log_normal) && observed.value > 0 ? std::log(observed.value) : 0;
   }
 
-  [[nodiscard]] static Component component(const MemberCandidate& candidate, const Committee& committee, int row,
-                                           int k) {
-    return member_component(committee, candidate.member.scales[k], 1, candidate.left_out.outputs(row, k),
-                            candidate.noise(row, k), candidate.left_out.variance(row, k));
+  [[nodiscard]] Distribution distribution_of(const MemberCandidate& candidate, const Committee& committee,
+                                             int k) const {
+    return {numbers_.laws[k], tails_of(committee, candidate.member, numbers_.laws[k], k)};
+  }
+
+  [[nodiscard]] Component component(const MemberCandidate& candidate, const Committee& committee, int row,
+                                    int k) const {
+    return member_component(committee, candidate.member, numbers_.laws[k], candidate.left_out, row, k,
+                            numbers_.observed.at(row, k));
   }
 
   const TrainingSet& set_;
-  const Encoding& encoding_;
+  const NumericTargets& numbers_;
   int rows_;
+  std::vector<double> counts_;  ///< In the order of the densities.
+  double total_ = 0;
 };
 
 std::vector<const MemberCandidate*> pick_greedily(const HeldOut& held_out, std::span<const MemberCandidate> candidates,
@@ -110,7 +132,7 @@ std::vector<const MemberCandidate*> pick_greedily(const HeldOut& held_out, std::
     std::vector<double> scores;
     scores.reserve(left.size());
     for (const auto& [candidate, densities] : left) {
-      scores.push_back(HeldOut::mean_log(sums_with(densities), static_cast<int>(chosen.size()) + 1));
+      scores.push_back(held_out.mean_log(sums_with(densities), static_cast<int>(chosen.size()) + 1));
     }
     const auto best = std::max_element(scores.begin(), scores.end()) - scores.begin();
     if (scores[best] < peak - kAffordableLoss / held_out.values()) break;
@@ -157,16 +179,16 @@ bool spares_half_the_values(const Member& member, const TrainingSet& set) {
 
 /// Noise measured from few residuals is itself uncertain, which gives the predictions Student's tails.
 int tails_for(const TrainingSet& set, const MemberCandidate& first, int of_noise) {
-  const double spare = set.rows() - std::max(first.member.effective_weights / set.outputs(), 1.0);
+  const double spare = set.values() / set.outputs() - std::max(first.member.effective_weights / set.outputs(), 1.0);
   const int of_sample = spare > kMaxDegreesOfFreedom ? 0 : std::max(3, static_cast<int>(std::lround(spare)));
   return of_noise == 0 || of_sample == 0 ? std::max(of_noise, of_sample) : std::min(of_noise, of_sample);
 }
 
 }  // namespace
 
-ScoredCommittee equal_mixture(const TrainingSet& set, const Encoding& encoding,
-                              std::span<const MemberCandidate> candidates, const MixtureRules& rules) {
-  const HeldOut held_out(set, encoding, candidates.front().left_out.outputs.rows);
+ScoredCommittee equal_mixture(const TrainingSet& set, std::span<const MemberCandidate> candidates,
+                              const MixtureRules& rules) {
+  const HeldOut held_out(set, candidates.front().left_out.outputs.rows);
   Committee committee{.degrees_of_freedom = tails_for(set, candidates.front(), rules.degrees_of_freedom)};
   const std::vector<const MemberCandidate*> chosen = pick_greedily(held_out, candidates, committee, rules.most_members);
   if (rules.calibrate && set.rows() >= kFewestRowsToCalibrate) {

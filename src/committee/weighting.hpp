@@ -14,15 +14,15 @@ struct MixtureRules {
 
 /// Picks members one at a time, each the one that most raises the leave-one-out likelihood of an equal mixture.
 /// Evidence finds good networks, but barely ranks them among themselves.
-[[nodiscard]] ScoredCommittee equal_mixture(const TrainingSet& set, const Encoding& encoding,
-                                            std::span<const MemberCandidate> candidates, const MixtureRules& rules);
+[[nodiscard]] ScoredCommittee equal_mixture(const TrainingSet& set, std::span<const MemberCandidate> candidates,
+                                            const MixtureRules& rules);
 
 /// All the candidates, in their order, each with a share that falls gently with its fitness. One alone has its
 /// probabilities moderated by its posterior variance; among several, their disagreement does part of that work.
 [[nodiscard]] ScoredCommittee class_shares(const TrainingSet& set, std::span<const MemberCandidate> candidates);
 
-/// Samples from the posterior, in equal shares. A row is left out by weighting each sample by the inverse of its
-/// likelihood there.
+/// Samples from the posterior, in equal shares. A row, or its group, is left out by weighting each sample by the
+/// inverse of its likelihood there.
 [[nodiscard]] ScoredCommittee class_samples(const Search& search, std::span<const SharedCandidate> samples);
 
 }  // namespace evinet

@@ -86,7 +86,9 @@ void lower_numbers(const FlatModel& model, LoweredModel& lowered) {
   mix(model, lowered, [&](const FlatNetwork& network, const Evaluated& at) -> std::vector<Value> {
     std::vector<double> offset, scale, noise_factor, model_factor, lowest, highest;
     for (int k = 0; k < at.outputs->size; ++k) {
-      const Component unit = member_component(*model.committee, network.member->scales[k], 1, 0, ratio, ratio);
+      const Component unit = {1, network.member->scales[k].offset,
+                              evinet::square(network.member->scales[k].scale) * model.committee->noise_factor * ratio,
+                              evinet::square(network.member->scales[k].scale) * model.committee->model_factor * ratio};
       const NoiseModel& noise = network.member->noise[k];
       offset.push_back(unit.location);
       scale.push_back(network.member->scales[k].scale);

@@ -12,9 +12,11 @@ namespace {
 void predict_classes(const PredictionTask& task, std::span<const int> rows, ClassPrediction& result) {
   auto& probabilities = result.probabilities;
   std::vector<double> own(probabilities.size());
+  const Committee& committee = *task.predictors.committee;
   task.for_each_member(rows, true, [&](auto, const Member&, double share, const Evaluation& at) {
     for (int row = 0; row < at.outputs.rows; ++row) {
-      class_probabilities(task.likelihood, at.outputs, at.variance, row, task.predictors.committee->model_factor, own);
+      class_probabilities(task.likelihood, at.outputs, at.variance, row, committee.model_factor, own, committee.groups,
+                          task.groups[rows[row]]);
       for (std::size_t c = 0; c < own.size(); ++c) probabilities[c][rows[row]] += share * own[c];
     }
   });
@@ -27,23 +29,26 @@ void predict_classes(const PredictionTask& task, std::span<const int> rows, Clas
   }
 }
 
-ClassMetrics score_classes(const ClassPrediction& predicted, const Matrix& encoded) {
+ClassMetrics score_classes(const ClassPrediction& predicted, const Matrix& encoded, std::span<const double> weights) {
   ClassMetrics metrics{.name = predicted.name, .labels = predicted.labels};
   metrics.confusion.assign(metrics.labels.size(), std::vector<int>(metrics.labels.size()));
-  int errors = 0;
+  double errors = 0;
+  double all = 0;
+  double known = 0;
   double loss = 0;
   for (int row = 0; row < encoded.rows; ++row) {
     const std::optional<int> truth = encoded_class(encoded, row);
-    if (truth != predicted.predicted[row]) ++errors;
+    all += weights[row];
+    if (truth != predicted.predicted[row]) errors += weights[row];
     if (truth) {
+      known += weights[row];
       ++metrics.confusion[*truth][predicted.predicted[row]];
-      loss -= std::log(predicted.probabilities[*truth][row]);
+      loss -= weights[row] * std::log(predicted.probabilities[*truth][row]);
     } else {
       ++metrics.rows_unknown_class;
     }
   }
-  const int known = encoded.rows - metrics.rows_unknown_class;
-  metrics.error_rate = static_cast<double>(errors) / encoded.rows;
+  metrics.error_rate = errors / all;
   metrics.log_loss = known > 0 ? loss / known : std::numeric_limits<double>::quiet_NaN();
   return metrics;
 }
@@ -64,9 +69,9 @@ class Classes final : public Family {
   }
 
   /// One Newton step away from the row.
-  [[nodiscard]] LeftOut leave_out(const DataView& data, const Network& /*network*/, const Evaluation& seen,
-                                  int rows) const override {
-    LeftOut left_out{Matrix(rows, seen.outputs.cols), Matrix(rows, seen.outputs.cols)};
+  [[nodiscard]] MemberRows leave_out(const DataView& data, const Network& /*network*/, const Evaluation& seen,
+                                     int rows) const override {
+    MemberRows left_out{Matrix(rows, seen.outputs.cols), Matrix(rows, seen.outputs.cols)};
     for (int row = 0; row < rows; ++row) {
       const HostRowLikelihood likelihood = likelihood_of_row(data, row, row_values(seen.outputs, row));
       for (int k = 0; k < seen.outputs.cols; ++k) {
@@ -93,9 +98,10 @@ class Classes final : public Family {
     task.for_each_chunk(1, [&](std::span<const int> rows) { predict_classes(task, rows, *prediction.classes); });
   }
 
-  void score(const Encoding& /*encoding*/, const Table& /*table*/, const Matrix& encoded, const Prediction& prediction,
-             Metrics& metrics) const override {
-    metrics.classes = score_classes(*prediction.classes, encoded);
+  void score(const Encoding& encoding, const Table& table, std::span<const double> weights,
+             const Prediction& prediction, Metrics& metrics) const override {
+    metrics.classes = score_classes(*prediction.classes,
+                                    encode_classes(encoding, table, all_rows(table), &metrics.warnings), weights);
   }
 };
 

@@ -1,18 +1,18 @@
 #pragma once
+#include <optional>
 #include <vector>
 
 #include "network/network.hpp"
 
 namespace evinet {
 
-/// How one output of a network becomes a target: offset + scale * output is in the target's own units or, if the
-/// encoding takes that target's logarithm, is that logarithm.
+/// offset + scale * output is the location eta of the target's law; see law.hpp.
 struct OutputScale {
   double offset = 0;
   double scale = 1;
 };
 
-/// The noise variance of one output, in the network's own units:
+/// The noise of one output (a variance in the network's own units, or a dispersion), or the odds of an exact value:
 ///
 ///   exp(clamp(intercept + coefficients . units, lowest, highest))
 ///
@@ -22,6 +22,33 @@ struct NoiseModel {
   std::vector<double> coefficients;  ///< One for each unit; empty if the noise is constant.
   double lowest = 0;
   double highest = 0;
+};
+
+/// One of the Gaussians that skewed noise is a mixture of. The mixture has mean 0 and variance 1.
+struct Bump {
+  double share = 1;
+  double location = 0;
+  double variance = 1;
+};
+
+/// What one output's noise has besides its size.
+struct NoiseShape {
+  std::vector<Bump> bumps;         ///< Under `student` and `log_normal`. Empty: it is not skewed.
+  std::optional<NoiseModel> zero;  ///< Under `gamma` and `beta`.
+  std::optional<NoiseModel> one;   ///< Under `beta`.
+};
+
+/// The error that the rows of a group share in one output, in the network's own units. The lists have an entry for each
+/// level of the group column, if there is one. For such a group the output gains `effect`, and with v the posterior
+/// variance, the model's variance is model_factor * max(v - overlap, 0) + doubt.
+struct GroupTerms {
+  double variance = 0;  ///< Of a new group's error.
+  std::vector<double> effects, overlaps, doubts;
+};
+
+/// For each level of the group column: a moderated logit of one output becomes gain * logit + effect.
+struct GroupLogits {
+  std::vector<double> gains, effects;
 };
 
 struct Member {
@@ -35,23 +62,22 @@ struct Member {
   std::vector<double> noise_sd;     ///< Regression: each target's root mean square noise, in its own units.
   double effective_weights = 0;     ///< Gamma.
   double log_evidence = 0;          ///< Of the targets in their own units.
+  std::vector<NoiseShape> shapes;   ///< Regression: one for each output, or none.
+  std::vector<GroupTerms> groups;   ///< Likewise.
 };
 
 /// A predictive distribution: a mixture over members, weighted by share. With v a member's posterior variance of an
 /// output (Evaluation::variance), that member predicts:
 ///
-/// Regression: Student's t about the scaled output, with squared scale
-///   scale^2 (noise_factor * noise variance * relative sigma^2 + model_factor * v).
-/// Its variance is that times nu / (nu - 2). The noise term gives noise_sd; the other, with the spread of the members'
-/// means, gives model_sd. For a logarithmic target the density and interval are those of exp(t), which has no
-/// moments; its mean and sd are those of a log-normal with the mixture's mean and variance.
+/// Regression: its target's law; see member_component in predictive.hpp, and distribution.hpp.
 ///
 /// Classes: the logistic or softmax of moderated_logit(contrast, model_factor * v).
 struct Committee {
   std::vector<Member> members;
   int degrees_of_freedom = 0;  ///< nu, from 3 to kMaxDegreesOfFreedom; 0 for a Gaussian.
-  double noise_factor = 1;
+  double noise_factor = 1;     ///< Under `student` and `log_student`, as is nu.
   double model_factor = 1;
+  std::vector<GroupLogits> groups;  ///< Classes: one for each output, or none.
 };
 
 constexpr int kMaxDegreesOfFreedom = 60;

@@ -2,7 +2,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "backend/backend.hpp"
+#include "backend/data_rows.hpp"
 #include "evinet/metrics.hpp"
 #include "evinet/prediction.hpp"
 #include "family/prediction_task.hpp"
@@ -35,12 +35,6 @@ struct FamilyTraits {
   Stated<Weighting> weighting;
 };
 
-/// What a network would predict for each row had it been trained without that row, and with what posterior variance.
-struct LeftOut {
-  Matrix outputs;
-  Matrix variance;
-};
-
 class Family : public FamilyTraits {
  public:
   explicit Family(const FamilyTraits& traits) : FamilyTraits(traits) {}
@@ -50,10 +44,10 @@ class Family : public FamilyTraits {
   [[nodiscard]] virtual double bic(double data_error, double log_jacobian, int weights, int rows,
                                    int outputs) const = 0;
 
-  /// For the first `rows` of the network's training data, with the network linearised. `seen` is its evaluation there,
-  /// with outputs and variance.
-  [[nodiscard]] virtual LeftOut leave_out(const DataView& data, const Network& network, const Evaluation& seen,
-                                          int rows) const = 0;
+  /// What a network would predict for each of the first `rows` of its training data had it been trained without that
+  /// row, with the network linearised. `seen` is its evaluation there, with outputs and variance.
+  [[nodiscard]] virtual MemberRows leave_out(const DataView& data, const Network& network, const Evaluation& seen,
+                                             int rows) const = 0;
 
   /// What a member expects of each row, from its outputs alone, on a scale that is alike for all members and targets.
   [[nodiscard]] virtual Matrix expected(const Encoding& encoding, const Member& member, Matrix outputs) const = 0;
@@ -61,9 +55,9 @@ class Family : public FamilyTraits {
   /// Fills in the part of `prediction` that is this family's.
   virtual void predict(const PredictionTask& task, Prediction& prediction) const = 0;
 
-  /// Likewise for `metrics`. `encoded` holds the targets of the table that was predicted.
-  virtual void score(const Encoding& encoding, const Table& table, const Matrix& encoded, const Prediction& prediction,
-                     Metrics& metrics) const = 0;
+  /// Likewise for `metrics`. `weights` has one for each row of the table that was predicted.
+  virtual void score(const Encoding& encoding, const Table& table, std::span<const double> weights,
+                     const Prediction& prediction, Metrics& metrics) const = 0;
 };
 
 [[nodiscard]] const Family& number_family();

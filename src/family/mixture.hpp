@@ -5,9 +5,10 @@
 #include <numbers>
 #include <span>
 
+#include "family/committee.hpp"
 #include "rules/portable.hpp"
 
-// The predictive distribution of one numeric target on one row, as committee.hpp defines it.
+// Mixtures of Student's t. distribution.hpp builds on them.
 namespace evinet {
 
 /// Student's t with a whole number nu >= 3 of degrees of freedom, location 0 and scale 1; for nu = 0, the Gaussian.
@@ -49,12 +50,17 @@ class Student {
   double log_peak_;
 };
 
-/// One member's prediction. Its squared scale is noise + model, which must be positive.
+/// One member's prediction. Here its squared scale is noise + model, which must be positive, and the later fields are
+/// not read; distribution.hpp says what all mean under each law.
 struct Component {
   double share = 1;  ///< The shares of a mixture sum to 1.
   double location = 0;
   double noise = 0;
   double model = 0;
+  double shared = 0;
+  double zero = 0, one = 0;
+  double trials = 1;
+  std::span<const Bump> bumps;
   [[nodiscard]] double scale() const { return std::sqrt(noise + model); }
 };
 

@@ -1,8 +1,8 @@
-// Real numbers: each target is an output plus noise, which is Gaussian in training and may be Student's t in
-// prediction.
+// Numbers. Networks are trained on Gaussian sites (sites.hpp), and predict by each target's law (distribution.hpp).
 #include <cmath>
 #include <limits>
 
+#include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "family/family.hpp"
 #include "family/leverage.hpp"
@@ -15,28 +15,30 @@ namespace {
 class NumberPredictor {
  public:
   NumberPredictor(const PredictionTask& task, Prediction& result)
-      : task_(task),
-        result_(result),
-        student_(task.predictors.committee->degrees_of_freedom),
-        tail_((1 - task.options.level) / 2),
-        tail_quantile_(student_.quantile(tail_)),
-        sigma_(encode_sigma(task.encoding, task.table, task.rows)) {
+      : task_(task), result_(result), observed_(observe_conditions(task.encoding, task.table, task.rows)) {
     const PredictOptions& options = task.options;
     try {
-      if (options.log_density) observed_ = encode_targets(task.encoding, task.table, task.rows);
+      if (options.log_density) observed_ = observe(task.encoding, task.table, task.rows);
     } catch (const InputError& error) {
       // Rows to predict often hold a placeholder for their target. The remedies are ways to read a file.
       Fault fault = error.fault();
       if (!task.table.data().from_file) fault.remedy = {};
       result.warnings.push_back("No log density is given. " + fault.whole().text());
     }
-    needs_variance_ = options.sd || options.intervals || options.log_density;
-    for (const Target& target : task.encoding.targets) {
+    needs_variance_ = options.sd || options.intervals || options.log_density || !options.quantiles.empty();
+    for (int k = 0; const Target& target : task.encoding.targets) {
       if (target.logarithm) needs_variance_ = true;  // Its mean depends on it.
       const auto column = [&](bool wanted = true) { return std::vector<double>(wanted ? result.rows : 0); };
       result.targets.push_back({target.name, column(), column(options.sd), column(options.sd), column(options.sd),
                                 column(options.intervals), column(options.intervals),
-                                column(!observed_.empty() && task.table.find(target.name))});
+                                column(!observed_.values.empty() && task.table.find(target.name))});
+      const Distribution distribution = distribution_of(k++);
+      const Distribution::Level lower = distribution.level((1 - options.level) / 2);
+      auto& levels = levels_.emplace_back(std::vector{lower, {1 - lower.probability, -lower.standard}});
+      for (const double probability : options.quantiles) {
+        levels.push_back(distribution.level(probability));
+        result.targets.back().quantiles.push_back({probability, column()});
+      }
     }
   }
 
@@ -44,32 +46,37 @@ class NumberPredictor {
     const int targets = static_cast<int>(result_.targets.size());
     const std::size_t members = task_.predictors.members.size();
     std::vector<Component> components(targets * rows.size() * members);
-    const auto mixture = [&](int target, int row) {
-      return std::span(components).subspan((target * rows.size() + row) * members, members);
+    const auto mixture = [&](int k, int row) {
+      return std::span(components).subspan((k * rows.size() + row) * members, members);
     };
-    task_.for_each_member(
-        rows, needs_variance_, [&](auto index, const Member& member, double share, const Evaluation& at) {
-          for (int target = 0; target < targets; ++target) {
-            for (int row = 0; row < at.outputs.rows; ++row) {
-              const double sigma = sigma_.empty() ? 1 : sigma_[rows[row]];
-              mixture(target, row)[index] =
-                  member_component(*task_.predictors.committee, member.scales[target], share, at.outputs(row, target),
-                                   noise_variance(member.noise[target], at.units, row) * square(sigma),
-                                   at.variance.empty() ? 0 : at.variance(row, target));
-            }
-          }
-        });
-    for (int target = 0; target < targets; ++target) {
-      for (int row = 0; row < std::ssize(rows); ++row) describe_mixture(mixture(target, row), target, rows[row]);
+    task_.for_each_member(rows, needs_variance_, [&](auto index, const Member& member, double share, Evaluation& seen) {
+      MemberRows at{std::move(seen.outputs), std::move(seen.variance)};
+      add_noise(member, seen.units, at);
+      for (int k = 0; k < targets; ++k) {
+        const Law law = law_of(task_.encoding, k);
+        for (int row = 0; row < at.outputs.rows; ++row) {
+          Component& part = mixture(k, row)[index] =
+              member_component(*task_.predictors.committee, member, law, at, row, k, observed_.at(rows[row], k),
+                               task_.groups[rows[row]]);
+          part.share = share;
+        }
+      }
+    });
+    for (int k = 0; k < targets; ++k) {
+      Distribution distribution = distribution_of(k);
+      for (int row = 0; row < std::ssize(rows); ++row) describe_row(distribution.of(mixture(k, row)), k, rows[row]);
     }
   }
 
  private:
-  void describe_mixture(std::span<const Component> mixture, int index, int row) const {
-    const Target& target = task_.encoding.targets[index];
-    TargetPrediction& out = result_.targets[index];
-    const Moments encoded = mixture_moments(mixture, student_);
-    const Moments moments = target.logarithm ? log_normal_moments(encoded) : encoded;
+  [[nodiscard]] Distribution distribution_of(int k) const {
+    const Law law = law_of(task_.encoding, k);
+    return {law, tails_of(*task_.predictors.committee, task_.predictors.members.front(), law, k)};
+  }
+
+  void describe_row(const Distribution& distribution, int k, int row) const {
+    TargetPrediction& out = result_.targets[k];
+    const Moments& moments = distribution.moments();
     out.mean[row] = moments.mean;
     if (!out.sd.empty()) {
       out.sd[row] = std::sqrt(moments.noise_variance + moments.model_variance);
@@ -77,54 +84,53 @@ class NumberPredictor {
       out.model_sd[row] = std::sqrt(moments.model_variance);
     }
     if (!out.lower.empty()) {
-      const double lower = mixture_quantile(mixture, student_, tail_, tail_quantile_);
-      const double upper = mixture_quantile(mixture, student_, 1 - tail_, -tail_quantile_);
-      out.lower[row] = target.logarithm ? std::exp(lower) : lower;
-      out.upper[row] = target.logarithm ? std::exp(upper) : upper;
+      out.lower[row] = distribution.quantile(levels_[k][0]);
+      out.upper[row] = distribution.quantile(levels_[k][1]);
     }
-    if (!out.log_density.empty()) {
-      const double value = target.centre + target.scale * observed_(row, index);
-      const double jacobian = target.logarithm ? value : 0;
-      out.log_density[row] = std::isfinite(value) ? mixture_log_density(mixture, student_, value) - jacobian : value;
+    for (int index = 0; index < out.quantiles.size(); ++index) {
+      out.quantiles[index].values[row] = distribution.quantile(levels_[k][2 + index]);
     }
+    if (!out.log_density.empty()) out.log_density[row] = distribution.log_density(observed_.at(row, k));
   }
 
   const PredictionTask& task_;
   Prediction& result_;
-  Student student_;
-  double tail_;  ///< The probability below the interval.
-  double tail_quantile_;
-  std::vector<double> sigma_;
-  Matrix observed_;  ///< From encode_targets; empty if no log density is wanted.
+  Observations observed_;                                 ///< Without values if no log density is wanted.
+  std::vector<std::vector<Distribution::Level>> levels_;  ///< For each target: the interval's, then the quantiles'.
   bool needs_variance_ = true;
 };
 
-/// A numeric target's values in its own units. The logarithm loses those that are not positive.
-std::vector<double> observed_values(const Target& target, std::span<const double> encoded, const Table& table) {
-  std::vector<double> values(encoded.size());
-  for (std::size_t row = 0; row < values.size(); ++row) {
-    const bool lost = std::isinf(encoded[row]);
-    values[row] = lost ? table.numbers(table.column(target.name))[row] : decode_target(target, encoded[row]);
-  }
-  return values;
-}
-
-TargetMetrics score_target(const TargetPrediction& predicted, const std::vector<double>& observed) {
-  const auto average = [&](const auto& term) {
+/// A censored value has no error. It is covered if the interval reaches its side of the limit.
+TargetMetrics score_target(const TargetPrediction& predicted, const Observations& observed, int k,
+                           std::span<const double> weights) {
+  const std::span<const double> values = observed.values.column(k);
+  const auto side = [&](int row) { return observed.at(row, k).side; };
+  const auto average = [&](bool censored_too, const auto& term) {
     double sum = 0;
-    for (std::size_t row = 0; row < observed.size(); ++row) sum += term(row);
-    return sum / static_cast<double>(observed.size());
+    double total = 0;
+    for (int row = 0; row < values.size(); ++row) {
+      if (std::isnan(values[row]) || (!censored_too && side(row) != Side::exact)) continue;
+      sum += weights[row] * term(row);
+      total += weights[row];
+    }
+    return sum / total;
   };
-  const double shift = average([&](auto row) { return observed[row] - observed[0]; });
-  const double variance = average([&](auto row) { return square(observed[row] - observed[0] - shift); });
-  const double mse = average([&](auto row) { return square(observed[row] - predicted.mean[row]); });
+  double origin = 0;  // Any one value, so that a constant target has a variance of exactly 0.
+  for (const double value : values) origin = std::isnan(value) ? origin : value;
+  const double shift = average(false, [&](int row) { return values[row] - origin; });
+  const double variance = average(false, [&](int row) { return square(values[row] - origin - shift); });
+  const double mse = average(false, [&](int row) { return square(values[row] - predicted.mean[row]); });
   return {.name = predicted.name,
           .rmse = std::sqrt(mse),
-          .mae = average([&](auto row) { return std::fabs(observed[row] - predicted.mean[row]); }),
+          .mae = average(false, [&](int row) { return std::fabs(values[row] - predicted.mean[row]); }),
           .r2 = variance > 0 ? 1 - mse / variance : std::numeric_limits<double>::quiet_NaN(),
-          .log_likelihood = average([&](auto row) { return predicted.log_density[row]; }),
-          .coverage = average([&](auto row) {
-            return predicted.lower[row] <= observed[row] && observed[row] <= predicted.upper[row] ? 1.0 : 0.0;
+          .log_likelihood = average(true, [&](int row) { return predicted.log_density[row]; }),
+          .coverage = average(true, [&](int row) {
+            const double value = values[row];
+            return (side(row) == Side::above || predicted.lower[row] <= value) &&
+                           (side(row) == Side::below || value <= predicted.upper[row])
+                       ? 1.0
+                       : 0.0;
           })};
 }
 
@@ -143,9 +149,9 @@ class Numbers final : public Family {
     return -values * (1 + std::log(2 * kPi * variance)) / 2 + log_jacobian - weights * std::log(values) / 2;
   }
 
-  [[nodiscard]] LeftOut leave_out(const DataView& data, const Network& network, const Evaluation& seen,
-                                  int rows) const override {
-    LeftOut left_out{Matrix(rows, seen.outputs.cols), Matrix(rows, seen.outputs.cols)};
+  [[nodiscard]] MemberRows leave_out(const DataView& data, const Network& network, const Evaluation& seen,
+                                     int rows) const override {
+    MemberRows left_out{Matrix(rows, seen.outputs.cols), Matrix(rows, seen.outputs.cols)};
     for (int k = 0; k < seen.outputs.cols; ++k) {
       for (int row = 0; row < rows; ++row) {
         const double kept = 1 - leverage(data, network, seen, row, k);
@@ -171,11 +177,14 @@ class Numbers final : public Family {
                         NumberPredictor(task, prediction));
   }
 
-  void score(const Encoding& encoding, const Table& table, const Matrix& encoded, const Prediction& prediction,
-             Metrics& metrics) const override {
-    for (int k = 0; k < encoded.cols; ++k) {
-      metrics.targets.push_back(
-          score_target(prediction.targets[k], observed_values(encoding.targets[k], encoded.column(k), table)));
+  void score(const Encoding& encoding, const Table& table, std::span<const double> weights,
+             const Prediction& prediction, Metrics& metrics) const override {
+    const Observations observed = observe(encoding, table, all_rows(table));
+    for (int k = 0; k < encoding.outputs(); ++k) {
+      metrics.targets.push_back(score_target(prediction.targets[k], observed, k, weights));
+      if (!observed.censors(k)) continue;
+      metrics.warnings.push_back("The censored values of " + in_quotes(encoding.targets[k].name) +
+                                 " count in the log-likelihood and the coverage, but not in RMSE, MAE or R2.");
     }
   }
 };

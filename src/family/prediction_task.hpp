@@ -22,6 +22,7 @@ struct PredictionTask {
   int threads;
   std::vector<int> rows;  ///< All of the table's.
   Matrix inputs;
+  std::vector<int> groups;  ///< From row_groups.
 
   /// Calls `predict(rows)` for chunks of the rows, side by side. Each member's posterior is prepared once for a chunk,
   /// and the `values_a_row` that the caller keeps for it should stay in cache.
@@ -48,9 +49,8 @@ struct PredictionTask {
     for (const Member& member : predictors.members) total_share += member.share;
     for (std::size_t index = 0; index < predictors.members.size(); ++index) {
       const Member& member = predictors.members[index];
-      const bool noise_varies =
-          std::ranges::any_of(member.noise, [](const NoiseModel& noise) { return !noise.coefficients.empty(); });
-      const Evaluation evaluation = backend->evaluate_one(
+      const bool noise_varies = !varying_noise(member).empty();
+      Evaluation evaluation = backend->evaluate_one(
           {.data = data,
            .network = &member.network,
            .wanted = {.outputs = true, .units = noise_varies, .variance = with_variance && !member.posterior.empty()},

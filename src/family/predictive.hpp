@@ -6,7 +6,7 @@
 
 #include "base/matrix.hpp"
 #include "family/committee.hpp"
-#include "family/mixture.hpp"
+#include "family/distribution.hpp"
 #include "rules/likelihood.hpp"
 
 // What one member predicts for one row, from its Evaluation. committee.hpp states the maths.
@@ -26,14 +26,86 @@ struct Predictors {
   return std::exp(clamped(sum, noise.lowest, noise.highest));
 }
 
-/// A member's part of the mixture for one output. `noise` is noise_variance times the row's relative sigma squared.
-[[nodiscard]] inline Component member_component(const Committee& committee, const OutputScale& scale, double share,
-                                                double output, double noise, double variance) {
-  return {share, scale.offset + scale.scale * output, square(scale.scale) * committee.noise_factor * noise,
-          square(scale.scale) * committee.model_factor * variance};
+/// A member on some rows, in its network's units. Each matrix is rows by outputs.
+struct MemberRows {
+  Matrix outputs;
+  Matrix variance;   ///< Empty without a posterior.
+  Matrix noise;      ///< Empty for classes.
+  Matrix zero, one;  ///< Component's. Empty if the member has no shapes.
+};
+
+/// Fills in what the member's noise models give for those rows.
+inline void add_noise(const Member& member, const Matrix& units, MemberRows& rows) {
+  rows.noise = Matrix(rows.outputs.rows, rows.outputs.cols);
+  if (!member.shapes.empty()) rows.zero = rows.one = rows.noise;
+  for (int k = 0; k < member.noise.size(); ++k) {
+    for (int row = 0; row < rows.outputs.rows; ++row) {
+      rows.noise(row, k) = noise_variance(member.noise[k], units, row);
+      if (member.shapes.empty()) continue;
+      const auto chance = [&](const std::optional<NoiseModel>& odds) {
+        return odds ? 1 / (1 + 1 / noise_variance(*odds, units, row)) : 0.0;
+      };
+      rows.zero(row, k) = chance(member.shapes[k].zero);
+      rows.one(row, k) = chance(member.shapes[k].one);
+    }
+  }
 }
 
-/// The index of a row's class in a matrix from encode_targets, or nothing if training never saw it.
+/// All of a member's models that read its units.
+[[nodiscard]] inline std::vector<const NoiseModel*> varying_noise(const Member& member) {
+  std::vector<const NoiseModel*> models;
+  for (const NoiseModel& noise : member.noise) models.push_back(&noise);
+  for (const NoiseShape& shape : member.shapes) {
+    if (shape.zero) models.push_back(&*shape.zero);
+    if (shape.one) models.push_back(&*shape.one);
+  }
+  std::erase_if(models, [](const NoiseModel* noise) { return noise->coefficients.empty(); });
+  return models;
+}
+
+[[nodiscard]] inline bool is_skewed(const Member& member, int k) {
+  return !member.shapes.empty() && !member.shapes[k].bumps.empty();
+}
+
+/// The degrees of freedom for a target's Distribution. All members of a committee agree on whether it is skewed.
+[[nodiscard]] inline int tails_of(const Committee& committee, const Member& member, Law law, int k) {
+  return law <= Law::log_student && !is_skewed(member, k) ? committee.degrees_of_freedom : 0;
+}
+
+constexpr int kNewGroup = -1;
+
+/// A member's part of the mixture for output k, with a share of 1. Of `conditions` only sigma and exposure are read.
+/// `group` is the row's level of the group column, or negative.
+[[nodiscard]] inline Component member_component(const Committee& committee, const Member& member, Law law,
+                                                const MemberRows& at, int row, int k, const Observation& conditions,
+                                                int group = kNewGroup) {
+  const OutputScale& scale = member.scales[k];
+  const double squared = square(scale.scale);
+  const double factor = law <= Law::log_student ? committee.noise_factor : 1;
+  const double variance = at.variance.empty() ? 0 : at.variance(row, k);
+  Component part{.location = scale.offset + scale.scale * at.outputs(row, k),
+                 .noise = (adds_noise(law) ? squared : 1) * factor * (at.noise(row, k) * square(conditions.sigma)),
+                 .model = squared * committee.model_factor * variance};
+  if (link_of(law) == LinkKind::logarithm) part.location += std::log(conditions.exposure);
+  if (law == Law::beta_binomial) part.trials = conditions.exposure;
+  if (!member.shapes.empty()) {
+    part.zero = at.zero(row, k);
+    part.one = at.one(row, k);
+    part.bumps = member.shapes[k].bumps;
+  }
+  if (member.groups.empty()) return part;
+  const GroupTerms& terms = member.groups[k];
+  if (group < 0) {
+    part.shared = squared * factor * terms.variance;
+  } else {
+    part.location += scale.scale * terms.effects[group];
+    part.model =
+        squared * (committee.model_factor * std::max(variance - terms.overlaps[group], 0.0) + terms.doubts[group]);
+  }
+  return part;
+}
+
+/// The index of a row's class in a matrix from encode_classes, or nothing if training never saw it.
 [[nodiscard]] inline std::optional<int> encoded_class(const Matrix& encoded, int row) {
   if (std::isnan(encoded(row, 0))) return std::nullopt;
   if (encoded.cols == 1) return encoded(row, 0) == 1 ? 1 : 0;
@@ -46,12 +118,14 @@ struct Predictors {
 constexpr double kLeastProbability = 1e-15;
 
 /// One member's probability of each class (for a Bernoulli likelihood two, the logit being that of the second).
-/// `variance` is Evaluation::variance, or empty for a member without a posterior.
+/// `variance` is Evaluation::variance, or empty for a member without a posterior. `groups` is Committee::groups.
 inline void class_probabilities(Likelihood likelihood, const Matrix& outputs, const Matrix& variance, int row,
-                                double model_factor, std::span<double> probabilities) {
+                                double model_factor, std::span<double> probabilities,
+                                std::span<const GroupLogits> groups = {}, int group = kNewGroup) {
   const int count = outputs.cols;
   const auto moderated = [&](int c, double logit) {
-    return variance.empty() ? logit : moderated_logit(likelihood, count, logit, model_factor * variance(row, c));
+    if (!variance.empty()) logit = moderated_logit(likelihood, count, logit, model_factor * variance(row, c));
+    return groups.empty() || group < 0 ? logit : groups[c].gains[group] * logit + groups[c].effects[group];
   };
   if (likelihood == Likelihood::bernoulli) {
     const double logit = moderated(0, outputs(row, 0));

@@ -5,6 +5,7 @@
 #include "fit/checkpoint.hpp"
 #include "fit/recipe.hpp"
 #include "model/model_data.hpp"
+#include "prepare/guide.hpp"
 #include "run/relevance.hpp"
 
 namespace evinet {
@@ -18,18 +19,26 @@ Run::Limits limits_of(const FitOptions& options, const Monitor& monitor) {
   return limits;
 }
 
+/// A search starts again if what it finds shows that its guide misled it.
+Found guided_search(Run& run, TrainingRows& rows, const SearchPlan& plan, History& history) {
+  for (int pass = 1;; ++pass) {
+    Found found = run_search(run, rows.encoded(), plan, history = {});
+    if (pass == kMostGuidedPasses || !follow(found.search, found.pool.ranked().front(), rows, true)) return found;
+    if (getenv("EVD")) fmt::print(stderr, "again\n");  // EXP
+  }
+}
+
 void train(Run& run, const Recipe& recipe, TrainingRows given, ModelData& model) {
   History& history = model.record.history;
-  const TrainingRows rows = prepare(run, std::move(given), recipe.preparation, recipe.search.seed);
+  TrainingRows rows = prepare(run, std::move(given), recipe.preparation, recipe.search.seed);
+  const Found found = on_more_rows(guided_search(run, rows, recipe.search, history), recipe.refinement);
   const Encoding& encoding = model.encoding = rows.encoding;
-
-  const Found found = on_more_rows(run_search(run, rows.encoded(), recipe.search, history), recipe.refinement);
   for (const SharedCandidate& candidate : found.pool.ranked()) history.ranking.push_back(record_of(*candidate));
   const SharedCandidate best = choose_best(found, recipe.refinement);
 
   const NoiseRules noise = choose_noise(found.search, *best, recipe.noise);
-  std::optional<ScoredCommittee> committee = build_committee(found, *best, encoding, noise, recipe.committees);
-  ScoredCommittee alone = finish_best(found, best, encoding, noise, recipe.finish);
+  std::optional<ScoredCommittee> committee = build_committee(found, *best, noise, recipe.committees);
+  ScoredCommittee alone = finish_best(found, best, noise, recipe.finish);
 
   model.record.leave_one_out = (committee ? *committee : alone).leave_one_out;
   model.best = std::move(alone.committee);

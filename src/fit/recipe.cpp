@@ -90,6 +90,7 @@ class Planner {
     check_options(options_);
     // The table and the run have these.
     reads(&O::target, &O::inputs, &O::ignore, &O::categorical, &O::sigma, &O::task, &O::method, &O::preset);
+    reads(&O::target_kind, &O::exposure, &O::group, &O::weight);
     reads(&O::backend, &O::device, &O::threads, &O::seed, &O::time_limit, &O::checkpoint);
   }
 
@@ -172,9 +173,12 @@ class Planner {
 
   Preparation preparation() {
     Preparation plan{.stage = {"preparing", 0.05},
-                     .merges_copies = !published_ && family_.has_noise,
+                     .detects_repeats = !published_,
+                     .kind = options_.target_kind,
+                     .keeps_outliers = options_.outliers == Outliers::keep,
                      .pilot_training = training_of(with_preset({})),
                      .pilot_scoring = scoring()};
+    reads(&O::outliers);  // Where no row would go, keeping them all is still what is done.
     if (!fixed_ && !published_) plan.pilot_rows = effort(300, 500, 1000);
     return plan;
   }
@@ -326,6 +330,13 @@ void check_options(const FitOptions& options) {
             "{preset} paper runs one method as it was published.", "Add {method} evolve, grow or fixed.");
   refuse_if(options.sparsity && options.method != Method::grow, "{sparsity} is for growth alone.",
             "Add {method} grow.");
+  refuse_if(options.group && options.preset == Preset::paper && options.method == Method::grow,
+            "growth as published takes rows to be independent.", "Drop {group} or {preset} paper.");
+  const bool bounded = options.target_kind != TargetKind::automatic && options.target_kind != TargetKind::real;
+  refuse_if(options.exposure && options.target_kind == TargetKind::real,
+            "{exposure} scales a count, a positive target or a proportion, but not a real one.", "Drop {target_kind}.");
+  refuse_if(options.sigma && (bounded || options.exposure), "{sigma} gives the errors of a real target.",
+            "Drop it, or drop {target_kind} and {exposure}.");
   refuse_if(options.elite && options.population && *options.elite >= *options.population,
             "{elite} must be less than {population}, or no network is ever bred.");
   const bool evolves = options.method == Method::evolve || options.method == Method::automatic;

@@ -63,6 +63,12 @@ void check_roles(const Encoding& encoding) {
     require(target.classes.empty() ||
                 (target.classes.size() > 1 && encoding.targets.size() == 1 && !target.logarithm && !encoding.sigma),
             "the targets are neither numbers nor one target of several classes");
+    const bool exposed = encoding.column_with(ColumnRole::exposure) != nullptr;
+    require(target.kind == TargetKind::real
+                ? !exposed
+                : target.kind != TargetKind::automatic && target.classes.empty() && !encoding.sigma &&
+                      (!target.logarithm || target.kind == TargetKind::positive),
+            "a target's kind does not fit the columns");
   }
   require(!by_target.empty() && by_target == by_column, "the targets are not the columns whose role is target");
   require(encoding.sigma ? sigmas == std::vector{*encoding.sigma} : sigmas.empty(),
@@ -96,6 +102,29 @@ void check_noise(const NoiseModel& noise, const Topology& topology) {
           "a noise model is out of range");
 }
 
+void check_shape(const NoiseShape& shape, Law law, const Topology& topology) {
+  require((shape.bumps.empty() || law == Law::student || law == Law::log_normal) &&
+              (!shape.zero || law == Law::gamma || law == Law::beta) && (!shape.one || law == Law::beta),
+          "a noise's shape does not fit its target");
+  double shares = shape.bumps.empty() ? 1 : 0;
+  for (const Bump& bump : shape.bumps) {
+    require(is_positive(bump.share) && std::isfinite(bump.location) && is_positive(bump.variance),
+            "a noise's shape is out of range");
+    shares += bump.share;
+  }
+  require(std::fabs(shares - 1) < 1e-9, "the shares of a noise's shape do not sum to 1");
+  if (shape.zero) check_noise(*shape.zero, topology);
+  if (shape.one) check_noise(*shape.one, topology);
+}
+
+/// A list with an entry for each level of the group column.
+void check_group_list(const std::vector<double>& list, const Encoding& encoding, bool may_be_negative) {
+  const SourceColumn* column = encoding.column_with(ColumnRole::group);
+  require(list.size() == (column == nullptr ? 0 : column->levels.size()) && all_finite(list) &&
+              (may_be_negative || std::ranges::all_of(list, [](double value) { return value >= 0; })),
+          "the groups' terms do not fit the groups");
+}
+
 void check_member(const Member& member, const Encoding& encoding) {
   check_network(member.network, encoding);
   require(is_positive(member.share), "a member's share is not positive");
@@ -110,6 +139,17 @@ void check_member(const Member& member, const Encoding& encoding) {
     require(std::isfinite(scale.offset) && is_positive(std::fabs(scale.scale)), "an output's scale is out of range");
   }
   for (const NoiseModel& noise : member.noise) check_noise(noise, member.network.topology);
+  require((member.shapes.empty() || member.shapes.size() == outputs) &&
+              (member.groups.empty() || member.groups.size() == outputs),
+          "a member's shapes or groups do not fit the targets");
+  for (int k = 0; k < member.shapes.size(); ++k)
+    check_shape(member.shapes[k], law_of(encoding, k), member.network.topology);
+  for (const GroupTerms& terms : member.groups) {
+    require(terms.variance == 0 || is_positive(terms.variance), "the variance between groups is out of range");
+    check_group_list(terms.effects, encoding, true);
+    check_group_list(terms.overlaps, encoding, false);
+    check_group_list(terms.doubts, encoding, false);
+  }
 }
 
 void check_committee(const Committee& committee, const Encoding& encoding) {
@@ -117,7 +157,18 @@ void check_committee(const Committee& committee, const Encoding& encoding) {
   require(nu == 0 || (nu >= 3 && nu <= kMaxDegreesOfFreedom), "the degrees of freedom are out of range");
   require(is_positive(committee.noise_factor) && (committee.model_factor == 0 || is_positive(committee.model_factor)),
           "a committee's factors are out of range");
-  for (const Member& member : committee.members) check_member(member, encoding);
+  for (const Member& member : committee.members) {
+    check_member(member, encoding);
+    for (int k = 0; k < member.noise.size(); ++k) {
+      require(is_skewed(member, k) == is_skewed(committee.members.front(), k), "only some members have skewed noise");
+    }
+  }
+  require(committee.groups.empty() || (encoding.classifies() && committee.groups.size() == encoding.outputs()),
+          "a committee's groups do not fit the targets");
+  for (const GroupLogits& logits : committee.groups) {
+    check_group_list(logits.gains, encoding, false);
+    check_group_list(logits.effects, encoding, true);
+  }
 }
 
 }  // namespace
@@ -126,7 +177,8 @@ void check_encoding(const Encoding& encoding) {
   require(encoding.columns.size() <= kMaxColumns && encoding.features.size() <= kMaxFeatures,
           "there are too many columns or features");
   for (const SourceColumn& column : encoding.columns) {
-    require(are_labels(column.levels, column.kind == ColumnKind::category ? kMaxLevels : 0),
+    const int most = column.role == ColumnRole::group ? kMaxGroups : kMaxLevels;
+    require(are_labels(column.levels, column.kind == ColumnKind::category ? most : 0),
             "a column's levels are too many or repeat");
     require(is_index(column.missing, kMaxRows + 1), "a count of missing values is out of range");
   }
@@ -136,6 +188,7 @@ void check_encoding(const Encoding& encoding) {
     check_scaling(target);
   }
   require(is_scale(encoding.sigma_rms), "the typical measurement error is out of range");
+  require(is_scale(encoding.typical_exposure), "the typical exposure is out of range");
   require(encoding.missing_codes.size() <= kMaxLevels && all_finite(encoding.missing_codes),
           "the codes for a missing value are too many or not numbers");
   check_roles(encoding);

@@ -18,13 +18,14 @@ Metrics Model::evaluate(const Table& table, const PredictOptions& options) const
   }
   const Table scored = std::ssize(rows) == table.rows() ? table : table.select_rows(rows);
   Metrics metrics{.rows = scored.rows(), .rows_dropped = table.rows() - scored.rows(), .level = options.level};
-  const Matrix encoded = encode_targets(encoding, scored, all_rows(scored), &metrics.warnings);
+  std::vector<double> weights = row_weights(encoding, table, rows);
+  weights.resize(rows.size(), 1.0);
 
   const Prediction prediction =
       predict(scored, {.level = options.level, .members = options.members, .threads = options.threads});
-  metrics.warnings.insert(metrics.warnings.begin(), prediction.warnings.begin(), prediction.warnings.end());
+  metrics.warnings = prediction.warnings;
   metrics.rows_extrapolating = std::accumulate(prediction.extrapolating.begin(), prediction.extrapolating.end(), 0);
-  family_of(data_->likelihood).score(encoding, scored, encoded, prediction, metrics);
+  family_of(data_->likelihood).score(encoding, scored, weights, prediction, metrics);
   return metrics;
 }
 

@@ -8,7 +8,7 @@
 
 namespace evinet {
 
-constexpr int kModelFormatVersion = 1;
+constexpr int kModelFormatVersion = 2;
 constexpr std::size_t kMaxModelBytes = std::size_t{4} << 30U;
 constexpr int kMaxJsonDepth = 16;
 constexpr int kMaxJsonValues = 10'000'000;

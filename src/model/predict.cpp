@@ -39,15 +39,23 @@ Prediction Model::predict(const Table& table, const PredictOptions& options) con
   if (std::isnan(options.level) || options.level <= 0 || options.level >= 1) {
     throw InputError(phrase("{level} is {}, but must lie between 0 and 1, as in {level} 0.95.", options.level));
   }
+  for (const double probability : options.quantiles) {
+    if (probability > 0 && probability < 1) continue;
+    throw InputError(phrase("{quantiles} holds {}, but each must lie between 0 and 1, as in 0.1.", probability));
+  }
+  if (!options.quantiles.empty() && data_->encoding.classifies()) {
+    throw InputError(phrase("{quantiles} is for numbers, and this model predicts classes."));
+  }
   const Predictors predictors = choose_predictors(*data_, options.members);
   std::vector<int> rows = all_rows(table);
   EncodedInputs inputs = encode_inputs(data_->encoding, table, rows, used_features(predictors));
   Prediction prediction{
       .rows = table.rows(), .extrapolating = std::move(inputs.extrapolating), .warnings = table.notes()};
   prediction.warnings.insert(prediction.warnings.end(), inputs.warnings.begin(), inputs.warnings.end());
+  std::vector<int> groups = row_groups(data_->encoding, table, rows);
   family_of(data_->likelihood)
       .predict({data_->encoding, data_->likelihood, predictors, table, options, thread_count(options.threads),
-                std::move(rows), std::move(inputs.values)},
+                std::move(rows), std::move(inputs.values), std::move(groups)},
                prediction);
   warn_of_overflow(table, prediction);
   return prediction;

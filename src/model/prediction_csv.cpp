@@ -34,6 +34,9 @@ std::vector<OutputColumn> output_columns(const Prediction& prediction, const Tab
     add_numbers(target.name + "_model_sd", target.model_sd);
     add_numbers(target.name + "_lower", target.lower);
     add_numbers(target.name + "_upper", target.upper);
+    for (const auto& [probability, values] : target.quantiles) {
+      add_numbers(fmt::format("{}_q{}", target.name, probability), values);
+    }
     if (!target.log_density.empty()) add_numbers(target.name + "_log_density", target.log_density);
   }
   if (prediction.classes) {

@@ -16,11 +16,10 @@ std::vector<bool> used_features(const Predictors& predictors) {
   std::vector<bool> read(predictors.members.front().network.topology.inputs(), false);
   for (const Member& member : predictors.members) {
     const std::vector<bool> used = used_inputs(member.network);
+    const std::vector<const NoiseModel*> noise = varying_noise(member);
     for (std::size_t feature = 0; feature < read.size(); ++feature) {
-      const auto sets_noise = [&](const NoiseModel& noise) {
-        return !noise.coefficients.empty() && noise.coefficients[feature] != 0;
-      };
-      if (used[feature] || std::any_of(member.noise.begin(), member.noise.end(), sets_noise)) read[feature] = true;
+      const auto reads = [&](const NoiseModel* model) { return model->coefficients[feature] != 0; };
+      if (used[feature] || std::ranges::any_of(noise, reads)) read[feature] = true;
     }
   }
   return read;

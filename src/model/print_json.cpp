@@ -38,6 +38,7 @@ std::string to_json(const Summary& summary) {
   json["method"] = summary.method;
   json["backend"] = summary.backend;
   json["targets"] = summary.targets;
+  json["target_kinds"] = summary.target_kinds;
   json["classes"] = summary.classes;
   json["rows"] = summary.rows;
   json["rows_dropped"] = summary.rows_dropped;

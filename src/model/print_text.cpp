@@ -41,13 +41,17 @@ TextRows headline(const Summary& summary) {
       {"Size", fmt::format("{} ({} effective), {}", counted(summary.weights, "weight"),
                            rounded(summary.effective_weights), counted(summary.hidden_units, "hidden unit"))},
       {"Log evidence", fmt::format("{:.1f}", summary.log_evidence)}};
+  if (!summary.target_kinds.empty())
+    rows.insert(rows.begin() + 1, {"Target kind", listed(summary.target_kinds, printable)});
   if (!summary.noise_sd.empty()) rows.push_back({"Noise sd", listed(summary.noise_sd, rounded)});
   if (summary.members > 1) {
     rows.push_back(
         {"Committee", fmt::format("{} networks, {} weights in all", summary.members, summary.total_weights)});
   }
   if (!summary.leave_one_out.empty()) {
-    rows.push_back({"Leave-one-out", listed(summary.leave_one_out, named_score) + " (an estimate; cv measures it)"});
+    const std::string scope = summary.options.group ? " for new groups" : "";
+    rows.push_back(
+        {"Leave-one-out", listed(summary.leave_one_out, named_score) + " (an estimate" + scope + "; cv measures it)"});
   }
   std::string ending = "finished";
   if (summary.stop_reason != ending) ending = summary.stop_reason == "time_limit" ? "ran out of time" : "interrupted";

@@ -4,7 +4,7 @@
 
 // The fields of a model file, listed once for reading and writing. A field is one line in its struct's `fields`:
 //
-//   field("key", member);           Required. Only the fields of format 1 may be.
+//   field("key", member);           Required. Only the fields that a struct began with may be.
 //   field("key", member, default);  A file without it gets the default, and it is written only if it differs from that.
 //
 // An older Evinet skips a field that it does not know. If it would then predict wrongly, raise kModelFormatVersion.
@@ -36,8 +36,9 @@ inline std::string_view name(Activation activation) { return activation_name(act
 inline std::string_view name(StopReason reason) { return name_in(kStopReasonNames, reason); }
 inline std::string_view name(ColumnKind kind) { return name_in(kColumnKindNames, kind); }
 inline std::string_view name(ColumnRole role) {
-  return name_in(std::array{"input", "target", "sigma", "left_out"}, role);
+  return name_in(std::array{"input", "target", "sigma", "left_out", "exposure", "group", "weight"}, role);
 }
+inline std::string_view name(TargetKind kind) { return name_in(kTargetKindNames, kind); }
 inline std::string_view name(FeatureKind kind) { return name_in(kFeatureKindNames, kind); }
 inline std::string_view name(DateOrder order) { return order <= DateOrder::ymd ? date_order_name(order) : ""; }
 
@@ -73,6 +74,7 @@ void fields(Target& target, auto&& field) {
   field("name", target.name);
   field("classes", target.classes);
   scaling_fields(target, field);
+  field("kind", target.kind, TargetKind::real);
 }
 
 void fields(Encoding& encoding, auto&& field) {
@@ -82,6 +84,7 @@ void fields(Encoding& encoding, auto&& field) {
   field("sigma", encoding.sigma);
   field("sigma_rms", encoding.sigma_rms);
   field("missing_codes", encoding.missing_codes, {});
+  field("typical_exposure", encoding.typical_exposure, 1);
 }
 
 void fields(Layer& layer, auto&& field) {
@@ -107,6 +110,30 @@ void fields(NoiseModel& noise, auto&& field) {
   field("highest", noise.highest);
 }
 
+void fields(Bump& bump, auto&& field) {
+  field("share", bump.share);
+  field("location", bump.location);
+  field("variance", bump.variance);
+}
+
+void fields(NoiseShape& shape, auto&& field) {
+  field("bumps", shape.bumps, {});
+  field("zero", shape.zero, {});
+  field("one", shape.one, {});
+}
+
+void fields(GroupTerms& terms, auto&& field) {
+  field("variance", terms.variance);
+  field("effects", Packed{terms.effects});
+  field("overlaps", Packed{terms.overlaps});
+  field("doubts", Packed{terms.doubts});
+}
+
+void fields(GroupLogits& logits, auto&& field) {
+  field("gains", Packed{logits.gains});
+  field("effects", Packed{logits.effects});
+}
+
 void fields(Member& member, auto&& field) {
   field("layers", member.network.topology);
   field("weights", member.network.weights);
@@ -120,6 +147,8 @@ void fields(Member& member, auto&& field) {
   field("noise_sd", member.noise_sd);
   field("effective_weights", member.effective_weights);
   field("log_evidence", member.log_evidence);
+  field("shapes", member.shapes, {});
+  field("group_terms", member.groups, {});
 }
 
 void fields(Committee& committee, auto&& field) {
@@ -127,6 +156,7 @@ void fields(Committee& committee, auto&& field) {
   field("degrees_of_freedom", committee.degrees_of_freedom);
   field("noise_factor", committee.noise_factor);
   field("model_factor", committee.model_factor);
+  field("group_logits", committee.groups, {});
 }
 
 void fields(Spread& spread, auto&& field) {

@@ -102,7 +102,10 @@ Summary Model::summary() const {
   }
   summary.relevance = relevance_by_column(*data_);
   summary.task = family_of(data_->likelihood).task;
-  for (const Target& target : encoding.targets) summary.targets.push_back(target.name);
+  for (const Target& target : encoding.targets) {
+    summary.targets.push_back(target.name);
+    if (!encoding.classifies()) summary.target_kinds.emplace_back(kTargetKindNames.at(static_cast<int>(target.kind)));
+  }
   summary.classes = encoding.targets.front().classes;
   for (int column = 0; column < std::ssize(encoding.columns); ++column) {
     summary.columns.push_back({encoding.columns[column].name, describe_column(encoding, column)});

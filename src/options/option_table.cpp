@@ -146,6 +146,13 @@ std::vector<Field> make_fields() {
   table.add("sigma", &O::sigma, "COL", "The known measurement error of each row's target");
   table.choice("task", &O::task, "With auto, text targets and two-valued targets are classes",
                {"auto", "regression", "classification"});
+  table.choice("target_kind", &O::target_kind, "What values a numeric target can take; auto chooses by prediction",
+               {kTargetKindNames.begin(), kTargetKindNames.end()});
+  table.add("exposure", &O::exposure, "COL", "A count's time or area; a proportion's number of trials");
+  table.add("group", &O::group, "COL", "Rows with one value share an error: a subject, specimen or batch");
+  table.add("weight", &O::weight, "COL", "How much each row counts, relative to the others");
+  table.choice("outliers", &O::outliers, "Whether a few rows that look like typing errors may be set aside",
+               {"auto", "keep"});
 
   table.group = "Method";
   table.choice("method", &O::method, "A genetic search, growth unit by unit, one given shape, or (auto) the best mix",

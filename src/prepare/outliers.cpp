@@ -1,12 +1,12 @@
 #include "prepare/pilot.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "base/words.hpp"
 #include "family/leverage.hpp"
+#include "run/fitted.hpp"
+#include "table/moments.hpp"
 
 namespace evinet {
 namespace {
@@ -20,12 +20,43 @@ constexpr double kSuspectResidual = 5;
 constexpr double kLeastMiss = 0.1;
 /// The nats that setting a row aside must gain, beyond what naming it costs: those of a residual of seven deviations.
 constexpr double kGrossGain = 25;
+/// One of a row's nearest neighbours agrees with it if it misses the same way by this share, or more.
+constexpr int kNeighbours = 4;
+constexpr double kAgreement = 0.25;
+/// A miss of less than this many standard deviations of the neighbours' targets may be the function's own doing.
+constexpr double kNeighbourScatter = 2;
 
 struct Suspect {
   int place = 0;
   int output = 0;
   double studentised = 0;
 };
+
+/// Whether the rows nearest to a row, in the inputs that the network uses, speak for its residual.
+bool neighbours_agree(const TrainingSet& all, const Network& network, const Matrix& outputs, int row, int k) {
+  const Matrix& inputs = *all.data.inputs;
+  const std::vector<bool> used = used_inputs(network);
+  std::vector<std::pair<double, int>> others;
+  for (int other = 0; other < all.rows(); ++other) {
+    if (other == row || all.count(other, k) == 0) continue;
+    double distance = 0;
+    for (int col = 0; col < inputs.cols; ++col) {
+      if (used[col] || is_constant(network)) distance += square(inputs(other, col) - inputs(row, col));
+    }
+    others.emplace_back(distance, other);
+  }
+  const int count = std::min<int>(kNeighbours, std::ssize(others));
+  std::ranges::partial_sort(others, others.begin() + count);
+  const auto target = all.data.targets->column(k);
+  const double miss = target[row] - outputs(row, k);
+  std::vector<double> values;
+  for (const auto& [distance, other] : std::span(others).first(count)) {
+    if ((target[other] - outputs(other, k)) / miss > kAgreement) return true;
+    values.push_back(target[other]);
+  }
+  const ColumnMoments moments = moments_of(values);
+  return moments.varies && std::fabs(miss) < kNeighbourScatter * moments.scale;
+}
 
 /// The rows, worst first, that a pilot network predicts far worse than the rest when they are left out.
 std::vector<Suspect> suspects_of(const Pilot& pilot, const TrainingSet& all, const Encoding& encoding,
@@ -48,11 +79,18 @@ std::vector<Suspect> suspects_of(const Pilot& pilot, const TrainingSet& all, con
     for (int rank = most; rank < all.rows(); ++rank) others += squares[rank].first / (all.rows() - most);
 
     const Target& target = encoding.targets[k];
+    const Law law = all.numbers->laws[k];
     for (const auto& [own, row] : std::span(squares).first(most)) {
-      const double miss =
-          decode_target(target, everywhere.outputs(row, k)) - decode_target(target, (*all.data.targets)(row, k));
-      if (own < square(kSuspectResidual) * others || std::abs(miss) < kLeastMiss * (target.maximum - target.minimum))
+      const Observation observed = all.numbers->observed.at(row, k);
+      if (own < square(kSuspectResidual) * others || observed.side != Side::exact) continue;
+      const Component part{.location = target.centre + target.scale * everywhere.outputs(row, k) +
+                                       (link_of(law) == LinkKind::logarithm ? std::log(observed.exposure) : 0),
+                           .trials = observed.exposure};
+      const double miss = Distribution(law, 0).of(part).moments().mean - observed.value;
+      if (std::abs(miss) < kLeastMiss * (target.maximum - target.minimum) ||
+          neighbours_agree(all, network, everywhere.outputs, row, k)) {
         continue;
+      }
       if (std::ranges::count(suspects, row, &Suspect::place) == 0)
         suspects.push_back({row, k, std::sqrt(own / others)});
     }
@@ -62,14 +100,37 @@ std::vector<Suspect> suspects_of(const Pilot& pilot, const TrainingSet& all, con
   return suspects;
 }
 
+/// Whether the law that is fitted without the suspects puts each of them far out in its tail. They come first in
+/// `with`.
+bool lie_beyond_the_tail(const Pilot& pilot, const TrainingRows& with, TrainingRows& without,
+                         std::span<const Suspect> suspects) {
+  const std::optional<Pilot::Settled> settled = pilot.settle(without);
+  if (!settled) return false;
+  const std::vector<Fitted> fitted = fit_members(settled->search, {&settled->best, 1}, {.rounds = kGuidedRounds});
+  if (fitted.empty()) return false;
+  const TrainingSet set = with.encoded(static_cast<int>(suspects.size()));
+  const MemberRows at = member_rows(pilot.search.run, set.data, fitted.front().member);
+  for (int row = 0; row < set.rows(); ++row) {
+    const int k = suspects[row].output;
+    const Law law = set.numbers->laws[k];
+    const Observation observed = set.numbers->observed.at(row, k);
+    Distribution distribution(law, 0);
+    distribution.of(member_component({}, fitted.front().member, law, at, row, k, observed));
+    const bool low = observed.value < distribution.moments().mean;
+    const double tail = distribution.tail(low ? observed.value : observed.value - 1e-9 * std::fabs(observed.value),
+                                          low ? Side::below : Side::above);
+    if (!(tail * with.size() < std::exp(-kGrossGain))) return false;
+  }
+  return true;
+}
+
 /// Sets aside the fewest of the suspects that the pilot confirms. One outlier can hide another, so they are also tried
 /// together. Returns how many.
 int confirm(const Pilot& pilot, const std::vector<Suspect>& suspects, TrainingRows& rows) {
   // With the suspects first, the pilots with and without them see the same other rows.
   TrainingRows with = rows;
   for (int rank = 0; rank < suspects.size(); ++rank) {
-    with.swap_places(
-        rank, static_cast<int>(std::ranges::find(with.rows, rows.rows[suspects[rank].place]) - with.rows.begin()));
+    std::iter_swap(with.rows.begin() + rank, std::ranges::find(with.rows, rows.rows[suspects[rank].place]));
   }
   double needed = pilot.train(with).top_fitness();
   for (int count = 1; count <= suspects.size(); ++count) {
@@ -80,14 +141,21 @@ int confirm(const Pilot& pilot, const std::vector<Suspect>& suspects, TrainingRo
               rows.encoding.outputs() * std::log(2 * kPi) / 2;
     TrainingRows without = with;
     without.remove_first(count);
-    if (!(Pilot{pilot.search, pilot.rows - count}.train(without).top_fitness() > needed) || pilot.search.run.stopped())
-      continue;
+    // The few events among zeros are what there is to predict.
+    const Target& left = without.encoding.targets[suspects[count - 1].output];
+    if (left.minimum == 0 && left.maximum == 0) break;
+    // The evidence of sites that follow a guide says little about a law's tails.
+    const Pilot fewer{pilot.search, pilot.rows - count};
+    const bool guided = std::ranges::any_of(rows.sites, [](const auto& own) { return own != nullptr; });
+    const bool confirmed = guided ? lie_beyond_the_tail(fewer, with, without, std::span(suspects).first(count))
+                                  : fewer.train(without).top_fitness() > needed;
+    if (!confirmed || pilot.search.run.stopped()) continue;
 
     for (int rank = 0; rank < count; ++rank) {
       pilot.search.run.warnings.emplace_back(
-          fmt::format("{}: {} is far from what the other rows predict, so this row was set aside. "
-                      "Check it for a typing error.",
-                      rows.table.place(with.rows[rank]), in_quotes(rows.encoding.targets[suspects[rank].output].name)));
+          phrase("{}: {} is far from what the other rows predict, so this row was set aside. "
+                 "Check it for a typing error, or keep it with {outliers} keep.",
+                 rows.table.place(with.rows[rank]), in_quotes(rows.encoding.targets[suspects[rank].output].name)));
     }
     rows = std::move(without);
     return count;

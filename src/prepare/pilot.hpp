@@ -1,4 +1,6 @@
 #pragma once
+#include <optional>
+
 #include "prepare/training_rows.hpp"
 #include "run/pool.hpp"
 #include "run/search.hpp"
@@ -11,11 +13,22 @@ struct Pilot {
   int rows = 0;
 
   /// The constant, the linear model and those small networks, trained on the sample.
-  [[nodiscard]] Pool train(const TrainingRows& training_rows) const;
+  [[nodiscard]] Pool train(const TrainingRows& training_rows) const { return train(on(training_rows)); }
+
+  struct Settled {
+    Search search;  ///< On the sample, as `best` saw it.
+    SharedCandidate best;
+  };
+  /// Trains pilots, and has the rows follow the best (guide.hpp), until they stay. Nothing if no pilot is fit.
+  std::optional<Settled> settle(TrainingRows& training_rows) const;
 
   /// TrainingRows::target_precisions, from pilots on each target alone. With one beta for all, a search would fit
   /// a precise target no better than the noisiest.
   [[nodiscard]] std::vector<double> target_precisions(const TrainingRows& training_rows) const;
+
+  /// The search that pilots run, on the sample.
+  [[nodiscard]] Search on(const TrainingRows& training_rows) const;
+  [[nodiscard]] static Pool train(const Search& pilots);
 };
 
 // Tuned on hard inputs.
@@ -32,11 +45,18 @@ constexpr int kMostSearchFeatures = 100;
 /// features is charged ln C(d, k); uncharged, the best few of many would fit pure noise.
 void screen_features(const Pilot& pilot, TrainingRows& rows);
 
-/// Tries the logarithm of each target and input that spans decades, and keeps those that the pilot prefers.
+/// Gives each numeric target the law under which pilots best predict rows that they have not seen, among those that its
+/// values and the `given` kind allow. Returns the notes that say so.
+[[nodiscard]] std::vector<std::string> choose_kinds(const Pilot& pilot, TrainingRows& rows, TargetKind given);
+
+/// Warns of an input whose whole numbers act as labels of groups.
+void warn_of_hidden_groups(const Pilot& pilot, const TrainingRows& rows);
+
+/// Tries the logarithm of each input that spans decades, and keeps those that the pilot prefers.
 void take_logarithms(const Pilot& pilot, TrainingRows& rows);
 
 /// Sets aside a few gross outliers, with a warning that names each one's line, and learns the encoding anew without
-/// them. Milder ones, or many, are left to the noise model's heavy tails.
+/// them. Milder ones, or many, are left to the noise model's tails. A row stays if its neighbours agree with it.
 void set_outliers_aside(const Pilot& pilot, TrainingRows& rows);
 
 }  // namespace evinet

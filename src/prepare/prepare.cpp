@@ -1,25 +1,60 @@
 #include "prepare/prepare.hpp"
 
+#include "prepare/dependence.hpp"
 #include "prepare/pilot.hpp"
 
 namespace evinet {
+namespace {
+
+// Tuned on hard inputs.
+/// Rows with the same inputs are taken for independent if their shared error is a smaller part of the noise than this.
+constexpr double kLeastSpecimenRatio = 0.15;
+
+void settle_if_guided(const Pilot& pilot, TrainingRows& rows) {
+  if (rows.encoded(1).is_guided()) pilot.settle(rows);
+}
+
+void prepare_numbers(const Pilot& pilot, TrainingRows& rows, const Preparation& plan) {
+  if (rows.groups && rows.encoding.column_with(ColumnRole::group) == nullptr &&
+      std::ranges::max(rows.group_ratios) < kLeastSpecimenRatio) {
+    rows.groups = nullptr;
+  }
+  std::vector<std::string> notes = choose_kinds(pilot, rows, plan.kind);
+  settle_if_guided(pilot, rows);
+  const std::pair before(rows.encoding.features, rows.size());
+  take_logarithms(pilot, rows);
+  if (!plan.keeps_outliers) set_outliers_aside(pilot, rows);
+  // A power law needs both logarithms, and an outlier can pass for a long tail.
+  if (before != std::pair(rows.encoding.features, rows.size())) {
+    notes = choose_kinds(pilot, rows, plan.kind);
+    settle_if_guided(pilot, rows);
+  }
+  std::vector<std::string>& all = pilot.search.run.notes;
+  all.insert(all.end(), notes.begin(), notes.end());
+  if (rows.groups && rows.encoding.column_with(ColumnRole::group) == nullptr) {
+    all.emplace_back("Rows with the same inputs share an error, and are taken for readings of one specimen.");
+  }
+  rows.target_precisions = pilot.target_precisions(rows);
+}
+
+}  // namespace
 
 TrainingRows prepare(Run& run, TrainingRows rows, const Preparation& plan, std::uint64_t seed) {
   run.begin(plan.stage);
   if (rows.encoding.features.empty()) {
     run.warnings.emplace_back("No column is left to predict from, so the model is a constant.");
   }
-  if (plan.merges_copies) rows.merge_copies();
-  rows.shuffle(seed);
+  find_dependence(rows, plan.detects_repeats);
+  for (int k = 0; !rows.encoding.classifies() && k < rows.encoding.outputs(); ++k) rows.set_sites(k);
+  shuffle_rows(rows, seed);
   if (!plan.pilot_rows) return rows;
 
   const Pilot pilot{{.run = run, .training = plan.pilot_training, .scoring = plan.pilot_scoring, .seed = seed},
                     *plan.pilot_rows};
+  settle_if_guided(pilot, rows);
   screen_features(pilot, rows);
-  if (!family_of(likelihood_for(rows.encoding)).has_noise) return rows;
-  take_logarithms(pilot, rows);
-  set_outliers_aside(pilot, rows);
-  rows.target_precisions = pilot.target_precisions(rows);
+  if (!rows.encoding.classifies()) prepare_numbers(pilot, rows, plan);
+  warn_of_hidden_groups(pilot, rows);
   return rows;
 }
 

@@ -8,8 +8,10 @@ namespace evinet {
 
 struct Preparation {
   Stage stage;
-  bool merges_copies = false;
-  /// The sample on which pilots judge features, logarithms and outliers. Unset: the table is taken as it is.
+  bool detects_repeats = false;  ///< As in find_dependence.
+  TargetKind kind = TargetKind::automatic;
+  bool keeps_outliers = false;
+  /// The sample on which pilots judge features, kinds, logarithms and outliers. Unset: the table is taken as it is.
   std::optional<int> pilot_rows;
   Training pilot_training;
   Scoring pilot_scoring;

@@ -1,50 +1,128 @@
 #include "prepare/training_rows.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <numeric>
-#include <set>
+#include <unordered_map>
 
-#include "rules/random.hpp"
-#include "run/search.hpp"
+#include "table/moments.hpp"
 
 namespace evinet {
 namespace {
 
-/// Whether bounded output activations could fit these targets as they are.
-bool fits_bounded_outputs(const Matrix& raw, const Encoding& encoding) {
-  for (int k = 0; k < raw.cols; ++k) {
-    const auto inside = std::ranges::count_if(raw.column(k), [](double value) { return std::abs(value) <= 1.5; });
-    const Target& target = encoding.targets[k];
-    if (target.logarithm || static_cast<double>(inside) < 0.95 * raw.rows || target.scale < 0.05) return false;
-  }
-  return true;
+Site exact_site(Law law, const Observation& observed) {
+  return site_at(law, 0, {.noise = square(observed.sigma)}, observed, false);
 }
 
-/// Sets what follows from the targets' units.
-void add_units(const Encoding& encoding, TrainingSet& set, std::vector<double>& log_factors) {
+/// The sites' values in their own units, if bounded output activations could fit them as they are.
+std::shared_ptr<const Matrix> raw_targets_of(const TrainingSet& set) {
+  const NumericTargets& numbers = *set.numbers;
   Matrix raw = *set.data.targets;
   for (int k = 0; k < raw.cols; ++k) {
-    const Target& target = encoding.targets[k];
-    set.log_scale += std::log(target.scale);
-    for (int row = 0; row < raw.rows; ++row) {
-      raw(row, k) = target.centre + target.scale * raw(row, k);
-      if (target.logarithm) log_factors[row] -= raw(row, k);
-    }
+    const OutputScale& scale = numbers.scales[k];
+    if (numbers.laws[k] != Law::student || set.is_guided() || scale.scale < 0.05) return nullptr;
+    for (double& value : raw.column(k)) value = scale.offset + scale.scale * value;
+    const auto inside = std::ranges::count_if(raw.column(k), [](double value) { return std::abs(value) <= 1.5; });
+    if (static_cast<double>(inside) < 0.95 * raw.rows) return nullptr;
   }
-  for (double& factor : log_factors) factor -= set.log_scale;
-  if (fits_bounded_outputs(raw, encoding)) set.raw_targets = std::make_shared<Matrix>(std::move(raw));
+  return std::make_shared<Matrix>(std::move(raw));
 }
 
-bool has_few_values(const Matrix& targets) {
-  // Tuned on hard inputs.
-  constexpr std::size_t kFew = 10;
-  std::set<double> values;
-  for (const double value : targets.values) {
-    if (values.insert(value).second && values.size() > kFew) return false;
+/// Numbers the groups as they first come.
+void add_groups(const TrainingRows& rows, std::span<const int> used, TrainingSet& set) {
+  const SourceColumn* column = rows.encoding.column_with(ColumnRole::group);
+  std::vector<int> of_level(column != nullptr ? column->levels.size() : 0, kNewGroup);
+  std::unordered_map<int, int> numbers;
+  std::vector<int> groups;
+  for (const int row : used) {
+    const int own = (*rows.groups)[row];
+    groups.push_back(numbers.emplace(own, numbers.size()).first->second);
+    if (own < of_level.size()) of_level[own] = groups.back();
   }
-  return true;
+  set.data.groups = std::make_shared<std::vector<int>>(std::move(groups));
+  set.group_of_level = std::make_shared<std::vector<int>>(std::move(of_level));
+}
+
+/// Classes have no shared error in training. A group's rows are weighted down to what they are worth together.
+void add_classes(const TrainingRows& rows, std::span<const int> used, TrainingSet& set) {
+  set.data.targets = std::make_shared<Matrix>(encode_classes(rows.encoding, rows.table, used));
+  if (!set.counts && !set.data.groups) return;
+  std::vector<double> sizes(set.rows());
+  for (int row = 0; set.data.groups && row < set.rows(); ++row) sizes[(*set.data.groups)[row]] += set.count(row);
+  Matrix weights(set.rows(), set.outputs());
+  for (int row = 0; row < set.rows(); ++row) {
+    const double ratio = set.data.groups ? rows.group_ratios.front() : 0;
+    const double worth =
+        set.data.groups ? (1 + ratio) / (1 + ratio * std::max(sizes[(*set.data.groups)[row]], 1.0)) : 1;
+    for (int k = 0; k < weights.cols; ++k) weights(row, k) = set.count(row) * worth;
+  }
+  set.data.noise_weights = std::make_shared<Matrix>(std::move(weights));
+}
+
+void add_numbers(const TrainingRows& rows, std::span<const int> used, TrainingSet& set) {
+  const Encoding& encoding = rows.encoding;
+  NumericTargets numbers{.observed = observe(encoding, rows.table, used)};
+  Matrix targets(set.rows(), encoding.outputs());
+  Matrix weights = targets;
+  if (std::ranges::any_of(rows.sites, [](const auto& own) { return own != nullptr; })) numbers.guides = targets;
+  numbers.log_factors.resize(set.rows());
+  numbers.counted.resize(set.rows());
+  set.target_precisions = rows.target_precisions;
+  for (int k = 0; k < targets.cols; ++k) {
+    const Target& target = encoding.targets[k];
+    const Law law = numbers.laws.emplace_back(law_of(encoding, k));
+    numbers.scales.push_back({target.centre, target.scale});
+    numbers.guided.push_back(rows.sites[k] != nullptr);
+    set.log_scale += std::log(target.scale);
+    for (int row = 0; row < set.rows(); ++row) {
+      const Observation observed = numbers.observed.at(row, k);
+      const Site site = rows.sites[k] ? (*rows.sites[k])[used[row]] : exact_site(law, observed);
+      if (rows.sites[k]) numbers.guides(row, k) = site.guide;
+      if (site.presence == 0) continue;
+      targets(row, k) = (site.value - target.centre) / target.scale;
+      weights(row, k) = set.target_precision(k) * site.precision * set.count(row);
+      const double counted = rows.counted * site.presence;
+      numbers.counted[row] += counted;
+      const double unit = target.scale * (law == Law::log_normal ? observed.value : 1);
+      numbers.log_factors[row] += counted * std::log(std::sqrt(site.precision / site.presence) / unit);
+    }
+    if (set.data.groups) set.data.group_ratios.push_back(rows.group_ratios[k] / set.target_precision(k));
+  }
+  set.data.targets = std::make_shared<Matrix>(std::move(targets));
+  if (std::ranges::any_of(weights.values, [](double weight) { return weight != 1; })) {
+    set.data.noise_weights = std::make_shared<Matrix>(std::move(weights));
+  }
+  set.numbers = std::make_shared<NumericTargets>(std::move(numbers));
+  set.raw_targets = raw_targets_of(set);
+}
+
+/// Sets the target's range from its values, and its centre and scale from its sites.
+void standardise(TrainingRows& rows, int k, const Observations& observed) {
+  Target& target = rows.encoding.targets[k];
+  const ColumnMoments plain = moments_of(observed.values.column(k));
+  target.minimum = plain.minimum;
+  target.maximum = plain.maximum;
+  std::vector<double> values;
+  std::vector<double> weights;
+  const Law law = law_of(rows.encoding, k);
+  for (int place = 0; place < rows.size(); ++place) {
+    const Site site = rows.sites[k] ? (*rows.sites[k])[rows.rows[place]] : exact_site(law, observed.at(place, k));
+    if (site.presence == 0) continue;
+    values.push_back(site.value);
+    weights.push_back(site.precision);
+  }
+  const ColumnMoments moments = moments_of(values);
+  target.centre = moments.mean;
+  target.scale = moments.scale;
+  if (!rows.sites[k] || !moments.varies) return;
+  // A site with next to no precision may lie anywhere.
+  const auto average = [&](const auto& term) {
+    return std::transform_reduce(values.begin(), values.end(), weights.begin(), 0.0, std::plus(),
+                                 [&](double value, double weight) { return weight * term(value); }) /
+           std::reduce(weights.begin(), weights.end());
+  };
+  target.centre = average(std::identity());
+  target.scale = std::sqrt(average([&](double value) { return square(value - target.centre); }));
 }
 
 }  // namespace
@@ -53,86 +131,55 @@ TrainingSet TrainingRows::encoded(int count) const {
   count = std::min(count, size());
   const auto used = std::span(rows).first(count);
   TrainingSet set;
-  set.data = {std::make_shared<Matrix>(encode_inputs(encoding, table, used).values),
-              std::make_shared<Matrix>(encode_targets(encoding, table, used)), nullptr, count,
-              likelihood_for(encoding)};
-  if (!set.family().has_noise) return set;
-
-  std::vector<double> log_factors(count, 0.0);
-  add_units(encoding, set, log_factors);
-  std::vector<double> precisions = encode_sigma(encoding, table, used);
-  for (int row = 0; row < precisions.size(); ++row) {
-    log_factors[row] -= set.outputs() * std::log(precisions[row]);
-    precisions[row] = 1 / square(precisions[row]);
+  set.data = {.inputs = std::make_shared<Matrix>(encode_inputs(encoding, table, used).values),
+              .rows = count,
+              .likelihood = likelihood_for(encoding)};
+  if (counts) {
+    std::vector<double> own;
+    for (const int row : used) own.push_back((*counts)[row]);
+    set.counts = std::make_shared<std::vector<double>>(std::move(own));
   }
-  if (!precisions.empty()) set.known_precisions = std::make_shared<std::vector<double>>(std::move(precisions));
-  set.target_precisions = target_precisions;
-  if (set.known_precisions || !copies.empty() || !target_precisions.empty()) {
-    const double mean_copies = copies.empty() ? 1.0 : std::accumulate(copies.begin(), copies.end(), 0.0) / size();
-    Matrix weights(count, set.outputs());
-    for (int k = 0; k < weights.cols; ++k) {
-      for (int row = 0; row < count; ++row) {
-        weights(row, k) =
-            set.target_precision(k) * set.known_precision(row) * (copies.empty() ? 1 : copies[row]) / mean_copies;
-      }
-    }
-    set.data.noise_weights = std::make_shared<Matrix>(std::move(weights));
-  }
-  set.log_factors = std::make_shared<std::vector<double>>(std::move(log_factors));
+  if (groups) add_groups(*this, used, set);
+  (encoding.classifies() ? add_classes : add_numbers)(*this, used, set);
   return set.first(count);
 }
 
-void TrainingRows::merge_copies() {
-  std::vector<std::pair<std::uint64_t, int>> hashes(size());
-  for (int place = 0; place < size(); ++place) hashes[place].second = place;
-  const auto mix_in = [&](std::span<const double> column) {
-    for (int place = 0; place < size(); ++place) {
-      hashes[place].first = derive_key(hashes[place].first, std::bit_cast<std::uint64_t>(column[place] + 0.0));
-    }
-  };
-  for (int feature = 0; feature < encoding.features.size(); ++feature) {
-    mix_in(encode_feature(encoding, feature, table, rows));
+TrainingRows TrainingRows::alone(int k) const {
+  TrainingRows own = *this;
+  own.encoding.targets = {encoding.targets[k]};
+  own.sites = {sites[k]};
+  own.target_precisions = {};
+  if (groups) own.group_ratios = {group_ratios[k]};
+  const Observations observed = observe(own.encoding, table, rows);
+  own.rows.clear();
+  for (int place = 0; place < size(); ++place) {
+    if (!observed.at(place, 0).missing()) own.rows.push_back(rows[place]);
   }
-  std::vector<std::uint64_t> settings(size());
-  for (int place = 0; place < size(); ++place) settings[place] = hashes[place].first;
-  std::ranges::sort(settings);
-  settings.erase(std::ranges::unique(settings).begin(), settings.end());
-  const Matrix targets = encode_targets(encoding, table, rows);
-  for (int k = 0; k < targets.cols; ++k) mix_in(targets.column(k));
-  std::sort(hashes.begin(), hashes.end());
-
-  std::vector<int> counts(size(), 0);
-  int distinct = 0;
-  for (int index = 0, first = 0; index < size(); ++index) {
-    if (hashes[index].first != hashes[first].first) first = index;
-    distinct += counts[hashes[first].second]++ == 0 ? 1 : 0;
-  }
-  if (distinct == size() || (3 * distinct <= size() && has_few_values(targets))) return;
-  // Where the same inputs often give different targets, those that agree do so by chance, as rounded values will.
-  if (4 * static_cast<std::int64_t>(distinct) >= 5 * std::ssize(settings)) return;
-  for (int place = 0; place < counts.size(); ++place) {
-    if (counts[place] == 0) continue;
-    rows[copies.size()] = rows[place];
-    copies.push_back(counts[place]);
-  }
-  rows.resize(distinct);
+  return own;
 }
 
-void TrainingRows::shuffle(std::uint64_t seed) {
-  const std::uint64_t key = derive_key(seed, Stream::row_order);
-  Random(key).shuffle(rows);
-  Random(key).shuffle(copies);
-}
-
-void TrainingRows::swap_places(int first, int second) {
-  std::swap(rows[first], rows[second]);
-  if (!copies.empty()) std::swap(copies[first], copies[second]);
+void TrainingRows::set_sites(int k, std::vector<Site> own) {
+  TrainingRows one = *this;  // Reading every target for each would take their number squared.
+  one.encoding.targets = {encoding.targets[k]};
+  const Observations observed = observe(one.encoding, table, rows);
+  const Law law = law_of(encoding, k);
+  one.sites = {nullptr};
+  if (!has_exact_sites(law, observed, 0)) {
+    if (own.empty()) own = first_sites(law, observed, 0);
+    const double typical = typical_precision(own);
+    std::vector<Site> by_row(table.rows());
+    for (int place = 0; place < size(); ++place) (by_row[rows[place]] = own[place]).precision /= typical;
+    one.sites = {std::make_shared<std::vector<Site>>(std::move(by_row))};
+  }
+  standardise(one, 0, observed);
+  sites.resize(encoding.targets.size());
+  sites[k] = one.sites.front();
+  encoding.targets[k] = one.encoding.targets.front();
 }
 
 void TrainingRows::remove_first(int count) {
   rows.erase(rows.begin(), rows.begin() + count);
-  if (!copies.empty()) copies.erase(copies.begin(), copies.begin() + count);
-  encoding = with_targets_measured_on(std::move(encoding), table, rows);
+  for (int k = 0; k < sites.size(); ++k) set_sites(k);
 }
 
 }  // namespace evinet

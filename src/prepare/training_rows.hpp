@@ -1,7 +1,7 @@
 #pragma once
 #include <cstdint>
 #include <limits>
-#include <string>
+#include <memory>
 #include <vector>
 
 #include "run/training_set.hpp"
@@ -11,11 +11,21 @@ namespace evinet {
 
 /// Which rows of a table are trained on, in what order, and how they are encoded.
 struct TrainingRows {
+  /// With an entry for each row of the table. Copies share it.
+  template <class T>
+  using ByRow = std::shared_ptr<const std::vector<T>>;
+
   Table table;
   Encoding encoding;
   std::vector<int> rows;
-  std::vector<int> copies;  ///< How often each of `rows` occurs in the table. Empty: once each.
 
+  ByRow<double> counts;  ///< How much each counts, by its weight and its copies. Null: 1.
+  double counted = 1;    ///< The share of the rows' number that unequal weights leave them worth.
+  ByRow<int> groups;     ///< As in Repeats. Null if the rows are independent.
+  /// With groups, for each target: the variance between them times a typical row's precision.
+  std::vector<double> group_ratios;
+  /// For each numeric target, with precisions relative to a typical row's. Null where the values are their own sites.
+  std::vector<ByRow<Site>> sites;
   /// Each standardised target's noise precision relative to the others; their product is 1. Empty: all alike.
   std::vector<double> target_precisions;
 
@@ -24,11 +34,11 @@ struct TrainingRows {
   /// The first `count` rows, or all, encoded.
   [[nodiscard]] TrainingSet encoded(int count = std::numeric_limits<int>::max()) const;
 
-  /// Keeps one of each set of identical rows. Copies are not fresh evidence, and would let a network
-  /// pass for exact by interpolating. A truth table that is merely repeated stays whole: it is exact.
-  void merge_copies();
-  void shuffle(std::uint64_t seed);
-  void swap_places(int first, int second);
+  /// With one numeric target, and the rows that have it.
+  [[nodiscard]] TrainingRows alone(int k) const;
+
+  /// Sets target k's sites, one for each of `rows`, and standardises it. With none, it starts from its values.
+  void set_sites(int k, std::vector<Site> own = {});
   /// Standardises the targets anew on the rows that are left.
   void remove_first(int count);
 };

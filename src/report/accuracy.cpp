@@ -9,6 +9,7 @@
 #include "model/model_data.hpp"
 #include "report/plot.hpp"
 #include "report/sections.hpp"
+#include "table/moments.hpp"
 
 namespace evinet {
 namespace {
@@ -20,7 +21,8 @@ constexpr int kMostConfusionClasses = 50;
 Series diagonal(double low, double high) { return {Mark::guide, "", kNeutral, {low, high}, {low, high}}; }
 
 Card observed_card(const Target& target, const TargetPrediction& predicted, const std::vector<double>& observed) {
-  const auto [low, high] = std::ranges::minmax(observed);
+  const ColumnMoments moments = moments_of(observed);
+  const auto [low, high] = std::pair(moments.minimum, moments.maximum);
   const AxisKind kind = target.logarithm ? kind_for_range(low, high) : AxisKind::linear;
   const Plot plot{
       {"Observed", kind}, {"Predicted", kind}, {diagonal(low, high), {Mark::dots, "", 0, observed, predicted.mean}}};
@@ -31,6 +33,7 @@ Card residual_card(const Target& target, const TargetPrediction& predicted, cons
   Series inside{.mark = Mark::dots, .label = "Inside its interval"};
   Series outside{.mark = Mark::dots, .label = "Outside", .colour = 1};
   for (std::size_t row = 0; row < observed.size(); ++row) {
+    if (std::isnan(observed[row])) continue;
     Series& series = predicted.lower[row] <= observed[row] && observed[row] <= predicted.upper[row] ? inside : outside;
     const double mean = predicted.mean[row];
     series.add(mean, target.logarithm ? observed[row] / mean - 1 : observed[row] - mean);
@@ -53,13 +56,17 @@ Series chance_band(int rows) {
   return band;
 }
 
-Card calibration_card(const std::vector<Metrics>& by_level, int target) {
+Card calibration_card(const std::vector<Metrics>& by_level, int target, bool has_ties) {
   Series line;
   for (const Metrics& metrics : by_level) line.add(metrics.level, metrics.targets[target].coverage);
   const Plot plot{{"Interval's level", AxisKind::percent, 0, 1},
                   {"Rows inside", AxisKind::percent, 0, 1},
                   {chance_band(by_level.front().rows), diagonal(0, 1), line, {Mark::marks, "", 0, line.x, line.y}}};
-  return {"Calibration", draw_plot(plot), "Above the dashed line the intervals are too wide; below it, too narrow."};
+  return {"Calibration", draw_plot(plot),
+          has_ties
+              ? "Below the dashed line the intervals are too narrow. Whole numbers, exact zeros and limits lift the "
+                "curve above it, since an interval holds all of such a value or none."
+              : "Above the dashed line the intervals are too wide; below it, too narrow."};
 }
 
 Card confusion_card(const ClassMetrics& metrics) {
@@ -140,13 +147,15 @@ std::vector<Section> accuracy_sections(const Model& model, const Metrics& metric
     const Target& target = model.data().encoding.targets[index];
     const TargetMetrics& own = metrics.targets[index];
     const TargetPrediction& predicted = sample.prediction.targets[index];
+    const bool has_ties = !adds_noise(law_of(model.data().encoding, index)) ||
+                          moments_of(sample.observed[index]).count < sample.table.rows();
     sections.push_back(
         {metrics.targets.size() == 1 ? "How well it predicts" : "How well it predicts " + target.name,
          fmt::format("RMSE {}, R² {}, mean log-likelihood {}; the {:g}% intervals hold {} of the rows. {}",
                      rounded_text(own.rmse), rounded_text(own.r2), rounded_text(own.log_likelihood),
                      100 * metrics.level, percent_text(own.coverage), scope),
          {observed_card(target, predicted, sample.observed[index]),
-          residual_card(target, predicted, sample.observed[index]), calibration_card(by_level, index)}});
+          residual_card(target, predicted, sample.observed[index]), calibration_card(by_level, index, has_ties)}});
   }
   return sections;
 }

@@ -74,8 +74,11 @@ std::vector<UnitColumn> unit_columns(const FlatModel& model, const FlatNetwork& 
     columns.back().labels.assign(classes.end() - encoding.outputs(), classes.end());
     columns.back().heading = encoding.outputs() == 1 ? "logistic" : "softmax";
   } else {
-    for (const Target& target : encoding.targets) {
-      columns.back().labels.push_back(target.logarithm ? "ln(" + target.name + ")" : target.name);
+    for (int k = 0; k < encoding.outputs(); ++k) {
+      const std::string& name = encoding.targets[k].name;
+      const LinkKind link = link_of(law_of(encoding, k));
+      columns.back().labels.push_back(
+          link == LinkKind::identity ? name : (link == LinkKind::logit ? "logit(" : "ln(") + name + ")");
     }
   }
   std::erase_if(columns, [](const UnitColumn& column) { return column.slots.empty(); });

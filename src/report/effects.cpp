@@ -104,6 +104,9 @@ class Sweeper {
     std::vector<NamedColumn> columns;
     for (int index = 0; index < encoding_.columns.size(); ++index) {
       const SourceColumn& source = encoding_.columns[index];
+      if (source.role == ColumnRole::exposure) {
+        columns.push_back({source.name, std::vector(sweep.x.size(), encoding_.typical_exposure)});
+      }
       if (source.role != ColumnRole::input) continue;
       const bool swept = index == sweep.column;
       if (!source.levels.empty()) {
@@ -134,18 +137,19 @@ Series adjusted_rows(const Encoding& encoding, const Sweep& sweep, int target, c
   const Feature& feature = encoding.features[sweep.feature];
   const std::vector<double>& curve = sweep.prediction.targets[target].mean;
   const std::vector<double> encoded = encode_feature(encoding, sweep.feature, sample.table, all_rows(sample.table));
+  const bool moved = !alone || encoding.column_with(ColumnRole::exposure) != nullptr;
   for (int row = 0; row < encoded.size() && (alone || row < kMostEffectDots); ++row) {
     const double v = feature.centre + feature.scale * encoded[row];
     if (encoding.columns[sweep.column].missing > 0 && std::fabs(v - feature.imputed) <= 1e-9 * feature.scale) continue;
     const double x = raw_value(feature, v);
     double y = sample.observed[target][row];
-    if (!alone) {
+    if (moved) {
       if (x < sweep.x.front() - 1e-9 * feature.scale || x > sweep.x.back() + 1e-9 * feature.scale) continue;
       const auto after = std::upper_bound(sweep.x.begin() + 1, sweep.x.end() - 1, x) - sweep.x.begin();
       const double along = (x - sweep.x[after - 1]) / (sweep.x[after] - sweep.x[after - 1]);
       const double typical = std::lerp(curve[after - 1], curve[after], along);
       const double own = sample.prediction.targets[target].mean[row];
-      y = encoding.targets[target].logarithm ? y * typical / own : y + typical - own;
+      y = link_of(law_of(encoding, target)) == LinkKind::logarithm ? y * typical / own : y + typical - own;
     }
     dots.add(x, y);
   }
@@ -163,8 +167,11 @@ Plot target_effect(const Encoding& encoding, const Sweep& sweep, int index, cons
     const double mean = predicted.mean[at];
     const double sd = predicted.model_sd[at];
     const double factor = std::exp(reach * std::sqrt(std::log1p(square(sd / mean))));
-    core.y.push_back(std::max(predicted.lower[at], target.logarithm ? mean / factor : mean - reach * sd));
-    core.upper.push_back(std::min(predicted.upper[at], target.logarithm ? mean * factor : mean + reach * sd));
+    const bool scales = target.kind != TargetKind::real || target.logarithm;
+    // An interval of counts may be the one value 0, which lies below the mean.
+    const double highest = scales && predicted.upper[at] < mean ? mean * factor : predicted.upper[at];
+    core.y.push_back(std::max(std::min(predicted.lower[at], mean), scales ? mean / factor : mean - reach * sd));
+    core.upper.push_back(std::min(highest, scales ? mean * factor : mean + reach * sd));
   }
   Plot plot{sweep.axis, {target.name, target.logarithm ? kind_for_range(target.minimum, target.maximum) : AxisKind{}}};
   plot.series = {
@@ -259,6 +266,15 @@ Section effects_section(const Model& model, const Summary& summary, const Plotte
       section.introduction += " Dots are rows of the table, less what the model puts down to the other inputs.";
     }
   }
+  const auto say = [&](const std::string& sentence) {
+    section.introduction += (section.introduction.empty() ? "" : " ") + sentence;
+  };
+  if (const SourceColumn* exposure = encoding.column_with(ColumnRole::exposure)) {
+    say(fmt::format("The curves are for the median of {}, {}.", exposure->name,
+                    rounded_text(encoding.typical_exposure)));
+  }
+  if (const SourceColumn* group = encoding.column_with(ColumnRole::group))
+    say("The curves are for a new " + group->name + ".");
   const auto add = [&](const Plot& plot, const std::string& target) {
     const Card card{alone || summary.targets.size() > 1 ? target + " against " + plot.x.title : plot.x.title,
                     draw_plot(plot)};

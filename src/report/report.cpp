@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "base/words.hpp"
 #include "evinet/option_table.hpp"
@@ -25,18 +26,23 @@ PlottedRows draw_sample(const Model& model, const Table& table) {
   rows.resize(std::min<std::size_t>(rows.size(), kMostPlottedRows));
   PlottedRows sample{table.select_rows(rows)};
   sample.prediction = model.predict(sample.table);
-  const Matrix encoded = encode_targets(encoding, table, rows);
-  for (int column = 0; column < encoded.cols; ++column) {
-    auto& values = sample.observed.emplace_back(encoded.column(column).begin(), encoded.column(column).end());
-    if (encoding.classifies()) continue;
-    for (double& value : values) value = decode_target(encoding.targets[column], value);
+  const Observations observed = observe(encoding, table, rows);
+  const Matrix encoded = encoding.classifies() ? encode_classes(encoding, table, rows) : observed.values;
+  for (int k = 0; k < encoded.cols; ++k) {
+    auto& values = sample.observed.emplace_back(encoded.column(k).begin(), encoded.column(k).end());
+    for (int row = 0; row < encoded.rows; ++row) {
+      if (observed.at(row, k).side != Side::exact) values[row] = Observation{}.value;
+    }
   }
   return sample;
 }
 
 std::string lead_sentences(const Summary& summary) {
   const std::string task =
-      summary.classes.empty() ? "A regression" : fmt::format("A classifier of {} classes,", summary.classes.size());
+      summary.classes.empty()
+          ? fmt::format("A regression ({}),",
+                        fmt::join(std::set(summary.target_kinds.begin(), summary.target_kinds.end()), ", "))
+          : fmt::format("A classifier of {} classes,", summary.classes.size());
   std::string text = fmt::format("{} fitted to {} with {}. ", task, counted(summary.rows, "row"),
                                  counted(std::ssize(summary.relevance), "input"));
   if (summary.members == 1) return text + "Its predictions are those of the best network that the search found.";

@@ -16,7 +16,7 @@ constexpr int kMostPlottedTargets = 6;
 struct PlottedRows {
   Table table;
   Prediction prediction;
-  /// By column, as from encode_targets: for classes encoded, for numbers in their own units.
+  /// By column, as from encode_classes, or numbers in their own units: NaN if missing or censored.
   std::vector<std::vector<double>> observed;
 };
 

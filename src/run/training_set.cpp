@@ -8,8 +8,12 @@ namespace evinet {
 TrainingSet TrainingSet::first(int count) const {
   TrainingSet sample = *this;
   sample.data.rows = std::min(count, data.inputs->rows);
-  sample.log_factor_sum =
-      log_factors ? std::accumulate(log_factors->begin(), log_factors->begin() + sample.rows(), 0.0) : 0.0;
+  if (!numbers) return sample;
+  const auto sum = [&](const std::vector<double>& values) {
+    return std::accumulate(values.begin(), values.begin() + sample.rows(), 0.0);
+  };
+  sample.log_factor_sum = sum(numbers->log_factors);
+  sample.data.counted = sum(numbers->counted) / sample.rows() / outputs();
   return sample;
 }
 

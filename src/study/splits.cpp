@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <set>
 #include <sstream>
 
 #include "base/files.hpp"
@@ -13,6 +14,7 @@
 #include "rules/random.hpp"
 #include "table/encoding.hpp"
 #include "table/lines.hpp"
+#include "table/repeats.hpp"
 
 namespace evinet {
 namespace {
@@ -23,7 +25,7 @@ constexpr int kNoTarget = -1;
 /// For each row, its class; 0 for a numeric target; kNoTarget if it has none.
 std::vector<int> row_strata(const Table& table, const Encoding& encoding) {
   const std::vector<int> rows = rows_with_target(encoding, table);
-  const Matrix targets = encoding.classifies() ? encode_targets(encoding, table, rows) : Matrix();
+  const Matrix targets = encoding.classifies() ? encode_classes(encoding, table, rows) : Matrix();
   std::vector<int> strata(table.rows(), kNoTarget);
   for (int row = 0; row < std::ssize(rows); ++row) {
     strata[rows[row]] = targets.empty() ? 0 : encoded_class(targets, row).value_or(kNoTarget);
@@ -31,21 +33,48 @@ std::vector<int> row_strata(const Table& table, const Encoding& encoding) {
   return strata;
 }
 
-/// Deals the rows out like cards, one class after another, so folds differ by at most one row in all and in each class.
-std::vector<Split> random_folds(const std::vector<int>& strata, int folds, std::uint64_t seed) {
-  std::vector<int> rows;
-  for (int row = 0; row < std::ssize(strata); ++row) {
-    if (strata[row] != kNoTarget) rows.push_back(row);
+/// The rows with a target, in sets that a fold must take whole: groups, or else copies or readings of one specimen if
+/// those are common.
+std::vector<std::vector<int>> inseparable_rows(const Table& table, const Encoding& encoding, int folds) {
+  // Tuned on hard inputs.
+  constexpr double kMostDistinct = 0.8;
+  const std::vector<int> rows = rows_with_target(encoding, table);
+  const Repeats repeats = find_repeats(encoding, table, rows);
+  const std::vector<int>& labels = repeats.groups.empty() ? repeats.originals : repeats.groups;
+  std::map<int, std::vector<int>> by_label;
+  for (int place = 0; place < labels.size(); ++place) by_label[labels[place]].push_back(rows[place]);
+  std::vector<std::vector<int>> sets;
+  if (encoding.column_with(ColumnRole::group) != nullptr ||
+      (std::ssize(by_label) >= folds &&
+       static_cast<double>(by_label.size()) <= kMostDistinct * static_cast<double>(rows.size()))) {
+    for (auto& [label, own] : by_label) sets.push_back(std::move(own));
+  } else {
+    for (const int row : rows) sets.push_back({row});
   }
-  if (folds < 2 || folds > std::ssize(rows)) {
-    throw InputError(
-        phrase("{folds} is {}, but must be from 2 to the number of rows with a target, {}.", folds, rows.size()));
+  return sets;
+}
+
+/// Deals the sets out, one class after another, each to the fold with the fewest rows. So folds of single rows differ
+/// by at most one in all and in each class.
+std::vector<Split> random_folds(const Table& table, const Encoding& encoding, const std::vector<int>& strata, int folds,
+                                std::uint64_t seed) {
+  std::vector<std::vector<int>> sets = inseparable_rows(table, encoding, std::max(folds, 2));
+  if (folds < 2 || folds > std::ssize(sets)) {
+    throw InputError(phrase("{folds} is {}, but must be from 2 to the number of {}, {}.", folds,
+                            encoding.column_with(ColumnRole::group) != nullptr ? "groups" : "rows with a target",
+                            sets.size()));
   }
   constexpr int kFoldStream = 0xf01d;
-  Random(derive_key(seed, kFoldStream)).shuffle(rows);
-  std::stable_sort(rows.begin(), rows.end(), [&](int a, int b) { return strata[a] < strata[b]; });
+  Random(derive_key(seed, kFoldStream)).shuffle(sets);
+  std::ranges::stable_sort(sets, {}, [&](const std::vector<int>& set) { return strata[set.front()]; });
   std::vector<Split> splits(folds);
-  for (std::size_t index = 0; index < rows.size(); ++index) splits[index % folds].test.push_back(rows[index]);
+  std::set<std::pair<std::size_t, int>> by_size;
+  for (int fold = 0; fold < folds; ++fold) by_size.emplace(0, fold);
+  for (const std::vector<int>& set : sets) {
+    const int fold = by_size.extract(by_size.begin()).value().second;
+    splits[fold].test.insert(splits[fold].test.end(), set.begin(), set.end());
+    by_size.emplace(splits[fold].test.size(), fold);
+  }
   return splits;
 }
 
@@ -156,9 +185,10 @@ std::vector<Split> make_splits(const Table& table, const FitOptions& options, co
   check_split_options(how);
   const Encoding encoding = learn_encoding(table, options);
   const std::vector<int> strata = row_strata(table, encoding);
-  std::vector<Split> splits = how.fold_file || how.splits
-                                  ? splits_in_file(table, how)
-                                  : random_folds(strata, how.folds.value_or(kDefaultFolds), options.seed);
+  std::vector<Split> splits =
+      how.fold_file || how.splits
+          ? splits_in_file(table, how)
+          : random_folds(table, encoding, strata, how.folds.value_or(kDefaultFolds), options.seed);
   if (how.first && *how.first < std::ssize(splits)) splits.resize(*how.first);
 
   std::map<int, int> counts;

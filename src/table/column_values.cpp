@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "base/phrase.hpp"
 #include "base/words.hpp"
@@ -65,8 +66,29 @@ std::string cell_place(const Table& table, int row, int column) {
   return fmt::format("{}, column {}", table.place(row), in_quotes(table.name(column)));
 }
 
+std::optional<std::pair<double, Side>> parse_limit(std::string_view cell, Decimal decimal) {
+  struct Sign {
+    std::string_view text;
+    Side side;
+    bool lowered;
+  };
+  constexpr auto kSigns = std::to_array<Sign>({{"<=", Side::below, false},
+                                               {"≤", Side::below, false},
+                                               {"<", Side::below, true},
+                                               {">=", Side::above, true},
+                                               {"≥", Side::above, true},
+                                               {">", Side::above, false}});
+  for (const Sign& sign : kSigns) {
+    if (!cell.starts_with(sign.text)) continue;
+    const std::optional<double> limit = parse_number(trimmed(cell.substr(sign.text.size())), decimal);
+    if (!limit) break;
+    return std::pair(sign.lowered ? *limit - 1e-12 * std::fabs(*limit) - 1e-300 : *limit, sign.side);
+  }
+  return std::nullopt;
+}
+
 std::vector<double> column_values(const Table& table, int column, std::span<const int> rows, ColumnKind kind,
-                                  DateOrder order, Reading reading) {
+                                  DateOrder order, Reading reading, std::vector<Side>* sides) {
   const Column& source = table.data().columns[column];
   std::vector<double> values(rows.size());
   for (std::size_t index = 0; index < rows.size(); ++index) {
@@ -75,6 +97,11 @@ std::vector<double> column_values(const Table& table, int column, std::span<cons
     if (std::isinf(value)) {
       const std::string cell = table.text(row, column);
       value = parse_as(source, cell, kind, order).value_or(kUnread);
+      const bool may_be_limit = sides != nullptr && kind == ColumnKind::number;
+      if (const auto limit = may_be_limit ? parse_limit(cell, source.decimal) : std::nullopt) {
+        sides->resize(rows.size());
+        std::tie(value, (*sides)[index]) = *limit;
+      }
       if (std::isinf(value)) throw unread(cell_place(table, row, column), source, cell, kind, reading);
     }
     if (std::abs(value) > kMaxMagnitude) {

@@ -26,11 +26,17 @@ std::string kind_phrase(const SourceColumn& column, bool logarithm) {
   return logarithm ? kind + ", by its logarithm" : kind;
 }
 
-std::string describe_target(const SourceColumn& column, const Target& target) {
+std::string describe_target(const SourceColumn& column, const Target& target, bool alone) {
   std::string text = target.classes.empty()
                          ? "target: " + kind_phrase(column, target.logarithm)
                          : fmt::format("target: {} classes {}", target.classes.size(), listed_levels(target.classes));
-  if (column.missing > 0) text += fmt::format("; {} without a value dropped", counted(column.missing, "row"));
+  if (target.kind != TargetKind::real) {
+    text = fmt::format("target: {}{}", kTargetKindNames.at(static_cast<int>(target.kind)),
+                       target.kind == TargetKind::positive ? " number" : "");
+  }
+  if (column.missing > 0) {
+    text += fmt::format("; {} without a value{}", counted(column.missing, "row"), alone ? " dropped" : "");
+  }
   return text;
 }
 
@@ -68,7 +74,14 @@ std::string describe_column(const Encoding& encoding, int column) {
   if (found.role == ColumnRole::input) return describe_input(encoding, column);
   if (found.role == ColumnRole::left_out) return "left out: " + found.reason;
   if (found.role == ColumnRole::sigma) return "the target's measurement error";
-  return describe_target(found, *std::ranges::find(encoding.targets, found.name, &Target::name));
+  if (found.role == ColumnRole::weight) return "how much each row counts";
+  if (found.role == ColumnRole::exposure) return "the target's exposure, or its number of trials";
+  if (found.role == ColumnRole::group) {
+    return fmt::format("{} whose rows share an error {}", counted(std::ssize(found.levels), "group"),
+                       listed_levels(found.levels));
+  }
+  return describe_target(found, *std::ranges::find(encoding.targets, found.name, &Target::name),
+                         encoding.targets.size() == 1);
 }
 
 }  // namespace evinet

@@ -5,115 +5,18 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/parse.hpp"
 #include "base/phrase.hpp"
 #include "base/words.hpp"
 #include "evinet/error.hpp"
-#include "table/column_values.hpp"
+#include "table/find_columns.hpp"
 #include "table/levels.hpp"
 #include "table/limits.hpp"
 #include "table/moments.hpp"
+#include "table/observations.hpp"
 #include "table/table_data.hpp"
 
 namespace evinet {
 namespace {
-
-/// Where a training column is in `table`. Its "A" is not the table's "a" if training had an "a" as well.
-std::optional<int> locate(const Encoding& encoding, const Table& table, const std::string& name) {
-  const std::optional<int> column = table.find(name);
-  if (!column || normalised(table.name(*column)) == normalised(name)) return column;
-  const bool taken = std::ranges::count(encoding.columns, table.name(*column), &SourceColumn::name) > 0;
-  return taken ? std::nullopt : column;
-}
-
-/// The columns of `table` that training did not know. One that it knew is no slip for another.
-std::vector<std::string> stranger_names(const Encoding& encoding, const Table& table) {
-  std::vector<bool> known(table.columns());
-  for (const SourceColumn& source : encoding.columns) {
-    for (auto [entry, end] = table.data().by_folded_name.equal_range(folded(source.name)); entry != end; ++entry) {
-      known[entry->second] = true;
-    }
-  }
-  std::vector<std::string> strangers;
-  for (int column = 0; column < table.columns(); ++column) {
-    if (!known[column]) strangers.push_back(table.name(column));
-  }
-  return strangers;
-}
-
-/// Throws if `table` lacks any of the columns `names`, which have the given role, and lists those.
-void require_columns(const Encoding& encoding, const Table& table, std::vector<std::string> names, ColumnRole role) {
-  constexpr std::size_t kMostListed = 12;
-  std::erase_if(names, [&](const std::string& name) { return locate(encoding, table, name).has_value(); });
-  if (names.empty()) return;
-  const std::vector<std::string> strangers = stranger_names(encoding, table);
-  const bool one = names.size() == 1;
-  const auto remedy = [&] {
-    for (const std::string& name : std::span(names).first(std::min(names.size(), kMostListed))) {
-      if (const auto nearest = nearest_name(name, strangers)) {
-        return phrase("If {} is {}, rename that.", one ? "it" : in_quotes(name), in_quotes(*nearest));
-      }
-    }
-    if (table.data().from_file && std::ssize(strangers) == table.columns()) {
-      return phrase("If the names were misread, see {header}, {skip} and {delimiter}.");
-    }
-    if (role == ColumnRole::target) return phrase("Without the true values, the model can only predict.");
-    return phrase("Add {}; cells whose value is not known may be empty.", one ? "it" : "them");
-  };
-  throw InputError(
-      phrase("{} has no column{} {}, which {}.", table.source(), one ? "" : "s", quoted_list(names, kMostListed),
-             role == ColumnRole::target ? "scoring needs" : "the model needs"),
-      remedy());
-}
-
-int require_column(const Encoding& encoding, const Table& table, const SourceColumn& source) {
-  require_columns(encoding, table, {source.name}, source.role);
-  return locate(encoding, table, source.name).value_or(0);
-}
-
-/// Columns without names match by position, so one more or one fewer than in training could shift all the others.
-/// Only targets at the end may be left off.
-void refuse_shifted_columns(const Encoding& encoding, const Table& table) {
-  if (!table.data().numbered || table.columns() == 0) return;
-  const auto position = [](const std::string& name) { return parse_exactly<double>(name).value_or(0); };
-  const double given = position(table.name(table.columns() - 1));
-  const double trained = position(encoding.columns.back().name);
-  const auto left_off = [&](const SourceColumn& column) {
-    return column.role != ColumnRole::target && position(column.name) > given;
-  };
-  if (trained == 0 || (given <= trained && std::ranges::none_of(encoding.columns, left_off))) return;
-  throw InputError(
-      phrase("{} has no header and {}, but the model's table had {}, so they cannot be matched by position.",
-             table.source(), counted(static_cast<std::int64_t>(given), "column"), trained),
-      phrase("Give the same columns in the same order, with NaN for what is not known."));
-}
-
-const SourceColumn& target_source(const Encoding& encoding, const Target& target) {
-  return *std::ranges::find_if(encoding.columns, [&](const SourceColumn& column) {
-    return column.role == ColumnRole::target && column.name == target.name;
-  });
-}
-
-bool is_missing_code(const Encoding& encoding, double value) {
-  return std::ranges::count(encoding.missing_codes, value) > 0;
-}
-
-std::vector<double> learnt_values(const Encoding& encoding, const SourceColumn& source, const Table& table, int column,
-                                  std::span<const int> rows) {
-  std::vector<double> values = column_values(table, column, rows, source.kind, source.date_order, Reading::as_learnt);
-  if (source.kind == ColumnKind::number) {
-    std::ranges::replace_if(
-        values, [&](double value) { return is_missing_code(encoding, value); }, kMissing);
-  }
-  return values;
-}
-
-ColumnMoments logarithm_moments(const Encoding& encoding, const SourceColumn& source, const Table& table,
-                                std::span<const int> rows) {
-  std::vector<double> values = learnt_values(encoding, source, table, require_column(encoding, table, source), rows);
-  for (double& value : values) value = std::log(value);
-  return moments_of(values);
-}
 
 /// Some rows of an input column, read as in training.
 struct InputCells {
@@ -220,19 +123,30 @@ std::vector<int> all_rows(const Table& table) {
 
 std::vector<int> rows_with_target(const Encoding& encoding, const Table& table) {
   refuse_shifted_columns(encoding, table);
-  std::vector<int> rows = all_rows(table);
+  std::vector<bool> has_target(table.rows());
   for (const Target& target : encoding.targets) {
     const int column = require_column(encoding, table, target_source(encoding, target));
     // A word such as "none" is a gap unless training took such words as classes.
     const bool words = std::ranges::any_of(target.classes, is_missing_value);
     const ColumnKind kind = words ? ColumnKind::category : ColumnKind::number;
     const Column& cells = table.data().columns[column];
-    std::erase_if(rows, [&](int row) {
-      if (words && std::ranges::count(target.classes, table.text(row, column)) > 0) return false;
-      return cell_is_missing(table, row, column, kind) ||
-             (cells.kind == ColumnKind::number && is_missing_code(encoding, cells.values[row]));
-    });
+    for (int row = 0; row < table.rows(); ++row) {
+      has_target[row] = has_target[row] || (words && std::ranges::count(target.classes, table.text(row, column)) > 0) ||
+                        !(cell_is_missing(table, row, column, kind) ||
+                          (cells.kind == ColumnKind::number && is_missing_code(encoding, cells.values[row])));
+    }
   }
+  std::vector<int> rows = all_rows(table);
+  std::erase_if(rows, [&](int row) { return !has_target[row]; });
+  return rows_that_count(encoding, table, std::move(rows));
+}
+
+std::vector<int> rows_that_count(const Encoding& encoding, const Table& table, std::vector<int> rows) {
+  const std::vector<double> weights = row_weights(encoding, table, rows);
+  for (int place = 0; place < weights.size(); ++place) {
+    if (weights[place] == 0) rows[place] = -1;
+  }
+  std::erase(rows, -1);
   return rows;
 }
 
@@ -242,43 +156,16 @@ bool can_log_feature(const Encoding& encoding, int feature) {
          !found.logarithm && found.minimum > 0 && std::log(found.minimum) < std::log(found.maximum);
 }
 
-bool can_log_target(const Encoding& encoding, int target) {
-  const Target& found = encoding.targets.at(target);
-  return found.classes.empty() && target_source(encoding, found).kind != ColumnKind::date && !found.logarithm &&
-         found.minimum > 0 && std::log(found.minimum) < std::log(found.maximum);
-}
-
 Encoding with_feature_logarithm(Encoding encoding, int feature, const Table& table, std::span<const int> rows) {
   if (!can_log_feature(encoding, feature)) throw std::logic_error("This feature has no logarithm.");
   Feature& changed = encoding.features[feature];
-  const ColumnMoments moments = logarithm_moments(encoding, encoding.columns[changed.column], table, rows);
+  const SourceColumn& source = encoding.columns[changed.column];
+  std::vector<double> values = learnt_values(encoding, source, table, require_column(encoding, table, source), rows);
+  for (double& value : values) value = std::log(value);
+  const ColumnMoments moments = moments_of(values);
   changed.logarithm = true;
   changed.imputed = changed.centre = moments.mean;
   changed.scale = moments.scale;
-  return encoding;
-}
-
-Encoding with_target_logarithm(Encoding encoding, int target, const Table& table, std::span<const int> rows) {
-  if (!can_log_target(encoding, target)) throw std::logic_error("This target has no logarithm.");
-  Target& changed = encoding.targets[target];
-  const ColumnMoments moments = logarithm_moments(encoding, target_source(encoding, changed), table, rows);
-  changed.logarithm = true;
-  changed.centre = moments.mean;
-  changed.scale = moments.scale;
-  return encoding;
-}
-
-Encoding with_targets_measured_on(Encoding encoding, const Table& table, std::span<const int> rows) {
-  for (Target& target : encoding.targets) {
-    const SourceColumn& source = target_source(encoding, target);
-    const ColumnMoments plain =
-        moments_of(learnt_values(encoding, source, table, require_column(encoding, table, source), rows));
-    const ColumnMoments encoded = target.logarithm ? logarithm_moments(encoding, source, table, rows) : plain;
-    target.centre = encoded.mean;
-    target.scale = encoded.scale;
-    target.minimum = plain.minimum;
-    target.maximum = plain.maximum;
-  }
   return encoding;
 }
 
@@ -336,29 +223,20 @@ std::vector<double> encode_feature(const Encoding& encoding, int feature, const 
   return encoded;
 }
 
-Matrix encode_targets(const Encoding& encoding, const Table& table, std::span<const int> rows,
+Matrix encode_classes(const Encoding& encoding, const Table& table, std::span<const int> rows,
                       std::vector<std::string>* warnings) {
   Matrix encoded = limited_matrix(table, std::ssize(rows), encoding.outputs(), kMissing);
-  for (int index = 0; index < std::ssize(encoding.targets); ++index) {
-    const Target& target = encoding.targets[index];
-    const std::optional<int> column = locate(encoding, table, target.name);
-    if (!column) continue;
-    if (target.classes.empty()) {
-      const std::vector<double> values = learnt_values(encoding, target_source(encoding, target), table, *column, rows);
-      std::ranges::transform(values, encoded.column(index).begin(), [&](double value) {
-        return ((target.logarithm ? std::log(value < 0 ? 0 : value) : value) - target.centre) / target.scale;
-      });
-      continue;
-    }
-    const std::vector<int> classes = match_levels(table, *column, rows, target.classes);
-    if (warnings != nullptr)
-      warn_of_unknown(table, *column, rows, classes, target.classes, "cannot be scored", *warnings);
-    const int first_class = encoded.cols == 1 ? 1 : 0;
-    for (int output = 0; output < encoded.cols; ++output) {
-      std::ranges::transform(classes, encoded.column(output).begin(), [&](int found) {
-        return found < 0 ? kMissing : static_cast<double>(found == first_class + output);
-      });
-    }
+  const Target& target = encoding.targets.front();
+  const std::optional<int> column = locate(encoding, table, target.name);
+  if (!column) return encoded;
+  const std::vector<int> classes = match_levels(table, *column, rows, target.classes);
+  if (warnings != nullptr)
+    warn_of_unknown(table, *column, rows, classes, target.classes, "cannot be scored", *warnings);
+  const int first_class = encoded.cols == 1 ? 1 : 0;
+  for (int output = 0; output < encoded.cols; ++output) {
+    std::ranges::transform(classes, encoded.column(output).begin(), [&](int found) {
+      return found < 0 ? kMissing : static_cast<double>(found == first_class + output);
+    });
   }
   return encoded;
 }
@@ -377,11 +255,6 @@ std::vector<double> encode_sigma(const Encoding& encoding, const Table& table, s
     errors[index] = std::isnan(errors[index]) ? 1 : errors[index] / encoding.sigma_rms;
   }
   return errors;
-}
-
-double decode_target(const Target& target, double encoded) {
-  const double value = target.centre + target.scale * encoded;
-  return target.logarithm ? std::exp(value) : value;
 }
 
 }  // namespace evinet

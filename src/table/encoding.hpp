@@ -1,4 +1,5 @@
 #pragma once
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -17,7 +18,7 @@ namespace evinet {
 /// A date's value is days since 1970-01-01 00:00 UTC, with a fraction; a time's is seconds.
 enum class ColumnKind { number, date, time, category };
 inline constexpr std::array kColumnKindNames = {"number", "date", "time", "category"};
-enum class ColumnRole { input, target, sigma, left_out };
+enum class ColumnRole { input, target, sigma, left_out, exposure, group, weight };
 enum class DateOrder { unknown, dmy, mdy, ymd };
 
 /// A column of the training table.
@@ -26,7 +27,7 @@ struct SourceColumn {
   ColumnKind kind = ColumnKind::number;
   ColumnRole role = ColumnRole::input;
   std::string reason;                         ///< Why it is left out, as a phrase: "it is constant".
-  std::vector<std::string> levels;            ///< Of an input that is a category, as most often spelled, sorted.
+  std::vector<std::string> levels;            ///< Of a category or the groups, as most often spelled, sorted.
   int missing = 0;                            ///< Training rows without a value.
   DateOrder date_order = DateOrder::unknown;  ///< Settles dates such as 01/02/2024 at prediction.
   bool verbatim = false;  ///< Its levels or classes were given letter for letter, as in NamedColumn.
@@ -57,15 +58,17 @@ struct Feature {
   bool operator==(const Feature&) const = default;
 };
 
-/// A numeric target t is encoded as (v - centre) / scale, where v is t, or ln t with `logarithm`.
+/// Networks predict (v - centre) / scale for a numeric target, where v is its mean, or the logarithm or the logit of
+/// that, as its kind has it; see family/law.hpp.
 struct Target {
   std::string name;
   std::vector<std::string> classes;  ///< As most often spelled, sorted. Empty for a number.
-  bool logarithm = false;
+  bool logarithm = false;            ///< Whether networks are fitted to the logarithms of its values.
   double centre = 0;
   double scale = 1;    ///< 1 for a constant target.
-  double minimum = 0;  ///< Of t over the training rows.
+  double minimum = 0;  ///< Of the target over the training rows.
   double maximum = 0;
+  TargetKind kind = TargetKind::real;
   bool operator==(const Target&) const = default;
 };
 
@@ -76,7 +79,13 @@ struct Encoding {
   std::optional<std::string> sigma;   ///< The column of known measurement errors.
   double sigma_rms = 1;               ///< Its root mean square over the training rows.
   std::vector<double> missing_codes;  ///< Numbers that stood for "no value" in training, and so do in later tables.
+  double typical_exposure = 1;        ///< The median over the training rows.
 
+  /// The first column of that role, or null.
+  [[nodiscard]] const SourceColumn* column_with(ColumnRole role) const {
+    const auto found = std::ranges::find(columns, role, &SourceColumn::role);
+    return found == columns.end() ? nullptr : &*found;
+  }
   [[nodiscard]] bool classifies() const { return !targets.empty() && !targets.front().classes.empty(); }
   /// Columns of the target matrix: one for each numeric target, one for two classes, else one for each class.
   [[nodiscard]] int outputs() const {
@@ -99,25 +108,22 @@ struct FeatureRange {
 
 // Training.
 
-/// Decides what to do with each column, from options.target, inputs, ignore, categorical, sigma and task, using only
+/// Decides what to do with each column, from the options that name columns, the task and the kind, using only
 /// the rows that have a target. Appends to `warnings` what the user should know, the table's own notes included.
 [[nodiscard]] Encoding learn_encoding(const Table& table, const FitOptions& options,
                                       std::vector<std::string>* warnings = nullptr);
 
-/// The rows in which every target has a value. It is an error if the table lacks a target's column.
+/// Those of `rows` whose weight is not zero.
+[[nodiscard]] std::vector<int> rows_that_count(const Encoding& encoding, const Table& table, std::vector<int> rows);
+/// The rows that count, and in which some target has a value. It is an error if the table lacks a target's column.
 [[nodiscard]] std::vector<int> rows_with_target(const Encoding& encoding, const Table& table);
 [[nodiscard]] std::vector<int> all_rows(const Table& table);
 
 /// Whether it is a number (no date or indicator), not yet a logarithm, varies, and was positive in every training row.
 [[nodiscard]] bool can_log_feature(const Encoding& encoding, int feature);
-[[nodiscard]] bool can_log_target(const Encoding& encoding, int target);
-/// `encoding` with that feature or target replaced by its logarithm, standardised anew on the training `rows`.
+/// `encoding` with that feature replaced by its logarithm, standardised anew on the training `rows`.
 [[nodiscard]] Encoding with_feature_logarithm(Encoding encoding, int feature, const Table& table,
                                               std::span<const int> rows);
-[[nodiscard]] Encoding with_target_logarithm(Encoding encoding, int target, const Table& table,
-                                             std::span<const int> rows);
-/// `encoding` with its numeric targets standardised anew, after some training rows were set aside.
-[[nodiscard]] Encoding with_targets_measured_on(Encoding encoding, const Table& table, std::span<const int> rows);
 /// `encoding` with only the given features, in the given order. An input left with none is marked as screened out.
 [[nodiscard]] Encoding keep_features(Encoding encoding, std::span<const int> features);
 
@@ -137,17 +143,13 @@ struct EncodedInputs {
 [[nodiscard]] std::vector<double> encode_feature(const Encoding& encoding, int feature, const Table& table,
                                                  std::span<const int> rows);
 
-/// rows x outputs(): standardised numbers; 1 for the second of two classes, else 0; or one-hot. NaN where the cell is
-/// missing or the table lacks the column. A class unseen in training is NaN too, with a warning. A value that is not
-/// positive under a logarithm is -infinity: it has density 0.
-[[nodiscard]] Matrix encode_targets(const Encoding& encoding, const Table& table, std::span<const int> rows,
+/// rows x outputs(): 1 for the second of two classes, else 0; or one-hot. NaN where the cell is missing or the table
+/// lacks the column. A class unseen in training is NaN too, with a warning.
+[[nodiscard]] Matrix encode_classes(const Encoding& encoding, const Table& table, std::span<const int> rows,
                                     std::vector<std::string>* warnings = nullptr);
 
 /// Each row's measurement error over sigma_rms; 1 where the cell or the column is absent. Empty without `sigma`.
 [[nodiscard]] std::vector<double> encode_sigma(const Encoding& encoding, const Table& table, std::span<const int> rows);
-
-/// A numeric target's value in its own units, from its encoded value.
-[[nodiscard]] double decode_target(const Target& target, double encoded);
 
 // Words.
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "base/phrase.hpp"
@@ -12,6 +13,7 @@
 #include "table/levels.hpp"
 #include "table/limits.hpp"
 #include "table/moments.hpp"
+#include "table/observations.hpp"
 #include "table/table_data.hpp"
 
 namespace evinet {
@@ -79,6 +81,8 @@ class EncodingLearner {
     find_rows();
     for (const int column : target_columns_) learn_target(column);
     if (options_.sigma) learn_sigma(table_.column(*options_.sigma));
+    if (options_.group) learn_groups(table_.column(*options_.group));
+    if (!encoding_.classifies()) learn_kinds();
     learn_inputs();
     return std::move(encoding_);
   }
@@ -104,8 +108,8 @@ class EncodingLearner {
     source.levels.clear();
   }
 
-  [[nodiscard]] std::vector<double> values(int column, ColumnKind kind) const {
-    return column_values(table_, column, rows_, kind, DateOrder::unknown, Reading::to_learn);
+  [[nodiscard]] std::vector<double> values(int column, ColumnKind kind, std::vector<Side>* sides = nullptr) const {
+    return column_values(table_, column, rows_, kind, DateOrder::unknown, Reading::to_learn, sides);
   }
 
   void assign_roles() {
@@ -123,9 +127,11 @@ class EncodingLearner {
     const auto claim = [&](const std::string& name, ColumnRole role, const char* option) {
       const int column = table_.column(name);
       if (encoding_.columns[column].role != ColumnRole::input || ignored[column] || chosen_[column]) {
-        refuse(column,
-               phrase("is named by {} and again by {target}, {sigma}, {inputs} or {ignore}.", Phrase::option(option)),
-               "Name it once.");
+        refuse(
+            column,
+            phrase("is named by {} and again by {target}, {inputs}, {ignore} or another option that gives it a role.",
+                   Phrase::option(option)),
+            "Name it once.");
       }
       encoding_.columns[column].role = role;
       return column;
@@ -133,6 +139,11 @@ class EncodingLearner {
     for (const std::string& name : options_.target)
       target_columns_.push_back(claim(name, ColumnRole::target, "target"));
     if (options_.sigma) claim(*options_.sigma, ColumnRole::sigma, "sigma");
+    if (options_.group) claim(*options_.group, ColumnRole::group, "group");
+    if (options_.exposure)
+      encoding_.columns[claim(*options_.exposure, ColumnRole::exposure, "exposure")].kind = ColumnKind::number;
+    if (options_.weight)
+      encoding_.columns[claim(*options_.weight, ColumnRole::weight, "weight")].kind = ColumnKind::number;
     for (int column = 0; column < table_.columns(); ++column) {
       if (encoding_.columns[column].role != ColumnRole::input) continue;
       if (ignored[column]) {
@@ -143,17 +154,47 @@ class EncodingLearner {
     }
   }
 
-  void find_rows() {
-    rows_ = all_rows(table_);
-    for (const int column : target_columns_) {
-      const ColumnKind kind = encoding_.columns[column].kind;
-      const auto lacks = [&](int row) { return cell_is_missing(table_, row, column, kind); };
-      encoding_.columns[column].missing = static_cast<int>(std::ranges::count_if(all_rows(table_), lacks));
-      std::erase_if(rows_, lacks);
+  /// Whether the options say that the target is a number.
+  [[nodiscard]] bool declares_numbers() const {
+    return options_.task == Task::regression || options_.target_kind != TargetKind::automatic || options_.exposure;
+  }
+
+  /// Whether a column of mostly text is one of measurements, most of them beyond a limit. Bands such as <50 and >=50
+  /// are classes.
+  [[nodiscard]] bool is_mostly_censored(int column) const {
+    if (categorical_[column] || data(column).kind != ColumnKind::category || options_.task == Task::classification)
+      return false;
+    int numbers = 0;
+    for (const Spelling& spelling : count_spellings(table_, column, all_rows(table_), kMostSpellings).distinct) {
+      if (is_number(spelling.text)) {
+        ++numbers;
+      } else if (!is_missing_value(spelling.text) && !parse_limit(spelling.text, data(column).decimal)) {
+        return false;
+      }
     }
-    if (rows_.size() < 2) {
-      throw InputError(phrase("{} has {} with a value for {}.", table_.source(), counted(row_count(), "row"),
-                              target_columns_.size() > 1 ? "every target" : in_quotes(options_.target[0])),
+    return numbers >= (declares_numbers() ? 1 : 5);
+  }
+
+  void find_rows() {
+    std::vector<bool> has_target(table_.rows());
+    for (const int column : target_columns_) {
+      SourceColumn& source = encoding_.columns[column];
+      if (is_mostly_censored(column)) source.kind = ColumnKind::number;
+      for (int row = 0; row < table_.rows(); ++row) {
+        const bool lacks = cell_is_missing(table_, row, column, source.kind);
+        source.missing += lacks ? 1 : 0;
+        if (!lacks) has_target[row] = true;
+      }
+    }
+    rows_ = all_rows(table_);
+    std::erase_if(rows_, [&](int row) { return !has_target[row]; });
+    rows_ = rows_that_count(encoding_, table_, std::move(rows_));
+    for (const int column : target_columns_) {
+      const auto count = std::ranges::count_if(
+          rows_, [&](int row) { return !cell_is_missing(table_, row, column, encoding_.columns[column].kind); });
+      if (count >= 2) continue;
+      throw InputError(phrase("{} has {} with a value for {}{}.", table_.source(), counted(count, "row"),
+                              in_quotes(table_.name(column)), options_.weight ? " and a weight above zero" : ""),
                        phrase("A fit needs at least 2."));
     }
   }
@@ -180,11 +221,14 @@ class EncodingLearner {
       refuse(column, phrase("holds categories, so {task} regression cannot fit it."), "Drop that option.");
     }
     if (source.kind != ColumnKind::category) {
-      const std::vector<double> targets = values(column, source.kind);
+      std::vector<Side> sides;
+      const std::vector<double> targets =
+          values(column, source.kind, options_.task == Task::classification ? nullptr : &sides);
       const ColumnMoments moments = moments_of(targets);
       const auto extreme = [&](double value) { return value == moments.minimum || value == moments.maximum; };
       const bool two_valued = moments.varies && std::ranges::all_of(targets, extreme);
-      const bool guessing = options_.task == Task::automatic && alone && !options_.sigma;
+      const bool guessing =
+          options_.task == Task::automatic && alone && !options_.sigma && !declares_numbers() && sides.empty();
       if (options_.task != Task::classification && !(guessing && two_valued)) {
         if (const int codes = guessing ? count_codes(targets) : 0; codes > 2) {
           warnings_.push_back(
@@ -219,6 +263,9 @@ class EncodingLearner {
              "Choose another {target}.");
     }
     if (options_.sigma) refuse(column, phrase("holds classes, which have no measurement error."), "Drop {sigma}.");
+    if (declares_numbers())
+      refuse(column, phrase("holds classes, which are neither counted nor measured."),
+             "Drop {target_kind} and {exposure}.");
     source.kind = ColumnKind::category;
     source.date_order = DateOrder::unknown;
     encoding_.targets.push_back({.name = source.name, .classes = std::move(classes)});
@@ -240,6 +287,65 @@ class EncodingLearner {
     }
     encoding_.sigma = table_.name(column);
     encoding_.sigma_rms = std::sqrt(squares / row_count());
+  }
+
+  void learn_groups(int column) {
+    SourceColumn& source = encoding_.columns[column];
+    const Spellings spellings = count_spellings(table_, column, rows_, kMaxGroups);
+    if (!spellings.complete)
+      refuse(column, phrase("has more than the limit of {} groups.", kMaxGroups), "Take fewer rows.");
+    source.levels = learn_levels(table_, column, spellings, warnings_);
+    source.missing = spellings.missing;
+    source.kind = ColumnKind::category;
+    source.date_order = DateOrder::unknown;
+    if (source.levels.size() < 2) refuse(column, phrase("has fewer than two groups."), "Drop {group}.");
+  }
+
+  /// Gives the numeric targets the kind that is declared or that an exposure implies. A fit chooses any other.
+  void learn_kinds() {
+    const Observations observed = observe(encoding_, table_, rows_);
+    const bool exposed = options_.exposure.has_value();
+    for (int k = 0; k < encoding_.targets.size(); ++k) {
+      const auto first_impossible = [&](TargetKind kind) {
+        int place = 0;
+        while (place < row_count() && is_possible(kind, observed.at(place, k), exposed)) ++place;
+        return place;
+      };
+      TargetKind kind = options_.target_kind;
+      if (kind == TargetKind::automatic) {
+        const auto allows = [&](TargetKind own) { return first_impossible(own) == row_count(); };
+        const bool whole =
+            std::ranges::all_of(observed.exposure, [](double value) { return value == std::floor(value); });
+        kind = !exposed                                  ? TargetKind::real
+               : allows(TargetKind::count)               ? TargetKind::count
+               : whole && allows(TargetKind::proportion) ? TargetKind::proportion
+                                                         : TargetKind::positive;
+      }
+      const int column = target_columns_[k];
+      if (const int place = first_impossible(kind); place < row_count()) {
+        const char* rule = kind == TargetKind::count      ? "a count, which is a whole number of 0 or more"
+                           : kind == TargetKind::positive ? "a positive target, which is 0 or more"
+                           : exposed ? "a proportion, which is a whole number of successes over the row's trials"
+                                     : "a proportion, which lies from 0 to 1";
+        throw InputError(cell_place(table_, rows_[place], column),
+                         phrase("{} is impossible for {}.", in_quotes(table_.text(rows_[place], column)), rule),
+                         phrase("Correct the cell, or choose another {target_kind}."));
+      }
+      if (observed.censors(k)) {
+        const auto exact = [&](int place) {
+          return observed.sides[k][place] == Side::exact && !observed.at(place, k).missing();
+        };
+        if (std::ranges::count_if(std::views::iota(0, row_count()), exact) < 2) {
+          refuse(column, phrase("has fewer than two values that are not censored."),
+                 "Fit it as classes, with {categorical}.");
+        }
+      }
+      encoding_.targets[k].kind = kind;
+    }
+    if (!exposed) return;
+    std::vector<double> exposures = observe_conditions(encoding_, table_, rows_).exposure;
+    std::ranges::nth_element(exposures, exposures.begin() + row_count() / 2);
+    encoding_.typical_exposure = exposures[row_count() / 2];
   }
 
   void learn_inputs() {

@@ -15,6 +15,7 @@ inline constexpr int kMaxColumns = 50'000;
 inline constexpr std::int64_t kMaxCells = 100'000'000;
 inline constexpr std::int64_t kMaxEncodedCells = 250'000'000;
 inline constexpr int kMaxLevels = 1'000;
+inline constexpr int kMaxGroups = 200'000;
 inline constexpr int kMaxClasses = 200;
 inline constexpr int kMaxFeatures = 100'000;
 inline constexpr double kMaxMagnitude = 1e100;  // Sums of squares stay finite.

@@ -1,4 +1,4 @@
-#include "committee/noise_fit.hpp"
+#include "run/noise_fit.hpp"
 
 #include <gtest/gtest.h>
 

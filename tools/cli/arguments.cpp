@@ -221,6 +221,12 @@ void add_model_commands(CLI::App& program, Arguments& arguments) {
   predict.table("The rows to predict")->required();
   predict.out("Where to write the predictions; standard output unless given");
   predict.list("--keep", "COL,...", "Columns of the table to copy before the predictions", arguments.keep);
+  predict.items("--quantiles", "P,...", "Probabilities at which to add a column of quantiles, such as 0.1,0.5",
+                [&arguments](const Items& given) {
+                  for (const std::string& item : given) {
+                    arguments.quantiles.push_back(number_argument<double>("--quantiles", item));
+                  }
+                });
   predict.predict_options();
 
   Command evaluate(program, arguments, "evaluate", "Score a model on a table that holds the target",

@@ -25,6 +25,7 @@ struct Arguments {
   FitOptions fit;  ///< Commands that use a model take `members` and `threads` from here too.
   SplitOptions split;
   double level = PredictOptions().level;
+  std::vector<double> quantiles;
   std::vector<std::string> keep;
   std::string format;
   std::string prefix = ExportOptions().prefix;

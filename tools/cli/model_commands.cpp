@@ -11,7 +11,10 @@ Model load_model(const Arguments& arguments) { return Model::load(arguments.mode
 Table load_table(const Arguments& arguments) { return read_table(arguments.table.value_or("-"), arguments.read); }
 
 PredictOptions predict_options(const Arguments& arguments) {
-  return {.level = arguments.level, .members = arguments.fit.members, .threads = arguments.fit.threads};
+  return {.level = arguments.level,
+          .members = arguments.fit.members,
+          .threads = arguments.fit.threads,
+          .quantiles = arguments.quantiles};
 }
 
 /// Calls `produce(write)` and keeps what it writes. An interrupt leaves neither part of a file nor a temporary one.

@@ -17,7 +17,7 @@ class Prediction {
   void predict(Tile<T>& tile, std::span<const double> weights, std::span<const double> posterior, host::RowRange rows,
                Evaluation& result) {
     const bool uncertainty = !result.variance.empty() || !result.tangents.empty();
-    if (uncertainty) transpose_posterior(tile.plan->weights, posterior);
+    if (uncertainty) transpose_posterior(posterior.empty() ? 0 : tile.plan->weights, posterior);
     tile.sweep(weights, rows, [&](host::RowRange part) HWY_ATTR {
       for (int k = 0; k < result.outputs.cols; ++k) put(tile.values[tile.first_output() + k], part, result.outputs, k);
       for (int unit = 0; unit < result.units.cols; ++unit) put(tile.value(unit), part, result.units, unit);
@@ -77,6 +77,12 @@ class Prediction {
     // A few data rows of J stay in the level 1 cache while all of M passes over them.
     for (int i = 0; i < tile.length; i += 2 * kLanes<T>) {
       form_jacobian(tile, deltas, i, jacobian);
+      if (factor_.empty()) {
+        for (int entry = 0; with_tangents && entry < 2 * size; ++entry) {
+          store<T>(load(jacobian + entry * kLanes<T>), tangents[entry / 2] + i + entry % 2 * kLanes<T>);
+        }
+        continue;
+      }
       std::array<Vector<T>, 2> squares{splat<T>(0), splat<T>(0)};
       const T* coefficients = factor_.data();
       for (int first = 0; first < size; first += kFactorRows) {

@@ -10,7 +10,11 @@ namespace evinet::host {
 
 Engine::Engine(Team team, const DataView& data, const Network& network, const Control& control)
     : team_(team), data_(data), network_(network), control_(control) {
-  for (const auto& kernels : team_) kernels->bind(data, network.topology);
+  bind(data);
+}
+
+void Engine::bind(const DataView& view) {
+  for (const auto& kernels : team_) kernels->bind(view, network_.topology);
 }
 
 int Engine::chunk_count() const { return (data_.rows + kChunkRows - 1) / kChunkRows; }
@@ -28,6 +32,11 @@ void Engine::sum(Pass pass, Arithmetic arithmetic, std::span<const double> weigh
     sums.error = std::numeric_limits<double>::infinity();
     return;
   }
+  data_.shares_errors() ? sum_grouped(pass, weights, sums) : sum_chunks(pass, arithmetic, weights, sums);
+  drop_held(network_, sums);
+}
+
+void Engine::sum_chunks(Pass pass, Arithmetic arithmetic, std::span<const double> weights, Sums& sums) {
   const int team = static_cast<int>(team_.size());
   for (int first = 0; first < chunk_count(); first += team) {
     if (first > 0 && control_.stopped()) throw Stopped();
@@ -35,7 +44,6 @@ void Engine::sum(Pass pass, Arithmetic arithmetic, std::span<const double> weigh
     parallel_for(count, team, [&](int k, int) { team_[k]->sum(pass, arithmetic, weights, chunk(first + k)); });
     for (int k = 0; k < count; ++k) team_[k]->add_sums(sums, first + k == 0);
   }
-  drop_held(network_, sums);
 }
 
 std::optional<Laplace> Engine::laplace(const Sums& sums, const Curvature& curvature, Arithmetic arithmetic,
@@ -62,10 +70,10 @@ double Engine::stiffness(const Sums& sums) const {
   return largest;
 }
 
-void Engine::predict(std::span<const double> posterior, Evaluation& result) {
+void Engine::predict(std::span<const double> weights, std::span<const double> posterior, Evaluation& result) {
   parallel_for(chunk_count(), static_cast<int>(team_.size()), [&](int index, int thread) {
     if (index > 0 && control_.stopped()) throw Stopped();
-    team_[thread]->predict(network_.weights, posterior, chunk(index), result);
+    team_[thread]->predict(weights, posterior, chunk(index), result);
   });
 }
 

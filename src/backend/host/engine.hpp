@@ -33,13 +33,16 @@ class Engine {
   /// After laplace(sums, ...) has succeeded: the measured_stiffness of rules/evidence.hpp.
   [[nodiscard]] double stiffness(const Sums& sums) const;
 
-  void predict(std::span<const double> posterior, Evaluation& result);
+  void predict(std::span<const double> weights, std::span<const double> posterior, Evaluation& result);
 
   [[nodiscard]] Kernels& kernels() { return *team_.front(); }
 
  private:
   [[nodiscard]] int chunk_count() const;
   [[nodiscard]] RowRange chunk(int index) const;
+  void bind(const DataView& view);
+  void sum_chunks(Pass pass, Arithmetic arithmetic, std::span<const double> weights, Sums& sums);
+  void sum_grouped(Pass pass, std::span<const double> weights, Sums& sums);
 
   Team team_;
   const DataView& data_;
@@ -47,6 +50,8 @@ class Engine {
   const Control& control_;
   std::vector<double> ridge_;
   Inverse inverse_;
+  DataView shifted_;  // These two are sum_grouped's.
+  Evaluation jacobian_;
 };
 
 // Each does one job on an engine of its own.

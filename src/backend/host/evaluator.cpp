@@ -55,7 +55,8 @@ Evaluation evaluate_on(Engine& engine, const EvaluateJob& job) {
   if (wanted.units) result.units = Matrix(rows, topology.unit_count());
   if (wanted.variance) result.variance = Matrix(rows, topology.outputs());
   if (wanted.tangents) result.tangents.assign(topology.outputs(), Matrix(rows, topology.weight_count()));
-  engine.predict(job.posterior.empty() ? std::span<const double>(result.posterior) : job.posterior, result);
+  engine.predict(job.network->weights,
+                 job.posterior.empty() ? std::span<const double>(result.posterior) : job.posterior, result);
   if (!wanted.posterior) result.posterior = {};
   return result;
 }

@@ -60,7 +60,8 @@ class Kernels {
   /// Before the `first` addition, the error and the gradient of `total` are zero, but its curvature is anything.
   virtual void add_sums(Sums& total, bool first) = 0;
 
-  /// Fills `rows` of those of the outputs, units, variance and tangents that `result` has room for.
+  /// Fills `rows` of those of the outputs, units, variance and tangents that `result` has room for. With no
+  /// posterior, the tangents are the Jacobian.
   virtual void predict(std::span<const double> weights, std::span<const double> posterior, RowRange rows,
                        Evaluation& result) = 0;
 

@@ -6,7 +6,7 @@
 namespace evinet::host {
 
 double target_values(const DataView& data, const Topology& topology) {
-  return static_cast<double>(data.rows) * topology.outputs();
+  return data.counted * data.rows * topology.outputs();
 }
 
 bool all_sane(std::span<const double> weights) { return std::all_of(weights.begin(), weights.end(), sane_weight); }

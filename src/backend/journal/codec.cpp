@@ -107,8 +107,13 @@ Digest JobKeys::matrix_digest(const std::shared_ptr<const Matrix>& matrix) {
 }
 
 std::string JobKeys::data_bytes(const DataView& data) {
-  const auto& [inputs, targets, noise_weights, rows, likelihood] = data;
-  return packed(matrix_digest(inputs), matrix_digest(targets), matrix_digest(noise_weights), rows, likelihood);
+  const auto& [inputs, targets, noise_weights, rows, likelihood, counted, groups, group_ratios] = data;
+  std::string bytes =
+      packed(matrix_digest(inputs), matrix_digest(targets), matrix_digest(noise_weights), rows, likelihood);
+  // A view without these keeps the key that it has in the checkpoints of version 0.1.
+  if (counted != 1) bytes += packed(counted);
+  if (data.shares_errors()) bytes += packed(digest(bytes_of(groups->data(), rows)), group_ratios);
+  return bytes;
 }
 
 std::vector<Digest> JobKeys::of(std::span<const TrainJob> jobs) {

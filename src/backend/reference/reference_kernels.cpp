@@ -111,8 +111,8 @@ class ReferenceKernels final : public host::Kernels {
     }
     if (result.variance.empty() && result.tangents.empty()) return;
 
-    MatrixXd factor = MatrixXd::Zero(std::ssize(weights), std::ssize(weights));
-    for (int i = 0; i < factor.rows(); ++i) {
+    MatrixXd factor = MatrixXd::Identity(std::ssize(weights), std::ssize(weights));
+    for (int i = 0; !posterior.empty() && i < factor.rows(); ++i) {
       for (int j = 0; j <= i; ++j) factor(i, j) = posterior[packed_index(i, j)];
     }
     const int outputs = topology_->outputs();

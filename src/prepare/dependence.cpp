@@ -1,0 +1,86 @@
+#include "prepare/dependence.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <unordered_map>
+
+#include "rules/random.hpp"
+#include "run/search.hpp"
+#include "table/repeats.hpp"
+
+namespace evinet {
+namespace {
+
+// Tuned on hard inputs.
+constexpr int kRowsKeptTogether = 4;
+/// To start with. Too small a ratio lets a network learn each group by heart, and then shows no fault.
+constexpr double kFirstNumberRatio = 4;
+constexpr double kFirstClassRatio = 0.25;
+
+/// Scales the weights to sum to the number of equal ones that would give a mean as exactly (Kish). Returns their mean.
+double scale_weights(std::vector<double>& weights) {
+  const double largest = std::ranges::max(weights);
+  double sum = 0;
+  double squares = 0;
+  for (double& weight : weights) {
+    sum += weight /= largest;
+    squares += square(weight);
+  }
+  for (double& weight : weights) weight *= sum / squares;
+  return square(sum) / squares / static_cast<double>(weights.size());
+}
+
+}  // namespace
+
+void find_dependence(TrainingRows& rows, bool detects) {
+  const bool classifies = rows.encoding.classifies();
+  const bool named = rows.encoding.column_with(ColumnRole::group) != nullptr;
+  std::vector<double> weights = row_weights(rows.encoding, rows.table, rows.rows);
+  Repeats repeats =
+      detects || named || !weights.empty() ? find_repeats(rows.encoding, rows.table, rows.rows) : Repeats{};
+  if (!repeats.groups.empty() && (detects || named)) {
+    std::vector<int> groups(rows.table.rows());
+    for (int place = 0; place < rows.size(); ++place) groups[rows.rows[place]] = repeats.groups[place];
+    rows.groups = std::make_shared<std::vector<int>>(std::move(groups));
+    rows.group_ratios.assign(rows.encoding.targets.size(), classifies ? kFirstClassRatio : kFirstNumberRatio);
+  }
+  // A table of settings and classes with a whole number for each is a tally.
+  const bool tally = classifies && repeats.targets_differ &&
+                     std::ranges::all_of(weights, [](double weight) { return weight == std::floor(weight); });
+  if (!weights.empty() && !tally) rows.counted = scale_weights(weights);
+  if (!detects) repeats.originals = {};
+  if (weights.empty() && repeats.originals.empty()) return;
+
+  std::vector<double> counts(rows.table.rows());
+  std::vector<int> kept;
+  for (int place = 0; place < rows.size(); ++place) {
+    const int original = repeats.originals.empty() ? place : repeats.originals[place];
+    counts[rows.rows[original]] += weights.empty() ? 1 : weights[place];
+    if (original == place) kept.push_back(rows.rows[place]);
+  }
+  const double mean_copies = rows.size() / static_cast<double>(kept.size());
+  for (double& count : counts) count /= mean_copies;
+  rows.rows = std::move(kept);
+  if (std::ranges::any_of(rows.rows, [&](int row) { return counts[row] != 1; })) {
+    rows.counts = std::make_shared<std::vector<double>>(std::move(counts));
+  }
+}
+
+void shuffle_rows(TrainingRows& rows, std::uint64_t seed) {
+  Random random(derive_key(seed, Stream::row_order));
+  random.shuffle(rows.rows);
+  if (!rows.groups) return;
+  std::vector<std::vector<int>> blocks;
+  std::unordered_map<int, std::size_t> open;
+  for (const int row : rows.rows) {
+    const auto [block, is_new] = open.emplace((*rows.groups)[row], blocks.size());
+    if (is_new) blocks.emplace_back();
+    blocks[block->second].push_back(row);
+    if (blocks[block->second].size() == kRowsKeptTogether) open.erase(block);
+  }
+  random.shuffle(blocks);
+  rows.rows.clear();
+  for (const std::vector<int>& block : blocks) rows.rows.insert(rows.rows.end(), block.begin(), block.end());
+}
+
+}  // namespace evinet

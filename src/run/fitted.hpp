@@ -1,0 +1,40 @@
+#pragma once
+#include <span>
+#include <vector>
+
+#include "run/noise_fit.hpp"
+#include "run/search.hpp"
+
+// From a trained network to a member: its noise, its groups' effects, its posterior and its left-out predictions.
+namespace evinet {
+
+/// How members get their noise.
+struct NoiseRules {
+  NoiseKind kind;
+  int rounds = 0;           ///< Of fitting the noise and retraining on the sites and weights that follow from it.
+  bool trust_beta = false;  ///< Whether the noise is 1 / beta, whatever the residuals say.
+};
+
+// Tuned on hard inputs.
+/// The fewest rounds for a set that is guided.
+constexpr int kGuidedRounds = 3;
+
+struct Fitted {
+  Member member;
+  int index = 0;  ///< Among the networks given.
+  /// What it would predict for each of the first rows without that row, or without its whole group.
+  MemberRows left_out;
+};
+
+/// Leaves out any network whose posterior cannot be found. If the run stops, the rounds end early, and unless it is
+/// `essential` so does a pass for a posterior. All the networks' units are in memory at once.
+[[nodiscard]] std::vector<Fitted> fit_members(const Search& search, std::span<const SharedCandidate> networks,
+                                              const NoiseRules& rules, bool essential = true);
+
+/// The simplest noise that a regression network's residuals support.
+[[nodiscard]] NoiseKind supported_noise(const Search& search, const Network& network);
+
+/// The member's outputs and noise on all the rows of `data`, without a variance.
+[[nodiscard]] MemberRows member_rows(Run& run, const DataView& data, const Member& member);
+
+}  // namespace evinet

@@ -1,0 +1,165 @@
+#include "run/noise_fit.hpp"
+
+#include <Eigen/Cholesky>
+#include <algorithm>
+#include <boost/math/tools/minima.hpp>
+#include <numeric>
+
+#include "family/distribution.hpp"
+
+namespace evinet {
+namespace {
+
+using Eigen::ArrayXd;
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+
+// Not tuned: a bound on time or memory.
+constexpr int kNoiseFitRows = 3000;
+
+// Tuned on regression.
+constexpr int kNoiseIterations = 12;
+constexpr int kIterationsPerRidge = 3;
+/// The most that one row may pull on the log variance in one iteration. Gaussian scoring overshoots without a bound.
+constexpr double kLargestPull = 12;
+
+/// The logarithm of a quantity, one for each row, that is to be fitted.
+struct Head {
+  double level;  ///< The best constant.
+  double lowest, highest;
+  ArrayXd information;  ///< Each row's, about it. Fisher scoring takes it to stay as it is.
+  std::function<double(const ArrayXd&)> log_likelihood;
+  std::function<ArrayXd(const ArrayXd&)> slopes;
+  bool may_overshoot = false;
+};
+
+Eigen::Index rows_to_fit(std::span<const double> counts, const NoiseInputs& inputs) {
+  return inputs.units != nullptr ? std::min<Eigen::Index>(std::ssize(counts), kNoiseFitRows) : std::ssize(counts);
+}
+
+NoiseFit constant_fit(double level, double log_likelihood) { return {{level, {}, level, level}, log_likelihood}; }
+
+NoiseFit fit_head(const Head& head, const NoiseInputs& inputs) {
+  const Matrix& units = *inputs.units;
+  const Eigen::Index rows = head.information.size();
+  const double information = head.information.sum();
+  ArrayXd values = ArrayXd::Constant(rows, head.level);
+  if (!(information > 1e-6)) return constant_fit(head.level, head.log_likelihood(values));
+
+  MatrixXd features = MatrixXd::Map(units.values.data(), units.rows, units.cols).topRows(rows);
+  VectorXd centres(units.cols);
+  VectorXd scales(units.cols);
+  for (int unit = 0; unit < units.cols; ++unit) {
+    centres[unit] = features.col(unit).dot(head.information.matrix()) / information;
+    features.col(unit).array() -= centres[unit];
+    const double spread = features.col(unit).norm() / std::sqrt(rows);
+    scales[unit] = inputs.usable[unit] && spread > 1e-3 ? 1 / spread : 0.0;
+    features.col(unit) *= scales[unit];
+  }
+  MatrixXd fisher = MatrixXd::Zero(units.cols, units.cols);
+  fisher.selfadjointView<Eigen::Lower>().rankUpdate(
+      MatrixXd(head.information.sqrt().matrix().asDiagonal() * features).transpose());
+
+  double level = head.level;
+  VectorXd theta = VectorXd::Zero(units.cols);
+  double ridge = units.cols;
+  double reached = head.may_overshoot ? head.log_likelihood(values) : 0;
+  Eigen::LLT<MatrixXd> cholesky;
+  for (int iteration = 0; iteration < kNoiseIterations; ++iteration) {
+    if (iteration % kIterationsPerRidge == 0) {
+      if (iteration > 0) {
+        const double trace = cholesky.solve(MatrixXd(MatrixXd::Identity(units.cols, units.cols))).trace();
+        ridge = clamped(updated_alpha(units.cols - ridge * trace, theta.squaredNorm()), 1.0, kMaxAlpha);
+      }
+      cholesky.compute(MatrixXd(fisher + ridge * MatrixXd::Identity(units.cols, units.cols)));
+    }
+    const VectorXd slopes = head.slopes(values);
+    const VectorXd step = cholesky.solve(VectorXd(features.transpose() * slopes - ridge * theta));
+    for (const double length : {1.0, 0.3, 0.1}) {
+      const VectorXd next = theta + length * step;
+      const double next_level = level + length * slopes.sum() / information;
+      const ArrayXd tried = ((features * next).array() + next_level).max(head.lowest).min(head.highest);
+      if (head.may_overshoot) {
+        const double value = head.log_likelihood(tried);
+        if (!(value - reached >= ridge * (next.squaredNorm() - theta.squaredNorm()) / 2)) continue;
+        reached = value;
+      }
+      theta = next;
+      level = next_level;
+      values = tried;
+      break;
+    }
+  }
+
+  const VectorXd coefficients = theta.cwiseProduct(scales);
+  const double occam = ridge * theta.squaredNorm() / 2 + cholesky.matrixLLT().diagonal().array().log().sum() -
+                       units.cols * std::log(ridge) / 2;
+  return {{level - coefficients.dot(centres),
+           {coefficients.begin(), coefficients.end()},
+           values.minCoeff(),
+           values.maxCoeff()},
+          head.log_likelihood(values) - occam};
+}
+
+}  // namespace
+
+NoiseFit fit_noise(std::span<const double> squares, std::span<const double> counts, int degrees_of_freedom,
+                   const NoiseInputs& inputs) {
+  const int nu = degrees_of_freedom;
+  const Eigen::Index rows = rows_to_fit(counts, inputs);
+  const ArrayXd floored = ArrayXd::Map(squares.data(), rows).max(1 / kMaxBeta);
+  const ArrayXd weights = ArrayXd::Map(counts.data(), rows);
+  if (weights.sum() == 0) return constant_fit(0, 0);
+  double variance = (weights * floored).sum() / weights.sum();
+  for (int iteration = 0; nu > 0 && iteration < 30; ++iteration) {
+    variance = (weights * (nu + 1) * floored / (nu + floored / variance)).sum() / weights.sum();
+  }
+  const auto log_likelihood = [&, student = Student(nu)](const ArrayXd& logs) {
+    double sum = 0;
+    for (Eigen::Index row = 0; row < rows; ++row) {
+      sum += weights[row] * (student.log_density(std::sqrt(floored[row] * std::exp(-logs[row]))) - logs[row] / 2);
+    }
+    return sum;
+  };
+  const double level = std::log(variance);
+  if (inputs.units == nullptr) return constant_fit(level, log_likelihood(ArrayXd::Constant(rows, level)));
+  const auto slopes = [&](const ArrayXd& logs) -> ArrayXd {
+    const ArrayXd ratio = floored * (-logs).exp();
+    return weights / 2 *
+           (nu == 0 ? ArrayXd((ratio - 1).min(kLargestPull)) : ArrayXd((nu + 1) * ratio / (nu + ratio) - 1));
+  };
+  return fit_head({level, -std::log(kMaxBeta), std::log(kMaxBeta), weights * (nu == 0 ? 0.5 : nu / (2.0 * (nu + 3))),
+                   log_likelihood, slopes},
+                  inputs);
+}
+
+NoiseFit fit_by_likelihood(const std::function<double(int row, double value)>& log_likelihood,
+                           std::span<const double> counts, double least, double most, const NoiseInputs& inputs) {
+  const Eigen::Index rows = rows_to_fit(counts, inputs);
+  const auto terms = [&](const ArrayXd& logs) {
+    ArrayXd own = ArrayXd::Zero(rows);
+    for (int row = 0; row < rows; ++row) {
+      if (counts[row] > 0)
+        own[row] = counts[row] * std::max(log_likelihood(row, std::exp(logs[row])), kLeastLogLikelihood);
+    }
+    return own;
+  };
+  // Brent's search starts at the upper end, away from the plateau where the noise is too small to matter.
+  constexpr int kBits = 10;
+  const auto [level, loss] =
+      boost::math::tools::brent_find_minima([&](double value) { return -terms(ArrayXd::Constant(rows, value)).sum(); },
+                                            std::log(least), std::log(most), kBits);
+  if (inputs.units == nullptr) return constant_fit(level, -loss);
+
+  constexpr double kStep = 0.02;
+  const auto slopes = [&](const ArrayXd& logs) -> ArrayXd {
+    return ((terms(logs + kStep) - terms(logs - kStep)) / (2 * kStep)).min(kLargestPull);
+  };
+  const ArrayXd start = ArrayXd::Constant(rows, level);
+  const ArrayXd curvature = (2 * terms(start) - terms(start + kStep) - terms(start - kStep)) / square(kStep);
+  return fit_head({level, std::log(least), std::log(most), curvature.max(0).min(kLargestPull),
+                   [&](const ArrayXd& logs) { return terms(logs).sum(); }, slopes, true},
+                  inputs);
+}
+
+}  // namespace evinet

@@ -1,0 +1,139 @@
+#include "run/target_noise.hpp"
+
+#include "family/bounded_laws.hpp"
+#include "family/leverage.hpp"
+#include "run/bumps.hpp"
+
+namespace evinet {
+namespace {
+
+// Not tuned: a bound on time or memory.
+constexpr double kLargestDispersion = 1e4;
+constexpr double kLargestOdds = 1e6;
+
+/// The noise may depend on any unit but an input that the network itself has dropped.
+NoiseInputs noise_inputs(const Unfinished& own, bool varies) {
+  if (!varies) return {};
+  std::vector<bool> usable = used_inputs(own.member.network);
+  usable.resize(own.member.network.topology.unit_count(), true);
+  return {&own.seen.units, std::move(usable)};
+}
+
+/// Corrected for leverage, and for any known measurement error.
+double corrected_residual(const Unfinished& own, const TrainingSet& set, int row, int k) {
+  return ((*own.data.targets)(row, k) - own.seen.outputs(row, k)) / set.numbers->observed.at(row, k).sigma /
+         std::sqrt(1 - leverage(own.data, own.member.network, own.seen, row, k));
+}
+
+int tails_in_training(const NoiseKind& kind, Law law, int k) {
+  return law == Law::student && !kind.is_skewed(k) ? kind.degrees_of_freedom : 0;
+}
+
+TargetNoise from_residuals(const Unfinished& own, const TrainingSet& set, const NoiseKind& kind, int k,
+                           std::span<const double> counts) {
+  std::vector<double> residuals(set.rows());
+  std::vector<double> squares(set.rows());
+  for (int row = 0; row < set.rows(); ++row)
+    squares[row] = square(residuals[row] = corrected_residual(own, set, row, k));
+  TargetNoise noise{
+      fit_noise(squares, counts, tails_in_training(kind, set.numbers->laws[k], k), noise_inputs(own, kind.varies))};
+  if (!kind.is_skewed(k)) return noise;
+  NoiseModel& model = noise.size.model;
+  for (int row = 0; row < set.rows(); ++row) residuals[row] /= std::sqrt(noise_variance(model, own.seen.units, row));
+  BumpFit fit = fit_bumps(residuals, counts);
+  widen(model, fit.variance);
+  noise.size.log_evidence += fit.gain;
+  noise.shape.bumps = std::move(fit.bumps);
+  noise.asymmetry = fit.asymmetry;
+  return noise;
+}
+
+TargetNoise from_likelihood(const Unfinished& own, const TrainingSet& set, const NoiseKind& kind, int k,
+                            std::span<const double> counts) {
+  const Law law = set.numbers->laws[k];
+  const Observations& observed = set.numbers->observed;
+  MemberRows left_out = set.family().leave_out(own.data, own.member.network, own.seen, set.rows());
+  left_out.noise = Matrix(set.rows(), set.outputs(), 1);
+  const Member bare{.scales = own.member.scales};
+  std::vector<Component> parts(set.rows());
+  for (int row = 0; row < set.rows(); ++row)
+    parts[row] = member_component({}, bare, law, left_out, row, k, observed.at(row, k));
+
+  TargetNoise noise;
+  const auto fit_exact_value = [&](double bound, double Component::*chance) -> std::optional<NoiseModel> {
+    const auto lies_there = [&](int row) {
+      return observed.at(row, k).side == Side::exact && observed.values(row, k) == bound;
+    };
+    // The first rows may lack what a later one has.
+    int row = 0;
+    while (row < observed.values.rows && !lies_there(row)) ++row;
+    if (row == observed.values.rows) return std::nullopt;
+    const auto log_likelihood = [&](int at, double odds) {
+      Component part = parts[at];
+      part.*chance = odds / (1 + odds);
+      const Distribution::Bounded bounded = bounded_part(law, part);
+      const double probability = bound == 0 ? bounded.zero : bounded.one;
+      return std::log(lies_there(at) ? probability : 1 - probability);
+    };
+    const NoiseModel model = fit_by_likelihood(log_likelihood, counts, 1 / kLargestOdds, kLargestOdds,
+                                               noise_inputs(own, set.rows() >= kFewestRowsForNoiseKinds))
+                                 .model;
+    for (row = 0; row < set.rows(); ++row)
+      parts[row].*chance = 1 / (1 + 1 / noise_variance(model, own.seen.units, row));
+    return model;
+  };
+  if (law == Law::gamma || law == Law::beta) noise.shape.zero = fit_exact_value(0, &Component::zero);
+  if (law == Law::beta) noise.shape.one = fit_exact_value(1, &Component::one);
+
+  Distribution distribution(law, 0);
+  const auto log_likelihood = [&](int row, double size) {
+    Component part = parts[row];
+    part.noise *= size;
+    return distribution.of(part).log_density(observed.at(row, k));
+  };
+  noise.size = fit_by_likelihood(log_likelihood, counts, adds_noise(law) ? 1 / kMaxBeta : kLeastDispersion,
+                                 kLargestDispersion, noise_inputs(own, kind.varies));
+  return noise;
+}
+
+}  // namespace
+
+TargetNoise fit_target_noise(const Unfinished& own, const TrainingSet& set, const NoiseKind& kind, int k) {
+  std::vector<double> counts(set.rows());
+  for (int row = 0; row < set.rows(); ++row) counts[row] = set.count(row, k);
+  return (set.numbers->exact(k) ? from_residuals : from_likelihood)(own, set, kind, k, counts);
+}
+
+void renew_sites(Unfinished& own, const TrainingSet& set, const NoiseKind& kind) {
+  const NumericTargets& numbers = *set.numbers;
+  MemberRows at{own.seen.outputs};
+  add_noise(own.member, own.seen.units, at);
+  Matrix weights(set.rows(), set.outputs());
+  Matrix sites = own.guides.empty() ? Matrix() : weights;
+  for (int k = 0; k < weights.cols; ++k) {
+    const Law law = numbers.laws[k];
+    const OutputScale& scale = own.member.scales[k];
+    for (int row = 0; row < weights.rows; ++row) {
+      const Observation observed = numbers.observed.at(row, k);
+      if (numbers.exact(k)) {
+        const double ratio = square(corrected_residual(own, set, row, k)) / at.noise(row, k);
+        weights(row, k) = set.count(row, k) / square(observed.sigma) *
+                          tail_weight(tails_in_training(kind, law, k), ratio) / at.noise(row, k);
+        if (!sites.empty()) sites(row, k) = (*own.data.targets)(row, k);
+        continue;
+      }
+      double& guide = own.guides(row, k);
+      guide = moved_guide(law, guide, scale.offset + scale.scale * at.outputs(row, k));
+      const Site site = site_at(law, guide, member_component({}, own.member, law, at, row, k, observed), observed,
+                                numbers.observed.censors(k));
+      sites(row, k) = (site.value - scale.offset) / scale.scale;
+      weights(row, k) = set.count(row) * site.precision * square(scale.scale);
+    }
+    if (own.data.shares_errors()) own.data.group_ratios[k] = own.member.groups[k].variance;
+  }
+  if (!sites.empty()) own.data.targets = std::make_shared<Matrix>(std::move(sites));
+  own.data.noise_weights = std::make_shared<Matrix>(std::move(weights));
+  own.member.network.beta = 1;
+}
+
+}  // namespace evinet

@@ -1,0 +1,90 @@
+#include "table/observations.hpp"
+
+#include <algorithm>
+
+#include "base/phrase.hpp"
+#include "base/words.hpp"
+#include "evinet/error.hpp"
+#include "table/find_columns.hpp"
+#include "table/levels.hpp"
+#include "table/limits.hpp"
+
+namespace evinet {
+namespace {
+
+bool is_whole(double value) { return value == std::floor(value); }
+
+/// The values of a column that describes every row.
+std::vector<double> checked_values(const Encoding& encoding, const SourceColumn& source, const Table& table, int column,
+                                   std::span<const int> rows, const auto& allowed, const char* need) {
+  std::vector<double> values = learnt_values(encoding, source, table, column, rows);
+  if (const auto wrong = std::ranges::find_if_not(values, allowed); wrong != values.end()) {
+    const int row = rows[wrong - values.begin()];
+    throw InputError(cell_place(table, row, column), phrase("{}, not {}.", need, in_quotes(table.text(row, column))),
+                     phrase("Correct the cell, or remove the row."));
+  }
+  return values;
+}
+
+}  // namespace
+
+Observations observe_conditions(const Encoding& encoding, const Table& table, std::span<const int> rows) {
+  Observations observed{.sigma = encode_sigma(encoding, table, rows)};
+  if (const SourceColumn* source = encoding.column_with(ColumnRole::exposure)) {
+    const bool trials = std::ranges::count(encoding.targets, TargetKind::proportion, &Target::kind) > 0;
+    observed.exposure = checked_values(
+        encoding, *source, table, require_column(encoding, table, *source), rows,
+        [&](double value) { return value > 1 / kMaxMagnitude && (!trials || is_whole(value)); },
+        trials ? "a number of trials must be whole and positive" : "an exposure must be positive");
+  }
+  return observed;
+}
+
+Observations observe(const Encoding& encoding, const Table& table, std::span<const int> rows) {
+  Observations observed = observe_conditions(encoding, table, rows);
+  if (encoding.classifies()) return observed;
+  observed.values = Matrix(static_cast<int>(rows.size()), encoding.outputs(), Observation{}.value);
+  observed.sides.resize(encoding.outputs());
+  for (int k = 0; k < encoding.outputs(); ++k) {
+    const Target& target = encoding.targets[k];
+    const std::optional<int> column = locate(encoding, table, target.name);
+    if (!column) continue;
+    std::ranges::copy(
+        learnt_values(encoding, target_source(encoding, target), table, *column, rows, &observed.sides[k]),
+        observed.values.column(k).begin());
+    for (int row = 0; target.kind == TargetKind::proportion && row < observed.exposure.size(); ++row) {
+      const Observation own = observed.at(row, k);
+      if (own.side != Side::exact || !is_possible(target.kind, own, true)) continue;
+      observed.values(row, k) = std::round(own.value * own.exposure) / own.exposure;
+    }
+  }
+  return observed;
+}
+
+bool is_possible(TargetKind kind, const Observation& observed, bool has_exposure) {
+  const double value = observed.value;
+  if (kind == TargetKind::real || observed.missing()) return true;
+  if (observed.side == Side::below) return value >= 0;
+  if (observed.side == Side::above) return kind != TargetKind::proportion || value < 1;
+  if (kind != TargetKind::proportion) return value >= 0 && (kind == TargetKind::positive || is_whole(value));
+  // Successes over trials, which may have been rounded to two decimals.
+  const double miss = std::fabs(value - std::round(value * observed.exposure) / observed.exposure);
+  return value >= 0 && value <= 1 && (!has_exposure || miss <= 0.00501);
+}
+
+std::vector<double> row_weights(const Encoding& encoding, const Table& table, std::span<const int> rows) {
+  const SourceColumn* source = encoding.column_with(ColumnRole::weight);
+  const std::optional<int> column = source != nullptr ? locate(encoding, table, source->name) : std::nullopt;
+  if (!column) return {};
+  return checked_values(
+      encoding, *source, table, *column, rows, [](double value) { return value >= 0; },
+      "a weight must be a number of 0 or more");
+}
+
+std::vector<int> row_groups(const Encoding& encoding, const Table& table, std::span<const int> rows) {
+  const SourceColumn* source = encoding.column_with(ColumnRole::group);
+  const std::optional<int> column = source != nullptr ? locate(encoding, table, source->name) : std::nullopt;
+  return column ? match_levels(table, *column, rows, source->levels) : std::vector(rows.size(), kMissingLevel);
+}
+
+}  // namespace evinet
