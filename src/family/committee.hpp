@@ -6,10 +6,11 @@
 
 namespace evinet {
 
-/// offset + scale * output is the location eta of the target's law; see law.hpp.
+/// offset + scale * output is the location eta of the target's law; see law.hpp. With a knee it is the u of knee.hpp.
 struct OutputScale {
   double offset = 0;
   double scale = 1;
+  double knee = 0;
 };
 
 /// The noise of one output (a variance in the network's own units, or a dispersion), or the odds of an exact value:

@@ -7,6 +7,7 @@
 #include "base/matrix.hpp"
 #include "family/committee.hpp"
 #include "family/distribution.hpp"
+#include "family/knee.hpp"
 #include "rules/likelihood.hpp"
 
 // What one member predicts for one row, from its Evaluation. committee.hpp states the maths.
@@ -86,6 +87,8 @@ constexpr int kNewGroup = -1;
   Component part{.location = scale.offset + scale.scale * at.outputs(row, k),
                  .noise = (adds_noise(law) ? squared : 1) * factor * (at.noise(row, k) * square(conditions.sigma)),
                  .model = squared * committee.model_factor * variance};
+  part.model *= square(bend_slope(scale.knee, part.location));
+  part.location = bent(scale.knee, part.location);
   if (link_of(law) == LinkKind::logarithm) part.location += std::log(conditions.exposure);
   if (law == Law::beta_binomial) part.trials = conditions.exposure;
   if (!member.shapes.empty()) {

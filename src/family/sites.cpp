@@ -51,6 +51,23 @@ Site site_at(Law law, double guide, Component part, const Observation& observed,
   return site;
 }
 
+void temper_tails(Law law, std::span<Site> sites) {
+  if (adds_noise(law) || getenv("EVT")) return;  // EXP
+  double before = 0;
+  double after = 0;
+  for (Site& site : sites) {
+    const double step = site.value - site.guide;
+    const double lean = link_of(law) == LinkKind::logit ? 1 - 2 * logistic(site.guide) : 1;
+    // To first order this gives the gain that the likelihood does, for a variance between the mean and its square.
+    const double factor = site.presence < 1 ? 1 : std::max(1 + lean * step / 2, 0.5);
+    before += site.precision * square(step);
+    after += site.precision * square(step) / factor;
+    site.precision *= factor;
+    site.value = site.guide + step / factor;
+  }
+  for (Site& site : sites) site.presence *= before > 0 ? after / before : 1;
+}
+
 std::vector<Site> first_sites(Law law, const Observations& observed, int k) {
   const LinkKind link = link_of(law);
   const int rows = observed.values.rows;

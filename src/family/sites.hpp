@@ -1,5 +1,6 @@
 #pragma once
 #include "family/distribution.hpp"
+#include "family/knee.hpp"
 
 // Back ends fit numbers by weighted least squares alone. Any other likelihood is stood in for by a site: the Gaussian
 // in eta that has its slope and curvature at a guess, the guide. Fitting the sites and moving the guide in turn is
@@ -26,6 +27,19 @@ struct Site {
 
 /// Sites about the values themselves, for when nothing has been fitted yet.
 [[nodiscard]] std::vector<Site> first_sites(Law law, const Observations& observed, int k);
+
+/// Readies sites for a search, which keeps them as they are. A Gaussian overstates what a network gains by bending to a
+/// value far out in a long tail. Such a site is brought nearer and made more precise, and one on the short side the
+/// reverse, with its slope unchanged. Presences shrink with the squared residuals, so that beta stays as it was.
+void temper_tails(Law law, std::span<Site> sites);
+
+/// The same site in the u of knee.hpp.
+[[nodiscard]] inline Site unbent(double knee, const Site& site) {
+  if (knee == 0) return site;
+  const double guide = unbent(knee, site.guide);
+  const double slope = bend_slope(knee, guide);
+  return {guide, guide + (site.value - site.guide) / slope, site.precision * square(slope), site.presence};
+}
 
 /// That of an exact value, on average.
 [[nodiscard]] inline double typical_precision(std::span<const Site> sites) {

@@ -138,6 +138,13 @@ void check_member(const Member& member, const Encoding& encoding) {
   for (const OutputScale& scale : member.scales) {
     require(std::isfinite(scale.offset) && is_positive(std::fabs(scale.scale)), "an output's scale is out of range");
   }
+  for (int k = 0; k < outputs; ++k) {
+    const double knee = member.scales[k].knee;
+    const Law law = law_of(encoding, k);
+    require(knee == encoding.targets[k].knee && (knee == 0 || (is_positive(knee) && member.groups.empty() &&
+                                                               (law == Law::gamma || law == Law::negative_binomial))),
+            "a knee does not fit its target");
+  }
   for (const NoiseModel& noise : member.noise) check_noise(noise, member.network.topology);
   require((member.shapes.empty() || member.shapes.size() == outputs) &&
               (member.groups.empty() || member.groups.size() == outputs),

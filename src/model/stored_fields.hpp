@@ -75,6 +75,7 @@ void fields(Target& target, auto&& field) {
   field("classes", target.classes);
   scaling_fields(target, field);
   field("kind", target.kind, TargetKind::real);
+  field("knee", target.knee, 0);
 }
 
 void fields(Encoding& encoding, auto&& field) {
@@ -101,6 +102,7 @@ void fields(Precision& precision, auto&& field) {
 void fields(OutputScale& scale, auto&& field) {
   field("offset", scale.offset);
   field("scale", scale.scale);
+  field("knee", scale.knee, 0);
 }
 
 void fields(NoiseModel& noise, auto&& field) {

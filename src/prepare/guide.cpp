@@ -28,11 +28,13 @@ std::vector<Site> sites_of(const TrainingSet& all, int fitted_rows, const Member
   sites.reserve(all.rows());
   for (int row = 0; row < all.rows(); ++row) {
     const Observation observed = numbers.observed.at(row, k);
-    const double guide =
-        member.scales[k].offset + member.scales[k].scale * clamped(at.outputs(row, k), lowest, highest);
+    const OutputScale& scale = member.scales[k];
+    const double guide = bent(scale.knee, scale.offset + scale.scale * clamped(at.outputs(row, k), lowest, highest));
     sites.push_back(site_at(law, guide, member_component({}, member, law, at, row, k, observed), observed,
                             numbers.observed.censors(k)));
   }
+  temper_tails(law, sites);
+  for (Site& site : sites) site = unbent(member.scales[k].knee, site);
   return sites;
 }
 

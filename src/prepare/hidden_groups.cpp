@@ -9,7 +9,7 @@ namespace evinet {
 namespace {
 
 // Tuned on hard inputs.
-constexpr int kFewestLabels = 8;
+constexpr int kFewestLabels = 10;
 constexpr int kRowsForLabels = 20'000;
 /// The variance of the levels' mean residuals over what chance would give, and that in standard errors.
 constexpr double kLeastVarianceRatio = 3;
@@ -54,19 +54,20 @@ LevelMeans level_means(const std::vector<int>& levels, std::span<const double> v
   for (int row = 0; row < values.size(); ++row) within += square(values[row] - sums[levels[row]] / counts[levels[row]]);
   LevelMeans result;
   double between = 0;
-  double spread = 0;
   double steps = 0;
   double last = 0;
+  double last_count = 0;
   for (int level = 0; level < sums.size(); ++level) {
     if (counts[level] == 0) continue;
     const double own = sums[level] / counts[level] - mean;
     between += counts[level] * square(own);
-    spread += square(own);
-    if (result.levels++ > 0) steps += square(own - last);
+    steps += std::min(counts[level], last_count) * square(own - last);
+    ++result.levels;
     last = own;
+    last_count = counts[level];
   }
   result.variance_ratio = between / (result.levels - 1) / (within / (rows - result.levels));
-  result.roughness = steps / (2 * spread);
+  result.roughness = steps / (2 * between);
   return result;
 }
 

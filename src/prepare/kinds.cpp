@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/words.hpp"
 #include "run/fitted.hpp"
@@ -23,9 +24,21 @@ constexpr double kLeakCharge = 0.15;
 /// is large. So it may raise the error in the target's own units by at most this factor.
 constexpr double kLargestErrorRatio = 1.2;
 
+/// Under log_normal the mean rests on the noise's shape, which the other laws' does not. It is given up if bumps move
+/// the mean by more than this share of the noise's sd.
+constexpr double kLargestShapeEffect = 0.03;
+
+/// As a share of the target's mean.
+constexpr double kKnee = 0.25;
+/// Links with and without a knee that come within this many nats are compared again, on this many times the rows.
+constexpr double kCloseLinks = 10;
+constexpr int kRowsForLinks = 4;
+
 struct Form {
   TargetKind kind = TargetKind::real;
   bool logarithm = false;
+  double knee = 0;
+  bool operator==(const Form&) const = default;
 };
 
 /// What a target's values allow, and the cell within which each is known.
@@ -47,7 +60,7 @@ Support support_of(const TrainingRows& alone, TargetKind given) {
   };
   const auto end = (values.size() + 25) / 50;  // One wild value does not make a bound matter.
   const double middle = values[values.size() / 2];
-  const bool near_zero = values[end] <= kNearBound * middle;
+  const bool near_zero = values[end] <= kNearBound * middle || std::ranges::count(observed.sides[0], Side::below) > 0;
   const bool near_one = 1 - values[values.size() - 1 - end] <= kNearBound * (1 - middle);
 
   Support support{.cell = values.back() - values.front(), .below_one = values.back() <= 1};
@@ -55,16 +68,24 @@ Support support_of(const TrainingRows& alone, TargetKind given) {
     if (values[index] > values[index - 1]) support.cell = std::min(support.cell, values[index] - values[index - 1]);
   }
   const bool open = given == TargetKind::automatic;
-  if (support.cell == 0 || (!open && given != TargetKind::positive)) return support;
+  if (support.cell == 0 || (!open && given != TargetKind::positive && given != TargetKind::count)) return support;
+  double exposure = 0;
+  for (int row = 0; row < alone.size(); ++row) exposure += observed.at(row, 0).exposure;
+  const auto add_links = [&](TargetKind kind) {
+    support.forms.push_back({kind});
+    // A group's error multiplies the mean.
+    if (!alone.groups)
+      support.forms.push_back({kind, false, kKnee * std::reduce(values.begin(), values.end()) / exposure});
+  };
   if (open) support.forms.emplace_back();
-  if (open && allows(TargetKind::count)) {
-    support.forms.push_back({TargetKind::count});
+  if (open ? allows(TargetKind::count) : given == TargetKind::count) {
+    add_links(TargetKind::count);
     support.cell = 1;
   }
   if (open && allows(TargetKind::proportion) && (near_zero || near_one))
     support.forms.push_back({TargetKind::proportion});
-  if (!open || (near_zero && allows(TargetKind::positive))) {
-    support.forms.push_back({TargetKind::positive});
+  if (open ? near_zero && allows(TargetKind::positive) : given == TargetKind::positive) {
+    add_links(TargetKind::positive);
     if (values.front() > 0) support.forms.push_back({TargetKind::positive, true});
   }
   return support;
@@ -73,6 +94,7 @@ Support support_of(const TrainingRows& alone, TargetKind given) {
 void set_form(TrainingRows& rows, int k, Form form) {
   rows.encoding.targets[k].kind = form.kind;
   rows.encoding.targets[k].logarithm = form.logarithm;
+  rows.encoding.targets[k].knee = form.knee;
   rows.set_sites(k);
 }
 
@@ -96,6 +118,7 @@ double cell_probability(const Distribution& distribution, Law law, const Observa
 }
 
 Trial try_form(const Pilot& pilot, TrainingRows sample, Form form, const Support& support) {
+  sample.rows.resize(std::min(sample.size(), pilot.rows));
   set_form(sample, 0, form);
   const std::optional<Pilot::Settled> settled = pilot.settle(sample);
   if (!settled) return {};
@@ -109,6 +132,7 @@ Trial try_form(const Pilot& pilot, TrainingRows sample, Form form, const Support
   const Law law = law_of(sample.encoding, 0);
   Distribution distribution(law, tails_of(committee, member, law, 0));
   Trial trial{.log_probability = 0};
+  double shape_effect = 0;
   for (int row = 0; row < fitted.front().left_out.outputs.rows; ++row) {
     const Observation observed = search.set.numbers->observed.at(row, 0);
     const double count = search.set.count(row);
@@ -119,12 +143,56 @@ Trial try_form(const Pilot& pilot, TrainingRows sample, Form form, const Support
     const double outside =
         std::max(distribution.tail(0, Side::below), support.below_one ? distribution.tail(1, Side::above) : 0);
     if (law == Law::student && outside > 0.025) trial.leaks += count;
-    // The error comes mostly from the few rows of a long tail. Halfway to leaving them out, no one of them decides.
     part.model = 0;
-    if (observed.side == Side::exact)
-      trial.squared_error += count * square(distribution.of(part).moments().mean - observed.value);
+    const Moments moments = distribution.of(part).moments();
+    if (observed.side == Side::exact) trial.squared_error += count * square(moments.mean - observed.value);
+    part.bumps = {};
+    shape_effect +=
+        count * std::fabs(distribution.of(part).moments().mean - moments.mean) / std::sqrt(moments.noise_variance);
   }
-  return trial;
+  if (getenv("EVD")) fmt::print(stderr, "shape {}\n", shape_effect / trial.rows);  // EXP
+  return shape_effect <= kLargestShapeEffect * trial.rows ? trial : Trial{};
+}
+
+struct ChosenForm {
+  Form form;
+  std::optional<double> gain;  ///< Over real noise, if that was tried and lost.
+};
+
+ChosenForm choose_form(const Pilot& pilot, const TrainingRows& alone, const Support& support) {
+  const std::vector<Form>& forms = support.forms;
+  if (forms.size() == 1) return {forms.front()};
+  std::vector<Trial> trials;
+  std::vector<double> scores;
+  const bool open = forms.front().kind == TargetKind::real;
+  for (const Form& form : forms) {
+    const Trial& trial = trials.emplace_back(try_form(pilot, alone, form, support));
+    if (getenv("EVD"))
+      fmt::print(stderr, "{} {} {:.3g} lp {:.1f} rmse {:.4g} leaks {} of {} at {:.2f}\n",
+                 kTargetKindNames[int(form.kind)], form.logarithm, form.knee, trial.log_probability,
+                 std::sqrt(trial.squared_error / trial.rows), trial.leaks, trial.rows,
+                 pilot.search.run.seconds());  // EXP
+    const double bonus = kPilotMargin + kRealBonus * trial.rows;
+    // Counts and proportions promise more than the others, so they win a tie.
+    const double preference = trial.leaks > kMostLeaks * trial.rows ? -kLeakCharge * trial.rows - kPilotMargin
+                              : form.kind == TargetKind::positive   ? 0
+                              : form.kind == TargetKind::real       ? bonus
+                                                                    : bonus + kPilotMargin;
+    const bool errs = open && trials.front().rows > 0 &&
+                      trial.squared_error > square(kLargestErrorRatio) * trials.front().squared_error;
+    scores.push_back(errs ? kUnfit : trial.log_probability + preference);
+  }
+  auto best = std::ranges::max_element(scores) - scores.begin();
+  const double gain = trials[best].log_probability - trials.front().log_probability;
+  const auto twin = best + (forms[best].knee > 0 ? -1 : 1);
+  if (twin < forms.size() && forms[best].knee + forms[twin].knee > 0 && forms[twin].kind == forms[best].kind &&
+      scores[twin] > scores[best] - kCloseLinks && alone.size() > 2 * pilot.rows) {
+    const Pilot larger{pilot.search, kRowsForLinks * pilot.rows};
+    if (try_form(larger, alone, forms[twin], support).log_probability >
+        try_form(larger, alone, forms[best], support).log_probability)
+      best = twin;
+  }
+  return {forms[best], open && best > 0 ? std::optional(gain) : std::nullopt};
 }
 
 std::string note_on(const Target& target, double gain) {
@@ -132,48 +200,25 @@ std::string note_on(const Target& target, double gain) {
                      : target.kind == TargetKind::positive ? "positive"
                      : target.kind == TargetKind::count    ? "a count"
                                                            : "a proportion";
-  return fmt::format("Fitted {} as {}, which gains {:.0f} nats over real noise.", in_quotes(target.name), form, gain);
+  return fmt::format("Fitted {} as {}, which {}.", in_quotes(target.name), form,
+                     gain >= 1 && std::isfinite(gain) ? fmt::format("gains {:.0f} nats over real noise", gain)
+                                                      : "keeps its limits possible");
 }
 
 }  // namespace
 
 std::vector<std::string> choose_kinds(const Pilot& pilot, TrainingRows& rows, TargetKind given) {
+  const bool exposed = rows.encoding.column_with(ColumnRole::exposure) != nullptr;
   std::vector<std::string> notes;
   for (int k = 0; k < rows.encoding.targets.size() && !rows.encoding.sigma; ++k) {
-    TrainingRows sample = rows.alone(k);
-    const bool exposed = rows.encoding.column_with(ColumnRole::exposure) != nullptr;
-    const Support support = support_of(sample, exposed ? rows.encoding.targets[k].kind : given);
-    if (support.forms.empty()) continue;
-    sample.rows.resize(std::min(sample.size(), pilot.rows));
-
-    Form best = support.forms.front();
-    double top = kUnfit;
-    double gain = 0;
-    std::optional<Trial> real;
-    for (const Form& form : support.forms.size() > 1 ? support.forms : std::vector<Form>()) {
-      const Trial trial = try_form(pilot, sample, form, support);
-      if (pilot.search.run.stopped()) return notes;
-      const bool is_real = form.kind == TargetKind::real;
-      const bool leaks = trial.leaks > kMostLeaks * trial.rows;
-      // The narrower kinds promise more, so they win a tie.
-      const double preference = leaks                               ? -kLeakCharge * trial.rows - kPilotMargin
-                                : form.kind == TargetKind::positive ? 0
-                                : is_real                           ? kPilotMargin + kRealBonus * trial.rows
-                                                                    : 2 * kPilotMargin + kRealBonus * trial.rows;
-      if (is_real && trial.rows > 0) real = trial;
-      if (getenv("EVD"))
-        fmt::print(stderr, "{} {} lp {:.1f} rmse {:.4g} leaks {} of {}\n", kTargetKindNames[int(form.kind)],
-                   form.logarithm, trial.log_probability, std::sqrt(trial.squared_error / trial.rows), trial.leaks,
-                   trial.rows);  // EXP
-      if (real && trial.squared_error > square(kLargestErrorRatio) * real->squared_error) continue;
-      if (!(trial.log_probability + preference > top)) continue;
-      top = trial.log_probability + preference;
-      best = form;
-      gain = real ? trial.log_probability - real->log_probability : 0;
-    }
     const Target& target = rows.encoding.targets[k];
-    if (best.kind != target.kind || best.logarithm != target.logarithm) set_form(rows, k, best);
-    if (real && best.kind != TargetKind::real) notes.push_back(note_on(target, gain));
+    const TrainingRows alone = rows.alone(k);
+    const Support support = support_of(alone, exposed ? target.kind : given);
+    if (support.forms.empty()) continue;
+    const auto [form, gain] = choose_form(pilot, alone, support);
+    if (pilot.search.run.stopped()) break;
+    if (form != Form{target.kind, target.logarithm, target.knee}) set_form(rows, k, form);
+    if (gain) notes.push_back(note_on(target, *gain));
   }
   return notes;
 }

@@ -18,6 +18,8 @@ constexpr int kRowsPerOutlier = 8;
 /// rounding error near zero looks gross, though it is nothing in the target's own units.
 constexpr double kSuspectResidual = 5;
 constexpr double kLeastMiss = 0.1;
+/// And as a multiple of the largest of the others'. The end of a long tail does not stand apart.
+constexpr double kStandsApart = 2.5;
 /// The nats that setting a row aside must gain, beyond what naming it costs: those of a residual of seven deviations.
 constexpr double kGrossGain = 25;
 /// One of a row's nearest neighbours agrees with it if it misses the same way by this share, or more.
@@ -74,7 +76,7 @@ std::vector<Suspect> suspects_of(const Pilot& pilot, const TrainingSet& all, con
       const double residual = everywhere.outputs(row, k) - (*all.data.targets)(row, k);
       squares.emplace_back(row_noise_weights(all.data, row)[k] * square(residual) / kept, row);
     }
-    std::partial_sort(squares.begin(), squares.begin() + most, squares.end(), std::greater());
+    std::partial_sort(squares.begin(), squares.begin() + most + 1, squares.end(), std::greater());
     double others = 1 / kMaxBeta;
     for (int rank = most; rank < all.rows(); ++rank) others += squares[rank].first / (all.rows() - most);
 
@@ -82,8 +84,10 @@ std::vector<Suspect> suspects_of(const Pilot& pilot, const TrainingSet& all, con
     const Law law = all.numbers->laws[k];
     for (const auto& [own, row] : std::span(squares).first(most)) {
       const Observation observed = all.numbers->observed.at(row, k);
-      if (own < square(kSuspectResidual) * others || observed.side != Side::exact) continue;
-      const Component part{.location = target.centre + target.scale * everywhere.outputs(row, k) +
+      if (own < std::max(square(kSuspectResidual) * others, square(kStandsApart) * squares[most].first) ||
+          observed.side != Side::exact)
+        continue;
+      const Component part{.location = bent(target.knee, target.centre + target.scale * everywhere.outputs(row, k)) +
                                        (link_of(law) == LinkKind::logarithm ? std::log(observed.exposure) : 0),
                            .trials = observed.exposure};
       const double miss = Distribution(law, 0).of(part).moments().mean - observed.value;

@@ -18,6 +18,8 @@ namespace {
 /// With fewer features the search itself removes the idle ones at little cost.
 constexpr int kFewestToScreen = 12;
 constexpr int kScreeningPatience = 3;
+/// As a multiple of the pilot's.
+constexpr int kRowsForRanking = 4;
 
 // Not tuned: a bound on time or memory.
 /// The largest linear model in all the features that is tried on a table too wide to search.
@@ -133,7 +135,7 @@ void screen_features(const Pilot& pilot, TrainingRows& rows) {
   if (!too_wide && (all < kFewestToScreen || !family_of(likelihood_for(rows.encoding)).learns_prior)) return;
 
   const TrainingSet sample = rows.encoded(pilot.rows);
-  std::vector<int> ranking = ranked_one_by_one(rows.encoded(4 * pilot.rows));
+  std::vector<int> ranking = ranked_one_by_one(rows.encoded(kRowsForRanking * pilot.rows));
   Choice choice = best_prefix(pilot, rows, ranking);
   if (too_wide) {
     // Many small effects, such as a category's levels, show only together. If the run was stopped before any pilot,
@@ -152,6 +154,13 @@ void screen_features(const Pilot& pilot, TrainingRows& rows) {
     const Choice other = best_prefix(pilot, rows, ranked_together(pilot, sample));
     if (other.fitness > choice.fitness) choice = other;
     if (!(choice.fitness > pilot.train(rows).top_fitness() + kPilotMargin) || pilot.search.run.stopped()) return;
+    // Small effects that the sample cannot show may be plain in the table.
+    const Pilot larger{pilot.search, kRowsForRanking * pilot.rows};
+    if (rows.size() > pilot.rows &&
+        larger.train(rows).top_fitness() > larger.train(with_features(rows, choice.features)).top_fitness() -
+                                               log_binomial(all, static_cast<int>(choice.features.size()))) {
+      return;
+    }
   }
   pilot.search.run.notes.push_back(fmt::format(
       "Kept {} of the {} input features; the evidence does not support the others.", choice.features.size(), all));

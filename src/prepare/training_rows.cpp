@@ -71,7 +71,7 @@ void add_numbers(const TrainingRows& rows, std::span<const int> used, TrainingSe
   for (int k = 0; k < targets.cols; ++k) {
     const Target& target = encoding.targets[k];
     const Law law = numbers.laws.emplace_back(law_of(encoding, k));
-    numbers.scales.push_back({target.centre, target.scale});
+    numbers.scales.push_back({target.centre, target.scale, target.knee});
     numbers.guided.push_back(rows.sites[k] != nullptr);
     set.log_scale += std::log(target.scale);
     for (int row = 0; row < set.rows(); ++row) {
@@ -165,7 +165,10 @@ void TrainingRows::set_sites(int k, std::vector<Site> own) {
   const Law law = law_of(encoding, k);
   one.sites = {nullptr};
   if (!has_exact_sites(law, observed, 0)) {
-    if (own.empty()) own = first_sites(law, observed, 0);
+    if (own.empty()) {
+      own = first_sites(law, observed, 0);
+      for (Site& site : own) site = unbent(encoding.targets[k].knee, site);
+    }
     const double typical = typical_precision(own);
     std::vector<Site> by_row(table.rows());
     for (int place = 0; place < size(); ++place) (by_row[rows[place]] = own[place]).precision /= typical;

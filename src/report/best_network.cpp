@@ -77,8 +77,9 @@ std::vector<UnitColumn> unit_columns(const FlatModel& model, const FlatNetwork& 
     for (int k = 0; k < encoding.outputs(); ++k) {
       const std::string& name = encoding.targets[k].name;
       const LinkKind link = link_of(law_of(encoding, k));
-      columns.back().labels.push_back(
-          link == LinkKind::identity ? name : (link == LinkKind::logit ? "logit(" : "ln(") + name + ")");
+      columns.back().labels.push_back(link == LinkKind::identity || encoding.targets[k].knee > 0
+                                          ? name
+                                          : (link == LinkKind::logit ? "logit(" : "ln(") + name + ")");
     }
   }
   std::erase_if(columns, [](const UnitColumn& column) { return column.slots.empty(); });

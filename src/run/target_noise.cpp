@@ -123,9 +123,11 @@ void renew_sites(Unfinished& own, const TrainingSet& set, const NoiseKind& kind)
         continue;
       }
       double& guide = own.guides(row, k);
-      guide = moved_guide(law, guide, scale.offset + scale.scale * at.outputs(row, k));
-      const Site site = site_at(law, guide, member_component({}, own.member, law, at, row, k, observed), observed,
-                                numbers.observed.censors(k));
+      const double towards = bent(scale.knee, scale.offset + scale.scale * at.outputs(row, k));
+      const Site site = unbent(scale.knee, site_at(law, moved_guide(law, bent(scale.knee, guide), towards),
+                                                   member_component({}, own.member, law, at, row, k, observed),
+                                                   observed, numbers.observed.censors(k)));
+      guide = site.guide;
       sites(row, k) = (site.value - scale.offset) / scale.scale;
       weights(row, k) = set.count(row) * site.precision * square(scale.scale);
     }

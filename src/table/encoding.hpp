@@ -69,6 +69,7 @@ struct Target {
   double minimum = 0;  ///< Of the target over the training rows.
   double maximum = 0;
   TargetKind kind = TargetKind::real;
+  double knee = 0;  ///< See family/knee.hpp.
   bool operator==(const Target&) const = default;
 };
 
