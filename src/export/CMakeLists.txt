@@ -4,5 +4,6 @@ find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
 
 evinet_module(export LINK PkgConfig::utf8proc)
 target_include_directories(evinet_export SYSTEM PRIVATE ${MUSTACHE_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})
-evinet_embed(evinet_export sources kModelC templates/model.c.in kModelPython templates/model.py.in)
+evinet_embed(evinet_export sources kModelC templates/model.c.in kModelPython templates/model.py.in
+             kDistributionPython templates/distribution.py.in)
 evinet_embed(evinet_export sympy kSympyNames sympy_names.txt)

@@ -71,7 +71,10 @@ constexpr Language kC = {.function = &steps::Function::c,
                          .indent = 2,
                          .features = "row->features",
                          .sigma = "row->sigma",
+                         .exposure = "row->exposure",
+                         .group = "row->group",
                          .number = "m->numbers[{}]",
+                         .group_term = "m->group_terms[{}]",
                          .declare = "double {0}[{1}];",
                          .set_entry = "{0}[{3}] = {2};",
                          .set_entries = "for (int i = 0; i < {1}; ++i) {0}[{3} + i] = {2};",
@@ -89,7 +92,8 @@ constexpr Language kC = {.function = &steps::Function::c,
                          .member_tables =
                              "static const struct link links_{0}[] = {{\n{1} {{0}}\n}};\n"
                              "static const double numbers_{0}[] = {{\n{2} 0\n}};\n",
-                         .member = "{{{0}, shape_{1}, links_{2}, numbers_{2}}}",
+                         .group_table = "static const double group_terms_{0}[] = {{\n{1} 0\n}};\n",
+                         .member = "{{{0}, shape_{1}, links_{2}, numbers_{2}, group_terms_{3}}}",
                          .result = "{}",
                          .append_triangle = append_bands};
 
@@ -114,6 +118,10 @@ std::string c_source(const FlatModel& model, std::string_view prefix) {
   const std::string sigma = model.sigma ? fmt::format("isnan(inputs[{0}]) ? 1 : inputs[{0}] / {1}", *model.sigma,
                                                       float_literal(model.encoding->sigma_rms))
                                         : "1";
+  const std::string group = model.group
+                                ? fmt::format("inputs[{0}] >= 0 && inputs[{0}] < {1} ? 1 + (int)inputs[{0}] : 0",
+                                              *model.group, model.inputs[*model.group].column->levels.size())
+                                : "0";
   const std::size_t count = model.networks.size();
   TemplateValues values = source_steps(lower(model), kC);
   values.insert(
@@ -124,6 +132,8 @@ std::string c_source(const FlatModel& model, std::string_view prefix) {
        {"output_noun", std::string(regression ? "targets" : "classes")},
        {"feature_count", std::to_string(model.features.size())},
        {"sigma", sigma},
+       {"exposure", model.exposure ? fmt::format("inputs[{}]", *model.exposure) : "1"},
+       {"group", group},
        {"columns", column_tables(model, prefix)}});
   return fill_template(
       replaced(replaced(embedded::kModelC, "EVINET_", capitals + "_"), "evinet_", std::string(prefix) + "_"), values);

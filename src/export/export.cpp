@@ -25,6 +25,8 @@ ExportFormat export_format_named(std::string_view name) {
 std::string input_meaning(const FlatInput& input) {
   if (!input.used) return "not used";
   if (input.column->role == ColumnRole::sigma) return "the target's measurement error; missing for a typical one";
+  if (input.column->role == ColumnRole::exposure) return "the exposure or the number of trials, which must be positive";
+  if (input.column->role == ColumnRole::group) return "the group, as a category; missing or unknown for a new one";
   constexpr std::array kMeanings = {"a number", "days since 1970-01-01", "seconds", "a category"};
   return kMeanings.at(static_cast<int>(input.column->kind));
 }

@@ -13,10 +13,17 @@ void list_columns(const Encoding& encoding, const std::vector<bool>& used, FlatM
   std::vector<int> input_of(encoding.columns.size());
   for (int index = 0; index < encoding.columns.size(); ++index) {
     const SourceColumn& column = encoding.columns[index];
-    if (column.role != ColumnRole::input && column.role != ColumnRole::sigma) continue;
     input_of[index] = static_cast<int>(flat.inputs.size());
-    if (column.role == ColumnRole::sigma) flat.sigma = input_of[index];
-    flat.inputs.push_back({&column, column.role == ColumnRole::sigma});
+    if (column.role == ColumnRole::sigma) {
+      flat.sigma = input_of[index];
+    } else if (column.role == ColumnRole::exposure) {
+      flat.exposure = input_of[index];
+    } else if (column.role == ColumnRole::group) {
+      flat.group = input_of[index];
+    } else if (column.role != ColumnRole::input) {
+      continue;
+    }
+    flat.inputs.push_back({&column, column.role != ColumnRole::input});
   }
   for (int index = 0; index < encoding.features.size(); ++index) {
     if (!used[index]) continue;
@@ -41,7 +48,7 @@ FlatNetwork flat_network(const Committee& committee, const Member& member, std::
   const std::vector<int> slots = slots_of_units(topology, features);
   const auto slot = [&](int layer, int unit) { return slots[topology.first_unit(layer) + unit]; };
 
-  FlatNetwork flat{.member = &member};
+  FlatNetwork flat{.member = &member, .unit_slots = slots};
   for (int index = 1; index < topology.count; ++index) {
     const Layer& layer = topology.layers[index];
     flat.layers.push_back({layer.activation, slot(index, 0), slot(index, 0) + layer.units});
@@ -57,13 +64,6 @@ FlatNetwork flat_network(const Committee& committee, const Member& member, std::
     for (int row = 0; row < kept.size(); ++row) {
       for (int col = 0; col <= row; ++col)
         flat.posterior.push_back(member.posterior[packed_index(kept[row], kept[col])]);
-    }
-  }
-  for (int output = 0; output < member.noise.size(); ++output) {
-    const NoiseModel& noise = member.noise[output];
-    flat.noise.push_back({kBiasSlot, output, noise.intercept});
-    for (int unit = 0; unit < noise.coefficients.size(); ++unit) {
-      if (noise.coefficients[unit] != 0) flat.noise.push_back({slots[unit], output, noise.coefficients[unit]});
     }
   }
   return flat;

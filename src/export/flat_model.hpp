@@ -41,7 +41,7 @@ struct FlatNetwork {
   std::vector<Link> links;  ///< The weights that are not pruned.
   /// The factor M over `links`, lower triangular and packed by rows. Empty if the variance plays no part.
   std::vector<double> posterior;
-  std::vector<Link> noise;  ///< From slots to the logarithm of each numeric target's noise variance.
+  std::vector<int> unit_slots;  ///< The slot of each unit of its topology; -1 for a feature that nothing reads.
 
   [[nodiscard]] int slots() const { return layers.back().end_slot; }
   [[nodiscard]] int first_output() const { return layers.back().first_slot; }
@@ -54,8 +54,8 @@ struct FlatModel {
   const Encoding* encoding = nullptr;
   const Committee* committee = nullptr;
   Likelihood likelihood = Likelihood::gaussian;
-  std::vector<FlatInput> inputs;  ///< The input columns and the column of measurement errors, in the table's order.
-  std::optional<int> sigma;       ///< The last of these, as an index into `inputs`.
+  std::vector<FlatInput> inputs;  ///< The input columns and those of the next three roles, in the table's order.
+  std::optional<int> sigma, exposure, group;  ///< Indices into `inputs`.
   std::vector<FlatFeature> features;
   std::vector<FlatNetwork> networks;
 };

@@ -17,8 +17,6 @@ namespace {
 
 /// For a reader, each hidden unit of a network with more weights than this gets a line of its own.
 constexpr int kMostLinksInPlace = 10;
-/// A column whose mean lies more standard deviations than this from zero is centred.
-constexpr double kMostSpreadsUncentred = 20;
 
 /// A constant plus multiples of expressions.
 struct LinearForm {
@@ -51,11 +49,12 @@ class FormulaWriter {
   std::vector<Equation> write() {
     FlatModel shown = model_;
     if (!notation_.exact) shown.networks.front().posterior.clear();
+    shown.group.reset();
     const LoweredModel lowered = lower(shown);
-    steps::Known<Forms> known;
-    if (lowered.uncertainty) known[*lowered.uncertainty] = uncertainty(lowered);
+    steps::Known<Forms> known = uncertainty(lowered);
+    if (model_.exposure) known[lowered.row.exposure] = {column(*model_.exposure)};
     Forms& outputs = known[lowered.members.front().outputs] = network_outputs();
-    if (model_.encoding->classifies() && (outputs.size() > 1 || lowered.uncertainty)) {
+    if (model_.encoding->classifies() && (outputs.size() > 1 || !lowered.uncertainty.empty())) {
       for (LinearForm& score : outputs) score = term(define("s", text(score)));
     }
     const Forms& values = spelled(lowered.prediction, known, std::ref(*this));
@@ -73,11 +72,11 @@ class FormulaWriter {
     return std::move(lines_);
   }
 
-  /// A step with a name gets lines of its own, under the name's first letter.
+  /// A step with a name gets lines of its own, under the name's first letter, except for its constants.
   Forms operator()(const steps::Step& step, const std::vector<Forms>& arguments) {
     Forms forms = unnamed(step, arguments);
     for (LinearForm& form : forms) {
-      if (!step.name.empty()) form = term(define(step.name.substr(0, 1), text(form)));
+      if (!step.name.empty() && !form.terms.empty()) form = term(define(step.name.substr(0, 1), text(form)));
     }
     return forms;
   }
@@ -112,6 +111,13 @@ class FormulaWriter {
 
   [[nodiscard]] std::string bracketed(const LinearForm& form) const { return '(' + text(form) + ')'; }
 
+  [[nodiscard]] std::string factor(const LinearForm& form) const {
+    const bool lone = form.terms.size() == 1 && form.terms[0].first == 1 && form.constant == 0;
+    return lone ? text(form) : bracketed(form);
+  }
+
+  [[nodiscard]] LinearForm column(int input) const { return term(notation_.name(model_.inputs[input].column->name)); }
+
   /// Adds an equation for a new symbol, which no column has, and returns that symbol.
   std::string define(std::string_view letter, std::string right) {
     std::string symbol;
@@ -132,7 +138,7 @@ class FormulaWriter {
     if (&function == &steps::kMultiply) {
       if (x.terms.empty()) return LinearForm().add(x.constant, y);
       if (y.terms.empty()) return LinearForm().add(y.constant, x);
-      return term(bracketed(x).append(notation_.times) + bracketed(y));
+      return term(factor(x).append(notation_.times) + factor(y));
     }
     std::vector<std::string> texts = texts_of(arguments, [&](const LinearForm& form) { return text(form); });
     // SymPy turns exp(a*(t - c)) into exp(-a*c)*exp(a*t), which overflows a double, so such a sum is named first.
@@ -166,6 +172,7 @@ class FormulaWriter {
     Forms forms(step.size);
     switch (step.kind) {
       case steps::Kind::input:
+      case steps::Kind::lookup:
         throw std::logic_error("An exported program lacks an input.");
       case steps::Kind::literal:
       case steps::Kind::numbers:
@@ -193,6 +200,8 @@ class FormulaWriter {
         return softmax(arguments[0]);
       case steps::Kind::loop:
         for (int k = 0; k < step.size; ++k) {
+          // Of numeric targets, only one fitted by its logarithm has a mean that depends on its variance.
+          if (!model_.encoding->classifies() && !model_.encoding->targets[k].logarithm) continue;
           Forms unit(step.size);
           unit[k].constant = 1;
           forms[k] = spelled_body(step, unit, arguments, std::ref(*this))[0];
@@ -201,14 +210,16 @@ class FormulaWriter {
     return forms;
   }
 
-  Forms uncertainty(const LoweredModel& lowered) {
-    if (!notation_.exact) return Forms((*lowered.uncertainty)->size);
-    steps::Known<Forms> known = {{lowered.features, features()}};
-    if (model_.sigma) {
-      const std::string column = notation_.name(model_.inputs[*model_.sigma].column->name);
-      known[lowered.sigma] = {LinearForm().add(1 / model_.encoding->sigma_rms, term(column))};
+  /// Zeros, unless the notation is exact.
+  steps::Known<Forms> uncertainty(const LoweredModel& lowered) {
+    steps::Known<Forms> known = {{lowered.row.features, features()}};
+    if (model_.sigma)
+      known[lowered.row.sigma] = {LinearForm().add(1 / model_.encoding->sigma_rms, column(*model_.sigma))};
+    steps::Known<Forms> result;
+    for (const steps::Value& value : lowered.uncertainty) {
+      result[value] = notation_.exact ? spelled(value, known, std::ref(*this)) : Forms(value->size);
     }
-    return spelled(*lowered.uncertainty, known, std::ref(*this));
+    return result;
   }
 
   LinearForm activated(Activation activation, const LinearForm& sum) {
@@ -284,47 +295,6 @@ std::string symbol_name(const FlatModel& model, const FlatFeature& feature) {
   const auto is_taken = [&](const SourceColumn& column) { return column.name == name; };
   while (std::ranges::any_of(model.encoding->columns, is_taken)) name += '_';
   return name;
-}
-
-std::vector<std::string> formula_notes(const FlatModel& model, const Notation& notation) {
-  const bool uncertain = lower(model).uncertainty.has_value();
-  // The lines for the uncertainty read every feature, even one that moves no output.
-  std::vector<bool> shown(model.networks.front().slots(), uncertain && notation.exact);
-  for (const Link& link : simplified(model.networks.front()).links) shown[link.from] = true;
-  std::vector<std::string> notes;
-  std::vector<std::string> stand_ins;
-  bool indicators = false;
-  for (int index = 0; index < model.features.size(); ++index) {
-    if (!shown[kBiasSlot + 1 + index]) continue;
-    const FlatFeature& feature = model.features[index];
-    const FlatInput& input = model.inputs[feature.input];
-    const std::string symbol = notation.name(symbol_name(model, feature));
-    indicators = indicators || feature.kind != FeatureKind::number;
-    if (feature.kind == FeatureKind::number && input.column->kind != ColumnKind::number) {
-      notes.push_back(fmt::format("{} is in {}.", symbol, input_meaning(input)));
-    }
-    if (feature.kind != FeatureKind::missing && input.column->missing > 0) {
-      const double value = feature.logarithm ? std::exp(feature.imputed) : feature.imputed;
-      // Rounding must not cost a timestamp its place in the range.
-      const bool rounds = notation.digits > 0 && std::fabs(feature.centre) <= kMostSpreadsUncentred * feature.scale;
-      stand_ins.push_back(rounds ? fmt::format("{} = {:.{}g}", symbol, value, notation.digits)
-                                 : fmt::format("{} = {}", symbol, value));
-    }
-  }
-  if (indicators) notes.emplace_back("A symbol such as column=level or missing(column) is 1 where that holds, else 0.");
-  if (!stand_ins.empty()) notes.push_back(fmt::format("For a missing value use {}.", fmt::join(stand_ins, ", ")));
-
-  if (!uncertain) return notes;
-  if (notation.exact) {
-    notes.emplace_back("The lines up to the last v give the uncertainty, on which this prediction also depends.");
-    notes.emplace_back("With each v set to 0, the lines after them give the network alone.");
-  } else if (model.encoding->classifies()) {
-    notes.emplace_back("Predictions move these probabilities toward even odds where the weights are uncertain.");
-  } else {
-    notes.emplace_back(
-        "A target written as an exponential is given by its median, which lies a little below its mean.");
-  }
-  return notes;
 }
 
 }  // namespace evinet

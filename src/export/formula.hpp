@@ -7,6 +7,9 @@
 
 namespace evinet {
 
+/// A column whose mean lies more standard deviations than this from zero is centred.
+constexpr double kMostSpreadsUncentred = 20;
+
 /// How formulas are written. `helper`, `power` and `log` are patterns of fmt's.
 struct Notation {
   std::string (*name)(std::string_view text);  ///< A user's text as a symbol.
@@ -27,8 +30,8 @@ struct Equation {
   std::string right;
 };
 
-/// The first network of `model` in the columns' own units. Each equation uses only columns and earlier equations.
-/// A column whose centre dwarfs its spread is centred first, so that nothing cancels.
+/// The first network of `model` in the columns' own units, for a new group. Each equation uses only columns and
+/// earlier equations. A column whose centre dwarfs its spread is centred first, so that nothing cancels.
 [[nodiscard]] std::vector<Equation> equations(const FlatModel& model, const Notation& notation);
 
 /// The name of a feature's symbol: "water", "island=Dream" or "missing(water)".

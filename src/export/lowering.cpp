@@ -8,13 +8,6 @@
 namespace evinet::steps {
 namespace {
 
-/// What a family needs of a member of any kind.
-struct Evaluated {
-  Value outputs;
-  Value slots;
-  std::optional<Value> variance;  ///< The posterior variance of each output's contrast, unless it plays no part.
-};
-
 /// |M g|^2 for each contrast, where g is its gradient by the weights.
 Value posterior_variance(const FlatNetwork& network, Likelihood likelihood, const Value& slots,
                          std::vector<Value> slopes) {
@@ -61,12 +54,13 @@ Evaluated evaluated(const FlatNetwork& network, Likelihood likelihood, const Val
   return at;
 }
 
-/// Lowers each member, with `parts(network, evaluated)` as its parts, and averages them.
-void mix(const FlatModel& model, LoweredModel& lowered, const auto& parts) {
+/// Lowers each member, which `describe(network, evaluated, member)` gives its parts, and averages them.
+void mix(const FlatModel& model, LoweredModel& lowered, const auto& describe) {
   std::vector<LoweredMember>& members = lowered.members;
   for (const FlatNetwork& network : model.networks) {
-    const Evaluated at = evaluated(network, model.likelihood, lowered.features);
-    members.push_back({network.share, at.outputs, parts(network, at)});
+    const Evaluated at = evaluated(network, model.likelihood, lowered.row.features);
+    members.push_back({network.share, at.outputs});
+    describe(network, at, members.back());
   }
   for (int part = 0; part < members[0].parts.size(); ++part) {
     // Summing differences from one member keeps the mean exact when all members agree.
@@ -80,82 +74,103 @@ void mix(const FlatModel& model, LoweredModel& lowered, const auto& parts) {
   }
 }
 
-/// Student's t about each scaled output; under a logarithm, the moments of a log-normal.
-void lower_numbers(const FlatModel& model, LoweredModel& lowered) {
-  const double ratio = Student(model.committee->degrees_of_freedom).variance();
-  mix(model, lowered, [&](const FlatNetwork& network, const Evaluated& at) -> std::vector<Value> {
-    std::vector<double> offset, scale, noise_factor, model_factor, lowest, highest;
-    for (int k = 0; k < at.outputs->size; ++k) {
-      const Component unit = {1, network.member->scales[k].offset,
-                              evinet::square(network.member->scales[k].scale) * model.committee->noise_factor * ratio,
-                              evinet::square(network.member->scales[k].scale) * model.committee->model_factor * ratio};
-      const NoiseModel& noise = network.member->noise[k];
-      offset.push_back(unit.location);
-      scale.push_back(network.member->scales[k].scale);
-      noise_factor.push_back(unit.noise);
-      model_factor.push_back(unit.model);
-      lowest.push_back(noise.coefficients.empty() ? noise.intercept : noise.lowest);
-      highest.push_back(noise.coefficients.empty() ? noise.intercept : noise.highest);
-    }
-    const Value log_noise = named("log_noise", linear(at.slots, at.outputs->size, network.noise));
-    const Value noise = numbers(noise_factor) * exp(call(kClamp, {log_noise, numbers(lowest), numbers(highest)}));
-    return {numbers(offset) + numbers(scale) * at.outputs, model.sigma ? noise * square(lowered.sigma) : noise,
-            numbers(model_factor) * at.variance.value_or(0)};
-  });
-  Value mean = lowered.means[0];
-  Value noise = lowered.means[1];
-  Value model_variance = lowered.means[2] + lowered.spreads[0];
-
-  std::vector<int> logarithmic;
-  std::vector<int> places(mean->size);  // Of each target, once the log-normals are joined to the end.
-  std::iota(places.begin(), places.end(), 0);
-  for (int k = 0; k < mean->size; ++k) {
-    if (!model.encoding->targets[k].logarithm) continue;
-    places[k] = mean->size + static_cast<int>(logarithmic.size());
-    logarithmic.push_back(k);
+/// One value with an entry for each target, from `own(index)` for each set.
+Value in_order(const std::vector<TargetSet>& sets, const auto& own) {
+  std::optional<Value> all;
+  std::vector<int> order;
+  for (int index = 0; index < sets.size(); ++index) {
+    const std::vector<int>& targets = sets[index].targets;
+    Value value = own(index);
+    if (value->size < targets.size() || value->kind == Kind::literal)
+      value = numbers(std::vector<double>(targets.size())) + value;
+    all = all ? join(*all, value) : value;
+    order.insert(order.end(), targets.begin(), targets.end());
   }
-  if (!logarithmic.empty()) {
-    lowered.parts_for_first_result = 3;
-    lowered.uncertainty = named("variance", pick(noise + model_variance, logarithmic));
-    mean = pick(join(mean, exp(pick(mean, logarithmic) + 0.5 * *lowered.uncertainty)), places);
-    const Value squared_mean = named("squared_mean", square(pick(mean, logarithmic)));
-    const Value of_log = named("model_variance", pick(model_variance, logarithmic));
-    noise = pick(join(noise, squared_mean * exp(of_log) * call(kExpm1, {pick(noise, logarithmic)})), places);
-    model_variance = pick(join(model_variance, squared_mean * call(kExpm1, {of_log})), places);
-  }
-  lowered.prediction = mean;
-  lowered.results = {{"mean", mean},
-                     {"sd", sqrt(noise + model_variance)},
-                     {"noise_sd", sqrt(noise)},
-                     {"model_sd", sqrt(model_variance)}};
+  std::vector<int> places(order.size());
+  for (int place = 0; place < order.size(); ++place) places[order[place]] = place;
+  return std::ranges::is_sorted(order) ? *all : pick(*all, places);
 }
 
-/// A softmax of logits that are shrunk for their posterior variance. Of two classes, the first has the logit 0.
+std::vector<Value> each_in_order(const std::vector<TargetSet>& sets, const std::vector<LoweredLaw>& laws,
+                                 std::vector<Value> LoweredLaw::*list) {
+  std::vector<Value> values = laws.front().*list;
+  for (int at = 0; at < values.size(); ++at) {
+    values[at] = in_order(sets, [&](int index) { return (laws[index].*list)[at]; });
+  }
+  return values;
+}
+
+/// The members' moments, pooled by the law of total variance.
+void lower_numbers(const FlatModel& model, LoweredModel& lowered) {
+  const std::vector<TargetSet> sets = target_sets(model);
+  // NaN for an exposure that is missing or not positive, which a guard could otherwise hide.
+  const Value refusal = model.exposure ? named("refusal", call(kMultiply, {0, log(lowered.row.exposure)})) : 0;
+  std::vector<LoweredLaw> laws(sets.size());
+  mix(model, lowered, [&](const FlatNetwork& network, const Evaluated& at, LoweredMember& member) {
+    for (int index = 0; index < sets.size(); ++index)
+      laws[index] = lower_law(model, network, at, lowered.row, sets[index]);
+    member.parts = each_in_order(sets, laws, &LoweredLaw::moments);
+    for (Value& part : member.parts) part = part + refusal;
+    member.parameters = each_in_order(sets, laws, &LoweredLaw::parameters);
+  });
+  lowered.prediction = in_order(sets, [&](int index) { return laws[index].prediction; });
+  for (const LoweredLaw& law : laws) {
+    if (law.uncertainty) lowered.uncertainty.push_back(*law.uncertainty);
+  }
+
+  std::vector<Value> moments = {lowered.means[0], lowered.means[1], lowered.means[2] + lowered.spreads[0]};
+  // Under log_student it is the logarithm's moments that were pooled.
+  if (std::ranges::count(sets, Law::log_student, &TargetSet::law) > 0) {
+    lowered.parts_for_first_result = 3;
+    for (int index = 0; const TargetSet& set : sets) {
+      const std::vector<Value> own = {set.of(moments[0]), set.of(moments[1]), set.of(moments[2])};
+      laws[index++].moments = set.law == Law::log_student ? exponential_of(own).moments : own;
+    }
+    moments = each_in_order(sets, laws, &LoweredLaw::moments);
+  }
+  lowered.results = {{"mean", moments[0]},
+                     {"sd", sqrt(moments[1] + moments[2])},
+                     {"noise_sd", sqrt(moments[1])},
+                     {"model_sd", sqrt(moments[2])}};
+}
+
+/// A softmax of logits that are shrunk for their posterior variance, and moved for a known group. Of two classes, the
+/// first has the logit 0.
 void lower_classes(const FlatModel& model, LoweredModel& lowered) {
   const int count = model.encoding->outputs();
   const double shrunk = moderated_logit(model.likelihood, count, 1, model.committee->model_factor);
-  mix(model, lowered, [&](const FlatNetwork&, const Evaluated& at) -> std::vector<Value> {
+  std::vector<int> outputs(count);
+  std::iota(outputs.begin(), outputs.end(), 0);
+  const std::vector<GroupLogits>& groups = model.committee->groups;
+  const bool grouped = model.group && !groups.empty();
+  const Value gain = grouped ? lookup(lowered.row.group, groups, outputs, &GroupLogits::gains, 1) : 1;
+  const Value effect = grouped ? lookup(lowered.row.group, groups, outputs, &GroupLogits::effects, 0) : 0;
+  mix(model, lowered, [&](const FlatNetwork&, const Evaluated& at, LoweredMember& member) {
     Value logits = at.outputs;
-    if (at.variance) {
+    if (count > 1 && (at.variance || grouped)) {
       std::vector<Link> to_mean;
       to_mean.reserve(count);
-      for (int k = 0; k < count; ++k) to_mean.push_back({k, 0, 1.0 / count});
-      if (count > 1) logits = logits - named("average", linear(logits, 1, to_mean));
-      lowered.uncertainty = named("variance", numbers({1 / (shrunk * shrunk) - 1}) * *at.variance);
-      logits = named("tempered", logits / sqrt(1 + *lowered.uncertainty));
+      for (const int k : outputs) to_mean.push_back({k, 0, 1.0 / count});
+      logits = logits - named("average", linear(logits, 1, to_mean));
     }
+    if (at.variance) {
+      lowered.uncertainty = {named("variance", numbers({1 / (shrunk * shrunk) - 1}) * *at.variance)};
+      logits = named("tempered", logits / sqrt(1 + lowered.uncertainty.front()));
+    }
+    logits = gain * logits + effect;
     if (count == 1) logits = join(0, logits);
-    return {Step{Kind::softmax, logits->size, {logits}}};
+    member.parts = {Step{Kind::softmax, logits->size, {logits}}};
   });
   lowered.prediction = lowered.means[0];
-  lowered.results = {{"probabilities", call(kClamp, {lowered.prediction, kLeastProbability, 1 - kLeastProbability})}};
+  lowered.results = {{"probabilities", clamp(lowered.prediction, kLeastProbability, 1 - kLeastProbability)}};
 }
 
 }  // namespace
 }  // namespace evinet::steps
 
 evinet::LoweredModel evinet::lower(const FlatModel& model) {
-  LoweredModel lowered{steps::Step{.size = 1 + static_cast<int>(model.features.size())}, steps::Step{}};
+  LoweredModel lowered{
+      {steps::Step{.size = 1 + static_cast<int>(model.features.size())}, steps::Step{}, steps::Step{}, steps::Step{}}};
   switch (model.likelihood) {
     case Likelihood::gaussian:
       steps::lower_numbers(model, lowered);

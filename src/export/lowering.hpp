@@ -1,19 +1,19 @@
 #pragma once
-#include "export/flat_model.hpp"
+#include "export/lowered_laws.hpp"
 
 namespace evinet {
 
 struct LoweredMember {
   double share = 1;
-  steps::Value outputs;             ///< Of its network.
-  std::vector<steps::Value> parts;  ///< What is mixed. Numbers: location, noise variance, model variance.
+  steps::Value outputs;                  ///< Of its network.
+  std::vector<steps::Value> parts;       ///< What is mixed. Numbers: LoweredLaw::moments.
+  std::vector<steps::Value> parameters;  ///< Numbers: LoweredLaw::parameters, for intervals and densities.
 };
 
 /// A model's predictions from its features, as steps: each member gives some parts, the parts are averaged over the
 /// members, and the results follow from the averages. Parts and results have an entry for each target or class.
 struct LoweredModel {
-  steps::Value features;  ///< An input: the constant 1, then the features.
-  steps::Value sigma;     ///< An input: the row's measurement error over the typical one.
+  steps::Row row;
   std::vector<LoweredMember> members;
   int parts_for_first_result = 1;
   /// Each part's mean and variance over the members. An export may supply them from a loop of its own.
@@ -22,8 +22,9 @@ struct LoweredModel {
   std::vector<std::pair<std::string_view, steps::Value>> results;
 
   // For the formula of a model with one member.
-  steps::Value prediction = 0;              ///< The first result, without its guard against 0 and 1.
-  std::optional<steps::Value> uncertainty;  ///< All that it depends on besides the outputs; 0 gives the network alone.
+  steps::Value prediction = 0;  ///< The first result, without its guards.
+  /// All that it depends on besides the outputs and the exposure; zeros give the network alone.
+  std::vector<steps::Value> uncertainty;
 };
 
 [[nodiscard]] LoweredModel lower(const FlatModel& model);

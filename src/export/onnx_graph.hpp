@@ -35,6 +35,9 @@ class OnnxGraph {
   /// Its result gets a fresh name unless one is given.
   Value op(std::string_view type, const std::vector<Value>& inputs, Attributes attributes = {}, Value result = {});
 
+  /// For each text, 1 + its place among `keys`, or 0. It needs the operator set ai.onnx.ml, and no matrix of matches.
+  Value place_among(const Value& texts, std::span<const std::string> keys);
+
   /// The bytes of the file. Throws InputError if they pass the 2 GiB that the format allows.
   [[nodiscard]] std::string finish() const;
 
@@ -47,6 +50,7 @@ class OnnxGraph {
   std::string graph_;  ///< The fields of GraphProto so far.
   std::map<double, Value> scalars_;
   int count_ = 0;
+  bool uses_ml_ = false;
 };
 
 }  // namespace evinet

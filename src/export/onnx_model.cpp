@@ -35,7 +35,10 @@ class OnnxModelWriter {
   std::string write() {
     read_inputs();
     const LoweredModel lowered = lower(model_);
-    steps::Known<Value> known = {{lowered.features, features()}, {lowered.sigma, sigma()}};
+    steps::Known<Value> known = {{lowered.row.features, features()},
+                                 {lowered.row.sigma, sigma()},
+                                 {lowered.row.exposure, model_.exposure ? inputs_[*model_.exposure] : ones_},
+                                 {lowered.row.group, group()}};
     const auto column = [&](const std::string& name, const steps::Value& result, int k) {
       output(name, OnnxGraph::kDouble, spelled(pick(result, {k}), known, std::ref(*this)));
     };
@@ -72,6 +75,12 @@ class OnnxModelWriter {
         return join(arguments);
       case steps::Kind::pick:
         return gather(arguments[0], {step.indices.begin(), step.indices.end()});
+      case steps::Kind::lookup: {
+        const std::size_t size = step.size;
+        const Value rows = graph_.op("Cast", arguments, {{"to", OnnxGraph::kInt64}});
+        return graph_.op("Gather", {graph_.doubles(step.numbers, {step.numbers.size() / size, size}),
+                                    graph_.op("Squeeze", {rows, graph_.integers({1})})});
+      }
       case steps::Kind::linear:
         return graph_.op("MatMul", {arguments[0], matrix(step)});
       case steps::Kind::squared_norm: {
@@ -165,6 +174,11 @@ class OnnxModelWriter {
     if (!model_.sigma) return ones_;
     const Value relative = graph_.op("Div", {inputs_[*model_.sigma], number(model_.encoding->sigma_rms)});
     return where(is_missing(*model_.sigma), ones_, relative);
+  }
+
+  Value group() {
+    if (!model_.group) return {};
+    return to_double(graph_.place_among(inputs_[*model_.group], model_.inputs[*model_.group].column->levels));
   }
 
   /// Its words are operators, numbers, and names of values, which start with an underscore.

@@ -18,29 +18,35 @@ void append_rows(std::span<const double> packed, int size, std::vector<std::stri
   }
 }
 
-constexpr Language kPython = {.function = &steps::Function::python,
-                              .indent = 4,
-                              .features = "features",
-                              .sigma = "sigma",
-                              .number = "numbers[{}]",
-                              .set_entry = "{0} {5} [{2}]",
-                              .set_entries = "{0} {5} [{2} for i in range({1})]",
-                              .indices = "{0} = (\n{2}\n)",
-                              .linear = "{0} = _linear(links[{3}:{4}], {2}, {1})",
-                              .squared_norm = "{0} = [_squared_product(numbers[{3}:{4}], {2})]",
-                              .softmax = "{0} = _softmax({2})",
-                              .loop = "{0} = []\nfor k in range({1}):",
-                              .end_loop = "    {0}.append({2})",
-                              .link = "({}, {}, {})",
-                              .member_function = "def _shape_{}(links, numbers, features, sigma, parts):\n{}\n\n",
-                              .member_tables = "_LINKS_{0} = [\n{1}\n]\n_NUMBERS_{0} = [\n{2}\n]\n",
-                              .member = "({0}, _shape_{1}, _LINKS_{2}, _NUMBERS_{2})",
-                              .result = "results[\"{}\"]",
-                              .append_triangle = append_rows};
+constexpr Language kPython = {
+    .function = &steps::Function::python,
+    .indent = 4,
+    .features = "features",
+    .sigma = "sigma",
+    .exposure = "exposure",
+    .group = "group",
+    .number = "numbers[{}]",
+    .group_term = "group_terms[{}]",
+    .set_entry = "{0} {5} [{2}]",
+    .set_entries = "{0} {5} [{2} for i in range({1})]",
+    .indices = "{0} = (\n{2}\n)",
+    .linear = "{0} = _linear(links[{3}:{4}], {2}, {1})",
+    .squared_norm = "{0} = [_squared_product(numbers[{3}:{4}], {2})]",
+    .softmax = "{0} = _softmax({2})",
+    .loop = "{0} = []\nfor k in range({1}):",
+    .end_loop = "    {0}.append({2})",
+    .link = "({}, {}, {})",
+    .member_function = "def _shape_{}(links, numbers, group_terms, features, sigma, exposure, group, parts):\n{}\n\n",
+    .member_tables = "_LINKS_{0} = [\n{1}\n]\n_NUMBERS_{0} = [\n{2}\n]\n",
+    .group_table = "_GROUP_TERMS_{0} = [\n{1}\n]\n",
+    .member = "({0}, _shape_{1}, _LINKS_{2}, _NUMBERS_{2}, _GROUP_TERMS_{3})",
+    .result = "results[\"{}\"]",
+    .parameters = true,
+    .append_triangle = append_rows};
 
 std::string python_list(const auto& texts, int indent = 4) { return wrapped(texts_of(texts, python_literal), indent); }
 
-/// The template's section that turns results into columns. Intervals and densities are written there alone.
+/// The template's section that turns results into columns.
 const char* python_section(Likelihood likelihood) {
   switch (likelihood) {
     case Likelihood::gaussian:
@@ -50,6 +56,39 @@ const char* python_section(Likelihood likelihood) {
       return "classes";
   }
   return "regression";
+}
+
+/// For each member, the bumps of a target's noise. Noise that is not skewed has one.
+std::string bump_lists(const FlatModel& model, int k) {
+  const auto triple = [](const Bump& bump) {
+    return fmt::format("({}, {}, {})", bump.share, bump.location, bump.variance);
+  };
+  const auto list = [&](const FlatNetwork& network) {
+    const Member& member = *network.member;
+    return fmt::format(
+        "[{}]",
+        fmt::join(texts_of(is_skewed(member, k) ? member.shapes[k].bumps : std::vector<Bump>(1), triple), ", "));
+  };
+  return wrapped(texts_of(model.networks, list), 8);
+}
+
+/// The code for intervals and densities, which only Python has, and each target's law.
+std::string distributions(const FlatModel& model) {
+  constexpr std::array kClasses = {"_Student",          "_Logarithmic", "_Logarithmic", "_Gamma",
+                                   "_NegativeBinomial", "_Beta",        "_BetaBinomial"};
+  TemplateValues values = {{"widest_summed", float_literal(kWidestSummed)}};
+  std::vector<std::string> laws(model.encoding->targets.size());
+  for (const steps::TargetSet& set : steps::target_sets(model)) {
+    const bool additive = adds_noise(set.law);
+    values.emplace(additive ? "additive" : "bounded", true);
+    for (const int k : set.targets) {
+      const std::string shape =
+          additive ? fmt::format("{}, [\n{}\n    ]", set.degrees_of_freedom, bump_lists(model, k)) : "";
+      laws[k] = fmt::format("    {}({}),", kClasses.at(static_cast<int>(set.law)), shape);
+    }
+  }
+  values.emplace("laws", fmt::format("{}", fmt::join(laws, "\n")));
+  return fill_template(embedded::kDistributionPython, values);
 }
 
 }  // namespace
@@ -66,23 +105,24 @@ std::string python_source(const FlatModel& model) {
     if (column.levels.empty()) continue;
     levels.push_back(fmt::format("    {}: [\n{}\n    ],", name, python_list(column.levels, 8)));
   }
-  const auto logarithmic = [](const Target& target) { return target.logarithm ? "True" : "False"; };
+  const auto column = [&](std::optional<int> input) {
+    return input ? python_literal(model.inputs[*input].column->name) : "None";
+  };
   const auto feature_tuple = [&](const FlatFeature& feature) {
     return fmt::format(R"(({}, "{}", {}, {}))", python_literal(model.inputs[feature.input].column->name),
                        feature.logarithm ? "logarithm" : kFeatureKindNames.at(static_cast<int>(feature.kind)),
                        feature.level, feature_numbers(feature));
   };
-  const int nu = model.committee->degrees_of_freedom;
   TemplateValues values = source_steps(lower(model), kPython);
   values.insert({{python_section(model.likelihood), true},
                  {"inputs", fmt::format("{}", fmt::join(inputs, "\n"))},
                  {"targets", python_list(texts_of(encoding.targets, &Target::name))},
                  {"labels", python_list(encoding.targets.front().classes)},
                  {"level", float_literal(PredictOptions{}.level)},
-                 {"degrees_of_freedom", std::to_string(nu)},
-                 {"variance_ratio", float_literal(Student(nu).variance())},
-                 {"logarithmic", fmt::format("{}", fmt::join(texts_of(encoding.targets, logarithmic), ", "))},
-                 {"sigma", model.sigma ? python_literal(model.inputs[*model.sigma].column->name) : "None"},
+                 {"distributions", distributions(model)},
+                 {"sigma", column(model.sigma)},
+                 {"exposure", column(model.exposure)},
+                 {"group", column(model.group)},
                  {"sigma_rms", float_literal(encoding.sigma_rms)},
                  {"missing_in_capitals", python_literal(kMissingInCapitals)},
                  {"missing_words", python_list(kMissingWords)},

@@ -28,6 +28,7 @@ struct FunctionWriter {
   steps::Known<Code> known;
   std::string lines;
   std::vector<std::string> links, numbers;
+  std::vector<double> group_terms;
   std::map<std::string_view, int> names;
   int depth = 1;
 
@@ -101,6 +102,13 @@ struct FunctionWriter {
         line(language.indices, indices.variable, step.size, list);
         return {fmt::format("{}[{}]", array(arguments[0]), indices.entry), step.size};
       }
+      case Kind::lookup: {
+        const std::string row =
+            step.size == 1 ? arguments[0].entry : fmt::format("{} * {} + i", step.size, arguments[0].entry);
+        Code code{filled(language.group_term, fmt::format("{} + {}", group_terms.size(), row)), step.size};
+        group_terms.insert(group_terms.end(), step.numbers.begin(), step.numbers.end());
+        return code;
+      }
       case Kind::linear:
         for (const auto& [from, to, weight] : step.links)
           links.push_back(filled(language.link, from, to, float_literal(weight)));
@@ -136,23 +144,34 @@ struct FunctionWriter {
 }  // namespace
 
 TemplateValues source_steps(const LoweredModel& model, const Language& language) {
-  std::map<std::string, std::size_t> bodies;  // Members of one shape share a function.
+  std::map<std::string, std::size_t> bodies;                // Members of one shape share a function.
+  std::map<std::vector<double>, std::size_t> group_tables;  // The members of a classifier share one.
   std::string functions;
   std::string tables;
   std::vector<std::string> members;
   bool squared_norm = false;
   for (const LoweredMember& member : model.members) {
     FunctionWriter writer{language,
-                          {{model.features, array_code(std::string(language.features), model.features->size)},
-                           {model.sigma, {std::string(language.sigma)}}}};
-    for (int part = 0; part < member.parts.size(); ++part) {
+                          {{model.row.features, array_code(std::string(language.features), model.row.features->size)},
+                           {model.row.sigma, {std::string(language.sigma)}},
+                           {model.row.exposure, {std::string(language.exposure)}},
+                           {model.row.group, {std::string(language.group)}}}};
+    std::vector<steps::Value> parts = member.parts;
+    if (language.parameters) parts.insert(parts.end(), member.parameters.begin(), member.parameters.end());
+    for (int part = 0; part < parts.size(); ++part) {
       if (part == model.parts_for_first_result) writer.line(language.may_stop);
-      writer.assign(fmt::format("parts[{}]", part), member.parts[part]);
+      writer.assign(fmt::format("parts[{}]", part), parts[part]);
     }
     squared_norm = squared_norm || writer.names.contains("norm");
     const auto [body, added] = bodies.emplace(writer.lines, bodies.size() + 1);
     if (added) functions += filled(language.member_function, body->second, writer.lines);
-    members.push_back(filled(language.member, float_literal(member.share), body->second, members.size() + 1));
+    const auto [terms, is_new] = group_tables.emplace(std::move(writer.group_terms), group_tables.size() + 1);
+    if (is_new) {
+      tables +=
+          filled(language.group_table, terms->second, wrapped(texts_of(terms->first, float_literal), language.indent));
+    }
+    members.push_back(
+        filled(language.member, float_literal(member.share), body->second, members.size() + 1, terms->second));
     tables += filled(language.member_tables, members.size(), wrapped(writer.links, language.indent),
                      wrapped(writer.numbers, language.indent));
   }

@@ -21,6 +21,9 @@ inline constexpr Function kSubtract{"{0} - {1}", "{0} - {1}", "{0} {1} Sub"};
 inline constexpr Function kMultiply{"{0} * {1}", "{0} * {1}", "{0} {1} Mul"};
 inline constexpr Function kDivide{"{0} / {1}", "{0} / {1}", "{0} {1} Div"};
 inline constexpr Function kExpm1{"expm1({0})", "_expm1({0})", "{0} 0.5 Mul Tanh {0} Exp 1 Add Mul", "(exp({0}) - 1)"};
+inline constexpr Function kLog{"log({0})", "math.log({0})", "{0} Log", "log({0})"};
+inline constexpr Function kAtLeast{"{0} < {1} ? {1} : {0}", "max({0}, {1})", "{0} {1} Max"};
+inline constexpr Function kAtMost{"{0} > {1} ? {1} : {0}", "min({0}, {1})", "{0} {1} Min"};
 inline constexpr Function kSqrt{"sqrt({0})", "math.sqrt({0})", "{0} Sqrt", "sqrt({0})"};
 inline constexpr Function kClamp{"{0} < {1} ? {1} : {0} > {2} ? {2} : {0}", "min(max({0}, {1}), {2})",
                                  "{0} {1} Max {2} Min", "Min(Max({0}, {1}), {2})"};
@@ -34,7 +37,7 @@ inline constexpr Function kTanh{
     "2 / (1 + exp(-2 * {0})) - 1", "math.tanh({0})", "{0} Tanh", "tanh({0})", R"(\tanh({0}))", "tanh({0})"};
 inline constexpr Function kLogistic{"1 / (1 + exp(-{0}))",
                                     "1 / (1 + _exp(-{0}))",
-                                    "{0} Sigmoid",
+                                    "1 1 {0} -1 Mul Exp Add Div",  // Sigmoid loses the digits of small values.
                                     "1/(1 + exp(-({0})))",
                                     R"(\operatorname{{logistic}}({0}))",
                                     "logistic({0})"};
@@ -66,6 +69,7 @@ enum class Kind {
   function,      ///< `function` of the arguments, entry by entry.
   join,          ///< The arguments, end to end.
   pick,          ///< The argument's entries at `indices`.
+  lookup,        ///< The row of the table `numbers` whose index is the argument.
   linear,        ///< Entry `to` is the sum of weight * argument[from] over `links`.
   squared_norm,  ///< |M argument|^2, where `numbers` is the lower triangular M, packed by rows.
   softmax,
@@ -96,6 +100,13 @@ inline Value named(std::string_view name, Value value) {
   return value;
 }
 
+/// The same step under a name of its own. `value` stays as it is.
+inline Value named_copy(std::string_view name, const Value& value) {
+  Step step = *value;
+  step.name = name;
+  return step;
+}
+
 inline Value call(const Function& function, const std::vector<Value>& arguments) {
   Step step{.kind = Kind::function, .arguments = arguments, .function = &function};
   for (const Value& argument : arguments) step.size = std::max(step.size, argument->size);
@@ -103,14 +114,23 @@ inline Value call(const Function& function, const std::vector<Value>& arguments)
 }
 
 inline bool is(const Value& x, double literal) { return x->kind == Kind::literal && x->numbers[0] == literal; }
-inline Value operator+(const Value& x, const Value& y) { return is(y, 0) ? x : call(kAdd, {x, y}); }
-inline Value operator-(const Value& x, const Value& y) { return is(y, 0) ? x : call(kSubtract, {x, y}); }
-inline Value operator*(const Value& x, const Value& y) { return is(x, 1) ? y : is(y, 1) ? x : call(kMultiply, {x, y}); }
-inline Value operator/(const Value& x, const Value& y) { return call(kDivide, {x, y}); }
+inline Value operator+(const Value& x, const Value& y) { return is(y, 0) ? x : is(x, 0) ? y : call(kAdd, {x, y}); }
+inline Value operator-(const Value& x, const Value& y) {
+  return is(y, 0) ? x : x.get() == y.get() ? 0 : call(kSubtract, {x, y});
+}
+inline Value operator*(const Value& x, const Value& y) {
+  return is(x, 1) || is(y, 0) ? y : is(y, 1) || is(x, 0) ? x : call(kMultiply, {x, y});
+}
+inline Value operator/(const Value& x, const Value& y) { return is(y, 1) || is(x, 0) ? x : call(kDivide, {x, y}); }
 inline Value operator-(const Value& x) { return -1 * x; }
-inline Value square(const Value& x) { return call(kSquare, {x}); }
+inline Value square(const Value& x) { return is(x, 0) ? x : call(kSquare, {x}); }
 inline Value sqrt(const Value& x) { return call(kSqrt, {x}); }
-inline Value exp(const Value& x) { return call(kExp, {x}); }
+inline Value exp(const Value& x) { return is(x, 0) ? 1 : call(kExp, {x}); }
+inline Value expm1(const Value& x) { return is(x, 0) ? x : call(kExpm1, {x}); }
+inline Value log(const Value& x) { return call(kLog, {x}); }
+inline Value at_least(const Value& x, const Value& low) { return call(kAtLeast, {x, low}); }
+inline Value at_most(const Value& x, const Value& high) { return call(kAtMost, {x, high}); }
+inline Value clamp(const Value& x, const Value& low, const Value& high) { return call(kClamp, {x, low, high}); }
 inline Value sin(const Value& x) { return call(kSin, {x}); }
 inline Value cos(const Value& x) { return call(kCos, {x}); }
 inline Value tanh(const Value& x) { return call(kTanh, {x}); }
@@ -123,6 +143,17 @@ inline Value numbers(const std::vector<double>& values) {
 inline Value join(const Value& x, const Value& y) { return Step{Kind::join, x->size + y->size, {x, y}}; }
 inline Value pick(const Value& x, const std::vector<int>& indices) {
   return Step{.kind = Kind::pick, .size = static_cast<int>(indices.size()), .arguments = {x}, .indices = indices};
+}
+/// For each k of `outputs`, entry `group - 1` of that list of terms[k]; or `otherwise`, if `group` is 0.
+template <class Terms>
+Value lookup(const Value& group, const std::vector<Terms>& terms, const std::vector<int>& outputs,
+             std::vector<double> Terms::*list, double otherwise) {
+  Step step{.kind = Kind::lookup, .size = static_cast<int>(outputs.size()), .arguments = {group}};
+  step.numbers.assign(outputs.size(), otherwise);
+  for (int level = 0; level < (terms.front().*list).size(); ++level) {
+    for (const int k : outputs) step.numbers.push_back((terms[k].*list)[level]);
+  }
+  return step;
 }
 inline Value linear(const Value& x, int size, const std::vector<Link>& links) {
   return Step{.kind = Kind::linear, .size = size, .arguments = {x}, .links = links};

@@ -1,14 +1,18 @@
 // Saves an untrained model for a table's columns, with everything in it that a model may hold:
 //
-//   random_model TABLE MODEL SEED MEMBERS POSTERIORS(0|1) OPTIONS_JSON [COLUMN_TO_TAKE_THE_LOGARITHM_OF...]
+//   random_model TABLE MODEL SEED MEMBERS POSTERIORS(0|1) OPTIONS_JSON [TRAIT:COLUMN...]
 //
+// The traits: `log` takes the logarithm of an input or a target; `positive`, `count` and `proportion` set a target's
+// kind; `skewed`, `zero` and `one` shape its noise; `shared` gives its rows a shared error without a group column.
 // No network reads a column called "idle".
 #include <algorithm>
 #include <cmath>
 #include <iostream>
+#include <set>
 
 #include "evinet/model.hpp"
 #include "evinet/option_table.hpp"
+#include "family/law.hpp"
 #include "model/model_data.hpp"
 #include "network/topology.hpp"
 #include "rules/random.hpp"
@@ -16,22 +20,41 @@
 namespace evinet {
 namespace {
 
+using Traits = std::set<std::string>;
+
 class ModelMaker {
  public:
-  ModelMaker(const Encoding& encoding, int seed, bool posteriors)
-      : encoding_(encoding), random_(seed), next_activation_(seed), posteriors_(posteriors) {}
+  ModelMaker(const Encoding& encoding, const Traits& traits, int seed, bool posteriors)
+      : encoding_(encoding), traits_(traits), random_(seed), next_activation_(seed), posteriors_(posteriors) {}
 
   Committee committee(int members) {
     Committee committee{.degrees_of_freedom = encoding_.classifies() || random_.chance(0.3) ? 0 : random_.between(3, 9),
                         .noise_factor = 0.5 + random_.uniform(),
                         .model_factor = 0.5 + random_.uniform()};
     while (std::ssize(committee.members) < members) committee.members.push_back(member());
+    for (int k = 0; encoding_.classifies() && groups() > 0 && k < encoding_.outputs(); ++k)
+      committee.groups.push_back({by_group(0.5, 1.5), by_group(-1, 1)});
     return committee;
   }
 
  private:
   [[nodiscard]] bool idle(int feature) const {
     return encoding_.columns[encoding_.features[feature].column].name == "idle";
+  }
+
+  [[nodiscard]] bool has(const std::string& trait, const Target& target) const {
+    return traits_.contains(trait + ':' + target.name);
+  }
+
+  [[nodiscard]] std::size_t groups() const {
+    const SourceColumn* column = encoding_.column_with(ColumnRole::group);
+    return column == nullptr ? 0 : column->levels.size();
+  }
+
+  std::vector<double> by_group(double low, double high) {
+    std::vector<double> values(groups());
+    for (double& value : values) value = low + (high - low) * random_.uniform();
+    return values;
   }
 
   /// They come in turn, so that a few networks hold them all.
@@ -53,6 +76,35 @@ class ModelMaker {
       noise.coefficients.push_back(unit < topology.inputs() && idle(unit) ? 0 : 0.3 * random_.normal());
     }
     return noise;
+  }
+
+  NoiseShape shape(const Target& target, const Topology& topology) {
+    NoiseShape shape;
+    if (has("zero", target)) shape.zero = noise(topology);
+    if (has("one", target)) shape.one = noise(topology);
+    if (!has("skewed", target)) return shape;
+    shape.bumps.resize(random_.between(2, 4));
+    double total = 0;
+    for (Bump& bump : shape.bumps) {
+      bump = {0.2 + random_.uniform(), 0.7 * random_.normal(), 0.2 + random_.uniform()};
+      total += bump.share;
+    }
+    for (Bump& bump : shape.bumps) bump.share /= total;
+    return shape;
+  }
+
+  /// Only what is asked for is drawn, so that each seed keeps its networks.
+  void add_shapes_and_groups(Member& member) {
+    const auto any_has = [&](const std::string& trait) {
+      return std::ranges::any_of(encoding_.targets, [&](const Target& target) { return has(trait, target); });
+    };
+    for (const Target& target : encoding_.targets) {
+      if (any_has("skewed") || any_has("zero") || any_has("one"))
+        member.shapes.push_back(shape(target, member.network.topology));
+      if (groups() == 0 && !any_has("shared")) continue;
+      member.groups.push_back(
+          {0.05 + 0.2 * random_.uniform(), by_group(-0.5, 0.5), by_group(0, 0.02), by_group(0, 0.05)});
+    }
   }
 
   Member member() {
@@ -77,22 +129,32 @@ class ModelMaker {
       member.noise.push_back(noise(network.topology));
       member.noise_sd.push_back(0.3 * target.scale);
     }
+    add_shapes_and_groups(member);
     return member;
   }
 
   const Encoding& encoding_;
+  const Traits& traits_;
   Random random_;
   int next_activation_;
   bool posteriors_;
 };
 
-Encoding with_logarithm(Encoding encoding, const Table& table, const std::string& name) {
+void apply_traits(const Traits& traits, const Table& table, Encoding& encoding) {
   const std::vector<int> rows = rows_with_target(encoding, table);
-  for (int target = 0; target < encoding.targets.size(); ++target) {
-    if (encoding.targets[target].name == name) return with_target_logarithm(encoding, target, table, rows);
+  for (int index = 0; index < encoding.features.size(); ++index) {
+    if (traits.contains("log:" + feature_name(encoding, index)))
+      encoding = with_feature_logarithm(encoding, index, table, rows);
   }
-  const auto feature = std::ranges::find(encoding.features, table.column(name), &Feature::column);
-  return with_feature_logarithm(encoding, static_cast<int>(feature - encoding.features.begin()), table, rows);
+  for (int k = 0; Target & target : encoding.targets) {
+    target.logarithm = traits.contains("log:" + target.name);
+    for (const TargetKind kind : {TargetKind::positive, TargetKind::count, TargetKind::proportion}) {
+      if (traits.contains(kTargetKindNames.at(static_cast<int>(kind)) + (':' + target.name))) target.kind = kind;
+    }
+    if (link_of(law_of(encoding, k++)) == LinkKind::identity) continue;
+    target.centre = 0.5;
+    target.scale = 0.8;
+  }
 }
 
 void save_random_model(const std::vector<std::string>& arguments) {
@@ -100,10 +162,11 @@ void save_random_model(const std::vector<std::string>& arguments) {
   auto model = std::make_shared<ModelData>();
   model->record = {.options = options_from_json(arguments.at(5)), .backend = "cpu", .rows = table.rows()};
   Encoding& encoding = model->encoding = learn_encoding(table, model->record.options);
-  for (const std::string& name : std::span(arguments).subspan(6)) encoding = with_logarithm(encoding, table, name);
+  const Traits traits(arguments.begin() + 6, arguments.end());
+  apply_traits(traits, table, encoding);
   model->likelihood = likelihood_for(encoding);
 
-  ModelMaker maker(encoding, std::stoi(arguments[2]), arguments[4] == "1");
+  ModelMaker maker(encoding, traits, std::stoi(arguments[2]), arguments[4] == "1");
   model->best = maker.committee(1);
   model->committee = maker.committee(std::stoi(arguments[3]));
   model->relevance.assign(encoding.features.size(), 1 / std::max(1.0, 1.0 * std::ssize(encoding.features)));

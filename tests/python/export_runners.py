@@ -69,13 +69,13 @@ def run_c(model, columns, *options):
     return result
 
 
-def run_python(model, columns, *options):
+def run_python(model, columns, *options, **keywords):
     source = model.with_name("exported.py")
     evinet("export", model, "--to", "python", "--out", source, *options)
     rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
     script = (
         "import json, runpy, sys; predict = runpy.run_path(sys.argv[1])['predict'];"
-        "print(json.dumps([predict(row) for row in json.load(sys.stdin)]))"
+        f"print(json.dumps([predict(row, **{keywords!r}) for row in json.load(sys.stdin)]))"
     )
     # -S hides every installed package.
     results = json.loads(run(sys.executable, "-I", "-S", "-c", script, source, input=json.dumps(rows, default=str)))

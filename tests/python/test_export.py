@@ -6,7 +6,7 @@ import keyword
 import re
 import runpy
 import subprocess
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
@@ -54,37 +54,73 @@ def constant_input(_):
 @dataclass
 class Case:
     inputs: object
-    targets: dict  # By name: "number", "positive", "offset" or a list of labels.
+    targets: dict  # By name: a kind of target_values, or a list of labels.
     members: int = 4
     posteriors: bool = True
-    logarithms: list = field(default_factory=list)
-    sigma: bool = False
+    traits: str = ""  # As random_model takes them.
+    roles: tuple = ()  # Keys of ROLES.
 
+
+#: For each option that names a column: that column, and how to draw it.
+ROLES = {
+    "sigma": ("error", lambda rng: rng.uniform(0.1, 2, ROWS)),
+    # From few to so many that a beta-binomial's tails are no longer summed.
+    "exposure": ("trials", lambda rng: np.round(10 ** rng.uniform(0, 3.7, ROWS))),
+    "group": ("site", lambda rng: rng.choice([*HOSTILE, "1", "12345678901234567"], ROWS).tolist()),
+}
+EVERY_LAW = {"y": "number", "n": "count", "size": "positive", "rain": "amount", "part": "share", "skew": "number"}
+EVERY_LAW |= {"m": "count", "cost": "positive", "wait": "positive", "cover": "share", "price": "positive"}
+EVERY_TRAIT = (
+    "count:n count:m positive:size log:size positive:rain zero:rain positive:wait proportion:part zero:part one:part "
+    "proportion:cover skewed:skew positive:cost log:cost skewed:cost positive:price log:price skewed:price"
+)
+EXPOSED = {"n": "count", "hits": "successes", "rain": "amount", "cost": "positive"}
+EXPOSED_TRAITS = "count:n proportion:hits positive:rain zero:rain positive:cost log:cost skewed:cost"
 
 CASES = {
-    "mixed": Case(mixed_inputs, {"y": "number"}, logarithms=["decades"]),
-    "targets": Case(few_inputs, {"y": "offset", "size": "positive"}, logarithms=["size"]),
-    "sigma": Case(few_inputs, {"size": "positive"}, logarithms=["size"], sigma=True),
+    "mixed": Case(mixed_inputs, {"y": "number"}, traits="log:decades"),
+    "targets": Case(few_inputs, {"y": "offset", "size": "positive"}, traits="log:size"),
+    "sigma": Case(few_inputs, {"size": "positive"}, traits="log:size", roles=("sigma",)),
     "hostile": Case(hostile_inputs, {HOSTILE[4]: "number"}),
     "two classes": Case(few_inputs, {"y": ["no", "yes"]}),
     "many samples": Case(mixed_inputs, {"y": ["p", "q", "r", "s"]}, members=60, posteriors=False),
     "hostile classes": Case(hostile_category, {HOSTILE[4]: HOSTILE[1:4]}),
     "no inputs": Case(constant_input, {"y": "number"}),
     "no inputs, classes": Case(constant_input, {"y": ["no", "yes"]}, posteriors=False),
-    "samples": Case(few_inputs, {"size": "positive", "y": "number"}, posteriors=False, logarithms=["size"]),
+    "samples": Case(few_inputs, {"size": "positive", "y": "number"}, posteriors=False, traits="log:size"),
+    "every law": Case(few_inputs, EVERY_LAW, members=2, traits=EVERY_TRAIT),
+    "every law, groups": Case(few_inputs, EVERY_LAW, members=2, traits=EVERY_TRAIT, roles=("group",)),
+    "exposure": Case(few_inputs, EXPOSED, members=3, traits=EXPOSED_TRAITS, roles=("exposure",)),
+    "exposure, groups": Case(constant_input, EXPOSED, 2, False, EXPOSED_TRAITS, roles=("exposure", "group")),
+    "counts alone": Case(few_inputs, {"n": "count"}, posteriors=False, traits="count:n"),
+    "hidden groups": Case(few_inputs, {"y": "number", "part": "share"}, traits="shared:y proportion:part one:part"),
+    "skewed, sigma": Case(few_inputs, {"y": "number"}, traits="skewed:y", roles=("sigma", "group")),
+    "two classes, groups": Case(few_inputs, {"y": ["no", "yes"]}, roles=("group",)),
+    "classes, groups": Case(few_inputs, {"y": ["p", "q", "r"]}, roles=("group",)),
+    "sampled classes, groups": Case(few_inputs, {"y": ["p", "q", "r"]}, posteriors=False, roles=("group",)),
 }
 
 
-def target_values(rng, kind):
+def target_values(rng, kind, trials=1):
     if isinstance(kind, list):
         return rng.choice(kind, ROWS).tolist()
     values = rng.normal(size=ROWS)
-    return {"number": 30 * values, "positive": np.exp(values), "offset": 1.7e9 + 10 * values}[kind]
+    share = np.clip(0.5 + 0.4 * values, 0, 1)
+    return {
+        "number": 30 * values,
+        "positive": trials * np.exp(values),
+        "offset": 1.7e9 + 10 * values,
+        "count": np.floor(trials * np.exp(values)),
+        "amount": trials * np.maximum(1 + values, 0),
+        "share": share,
+        "successes": np.round(share * trials) / trials,
+    }[kind]
 
 
-def random_model(folder, columns, options, *, seed=0, members=4, posteriors=True, logarithms=()):
+def random_model(folder, columns, options, *, seed=0, members=4, posteriors=True, traits=""):
     model, table = folder / "model.json", write_table(folder / "train.csv", columns)
-    run(BUILD / "tests/random_model", table, model, seed, members, int(posteriors), json.dumps(options), *logarithms)
+    arguments = [seed, members, int(posteriors), json.dumps(options), *traits.split()]
+    run(BUILD / "tests/random_model", table, model, *arguments)
     return model
 
 
@@ -94,6 +130,9 @@ def with_awkward_rows(columns):
     for name, row, value in [("a", 0, 9), ("decades", 1, -1), ("kind", 2, "new"), ("a", 5, np.nan), ("flag", 6, None)]:
         if name in columns:
             columns[name][row] = value
+    if "site" in columns:
+        # Three new groups, of which two would be known ones as floats; a missing one; and a known one spelled anew.
+        columns["site"][7:12] = ["new", "01", "12345678901234568", None, "1.0"]
     return columns
 
 
@@ -102,17 +141,19 @@ def complete_rows(columns):
     return {name: [cells[row] for row in keep] if is_text(cells) else cells[keep] for name, cells in columns.items()}
 
 
+def made_case(name, folder):
+    case, seed = CASES[name], list(CASES).index(name)
+    rng = np.random.default_rng(seed)
+    columns = case.inputs(rng) | {ROLES[role][0]: ROLES[role][1](rng) for role in case.roles}
+    columns |= {name: target_values(rng, kind, columns.get("trials", 1)) for name, kind in case.targets.items()}
+    options = {"target": list(case.targets)} | {role: ROLES[role][0] for role in case.roles}
+    settings = {"members": case.members, "posteriors": case.posteriors, "traits": case.traits}
+    return case, random_model(folder, columns, options, seed=seed, **settings), columns
+
+
 @pytest.fixture(scope="module", params=CASES)
 def example(request, tmp_path_factory):
-    case, seed = CASES[request.param], list(CASES).index(request.param)
-    rng = np.random.default_rng(seed)
-    columns = case.inputs(rng) | {name: target_values(rng, kind) for name, kind in case.targets.items()}
-    options = {"target": list(case.targets)}
-    if case.sigma:
-        columns["error"] = rng.uniform(0.1, 2, ROWS)
-        options["sigma"] = "error"
-    settings = {"members": case.members, "posteriors": case.posteriors, "logarithms": case.logarithms}
-    return case, random_model(tmp_path_factory.mktemp("export"), columns, options, seed=seed, **settings), columns
+    return made_case(request.param, tmp_path_factory.mktemp("export"))
 
 
 def assert_agree(actual, expected, columns, tolerance=1e-5):
@@ -122,7 +163,7 @@ def assert_agree(actual, expected, columns, tolerance=1e-5):
         if name == "extrapolating" or name.endswith("_class"):
             np.testing.assert_array_equal(np.broadcast_to(values, len(expected[name])), expected[name], name)
             continue
-        target = re.fullmatch(r"(?s)(.*?)_(mean|sd|noise_sd|model_sd|lower|upper)", name)
+        target = re.fullmatch(r"(?s)(.*?)_(mean|sd|noise_sd|model_sd|lower|upper|q[\d.]+)", name)
         spread = np.std(columns[target[1]]) if target and target[1] in columns else 1
         values = np.broadcast_to(values, len(expected[name]))
         np.testing.assert_allclose(values, expected[name], rtol=1e-12, atol=tolerance * spread, err_msg=name)
@@ -138,10 +179,12 @@ def promised_columns(runner, expected):
 def test_a_committee_agrees_with_predict(example, runner):
     case, model, columns = example
     columns = with_awkward_rows(columns)
+    if "site" in columns and runner is not run_python:
+        columns["site"][11] = "1"  # They match only the exact spelling.
     expected = predictions(model, write_table(model.with_name("rows.csv"), columns))
     actual = runner(model, columns)
     assert set(actual) == promised_columns(runner, expected)
-    rows = 1 if runner is run_onnx and case.inputs is constant_input else ROWS
+    rows = 1 if runner is run_onnx and case.inputs is constant_input and not case.roles else ROWS
     assert {len(values) for values in actual.values()} == {rows}
     assert_agree(actual, expected, columns)
 
@@ -163,14 +206,61 @@ def formula_columns(values, expected):
     return {name: values[symbol] for name, symbol in named.items()}
 
 
+def for_a_new_group(model, columns):
+    """What the best network predicts without the column of groups."""
+    rows = write_table(model.with_name("rows.csv"), {name: cells for name, cells in columns.items() if name != "site"})
+    return predictions(model, rows, "--members", 1)
+
+
 def test_the_formula_agrees_with_the_best_network(example):
     case, model, columns = example
     columns = complete_rows(columns)
-    expected = predictions(model, write_table(model.with_name("rows.csv"), columns), "--members", 1)
+    expected = for_a_new_group(model, columns)
     text = evinet("export", model, "--to", "formula")
     assert "idle" not in text
+    assert ("It holds for a new or missing site." in text) == ("group" in case.roles)
     values = evaluate_formula(text, {name: cells for name, cells in columns.items() if name not in case.targets})
     assert_agree(formula_columns(values, expected), expected, columns)
+
+
+@pytest.mark.parametrize("name", ["every law, groups", "exposure"])
+def test_latex_states_each_link_and_law(tmp_path, name):
+    case, model, columns = made_case(name, tmp_path)
+    expected = for_a_new_group(model, columns)
+    text = evinet("export", model, "--to", "latex")
+    values = evaluate_latex(text, {name: cells for name, cells in columns.items() if name not in case.targets})
+    means = {f"{name}_mean": values[name] for name in case.targets if f"log:{name}" not in case.traits}
+    assert_agree(means, expected, columns, 1e-4)
+    assert all(law in text for law in ("negative binomial", "gamma", "beta", "geometric mean"))
+    assert (r"\text{trials}\,\exp(" in text) == ("exposure" in case.roles)
+
+
+@pytest.mark.parametrize("name", ["every law", "exposure"])
+def test_python_gives_quantiles_and_the_probability_of_censored_values(tmp_path, name):
+    case, model, columns = made_case(name, tmp_path)
+    # Limits near the mean, since a far tail is known only to within rounding.
+    means = predictions(model, tmp_path / "train.csv")
+    signs = ["<", "<=", ">", ">="] * (ROWS // 4)
+    limits = {name: np.round(means[f"{name}_mean"], 0 if kind == "count" else 2) for name, kind in case.targets.items()}
+    rows = columns | {name: list(map("{}{}".format, signs, values)) for name, values in limits.items()}
+    expected = predictions(model, write_table(tmp_path / "rows.csv", rows), "--quantiles", "0.001,0.5,0.9")
+    actual = run_python(model, rows, quantiles=[0.001, 0.5, 0.9])
+    assert list(actual) == list(expected)
+    assert_agree(actual, expected, columns)
+
+
+def test_a_row_without_a_usable_exposure_gets_no_prediction(tmp_path):
+    _, model, columns = made_case("exposure", tmp_path)
+    columns["trials"][:3] = [np.nan, 0, -2]
+    for runner in (run_c, run_onnx):
+        results = runner(model, columns)
+        del results["extrapolating"]
+        assert all(np.isnan(values[:3]).all() and np.isfinite(values[3:]).all() for values in results.values())
+    evinet("export", model, "--to", "python", "--out", tmp_path / "exported.py")
+    predict = runpy.run_path(tmp_path / "exported.py")["predict"]
+    for trials in (None, 0, 2.5):
+        with pytest.raises(ValueError, match="column 'trials'"):
+            predict({"a": 0, "stamp": 1.7e9, "trials": trials})
 
 
 @pytest.mark.parametrize("seed", range(7))
@@ -179,7 +269,7 @@ def test_formula_and_latex_agree_for_every_activation(tmp_path, seed):
     inputs = complete_rows(mixed_inputs(rng))
     targets = rng.choice(["p", "q", "r"][: 2 + seed % 2], len(inputs["a"])).tolist()
     columns = inputs | {"y": targets if seed > 4 else rng.normal(size=len(targets))}
-    model = random_model(tmp_path, columns, {"target": ["y"]}, seed=seed, posteriors=False, logarithms=["decades"])
+    model = random_model(tmp_path, columns, {"target": ["y"]}, seed=seed, posteriors=False, traits="log:decades")
     expected = predictions(model, tmp_path / "train.csv", "--members", 1)
     for to, evaluate, tolerance in [("formula", evaluate_formula, 1e-7), ("latex", evaluate_latex, 1e-4)]:
         values = evaluate(evinet("export", model, "--to", to), inputs)
@@ -292,7 +382,7 @@ def test_the_formula_says_what_stands_in_for_every_column_that_it_reads(tmp_path
     rng = np.random.default_rng(0)
     gappy = {f"x{k}": np.where(np.arange(ROWS) == k, np.nan, rng.normal(size=ROWS)) for k in range(20)}
     columns = gappy | {"y": target_values(rng, "positive")}
-    text = evinet("export", random_model(tmp_path, columns, {"target": ["y"]}, logarithms=["y"]), "--to", "formula")
+    text = evinet("export", random_model(tmp_path, columns, {"target": ["y"]}, traits="log:y"), "--to", "formula")
     network = re.split(r"(?m)^v\d+ = .*$", text)[-1]
     read, read_by_network = (set(re.findall(r"\*(x\d+)\b", lines)) for lines in (text, network))
     assert read_by_network < read, "some column must bear on the uncertainty alone"
