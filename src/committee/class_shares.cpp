@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "backend/data_rows.hpp"
-
 namespace evinet {
 namespace {
 

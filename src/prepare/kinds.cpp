@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "base/words.hpp"
+#include "network/topology.hpp" //EXP
 #include "run/fitted.hpp"
 
 namespace evinet {
@@ -151,6 +152,7 @@ Trial try_form(const Pilot& pilot, TrainingRows sample, Form form, const Support
         count * std::fabs(distribution.of(part).moments().mean - moments.mean) / std::sqrt(moments.noise_variance);
   }
   if (getenv("EVD")) fmt::print(stderr, "shape {}\n", shape_effect / trial.rows);  // EXP
+  if (getenv("EVD")) fmt::print(stderr, " lp {:.1f} {} varies {}\n", trial.log_probability, describe(member.network.topology), noise.varies); //EXP
   return shape_effect <= kLargestShapeEffect * trial.rows ? trial : Trial{};
 }
 
