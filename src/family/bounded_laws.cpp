@@ -2,6 +2,7 @@
 
 #include <boost/math/special_functions/beta.hpp>
 #include <boost/math/special_functions/gamma.hpp>
+#include <utility>
 
 #include "rules/likelihood.hpp"
 
@@ -24,41 +25,88 @@ double log_gamma(double value) {
   return ::lgamma_r(value, &sign);  // std::lgamma would write the global signgam.
 }
 
-double log_beta(double a, double b) { return log_gamma(a) + log_gamma(b) - log_gamma(a + b); }
+double log_beta(double a, double b) {
+  const auto [small, large] = std::minmax(a, b);
+  const double sum = a + b;
+  if (large < 100) return log_gamma(a) + log_gamma(b) - log_gamma(sum);
+  // Two of those would cancel. Their difference is taken within Stirling's series.
+  const auto correction = [](double x) { return (1 - 1 / (30 * x * x)) / (12 * x); };
+  return log_gamma(small) + small * (1 - std::log(sum)) - (large - 0.5) * std::log1p(small / large) +
+         correction(large) - correction(sum);
+}
+
+/// ln C(size + count - 1, count).
+double log_multisets(double size, double count) { return count == 0 ? 0 : -log_beta(count, size) - std::log(count); }
+
+/// The incomplete beta function by its continued fraction, DLMF 8.17.22, for x below (a + 1) / (a + b + 2).
+double beta_fraction(double a, double b, double x) {
+  // The last two convergents, scaled so that the last has a denominator of 1.
+  double last = 1;
+  double top = 0;
+  double bottom = 1;
+  for (int m = 0; m < 200; ++m) {
+    const double odd = -(a + m) * (a + b + m) * x / ((a + 2 * m) * (a + 2 * m + 1));
+    const double even = (m + 1) * (b - m - 1) * x / ((a + 2 * m + 1) * (a + 2 * m + 2));
+    top = last + odd * top;
+    bottom = 1 + odd * bottom;
+    const double scale = 1 / (bottom + even);
+    const double before = std::exchange(last, (top + even * last) * scale);
+    top *= scale;
+    bottom *= scale;
+    if (std::fabs(last - before) <= 1e-15 * last) break;
+  }
+  return std::exp(a * std::log(x) + b * std::log1p(-x) - log_beta(a, b)) / a * last;
+}
 
 double beta_tail(double a, double b, double value, Side side) {
   value = clamped(value, 0.0, 1.0);
+  // For such parameters the fraction is several times as fast as Boost, and right to about 1e-12.
+  if (std::min(a, b) > 0.05 && a + b < 1000) {
+    const bool low = value < (a + 1) / (a + b + 2);
+    const double outer = low ? beta_fraction(a, b, value) : beta_fraction(b, a, 1 - value);
+    return low == (side == Side::below) ? outer : 1 - outer;
+  }
   return side == Side::below ? boost::math::ibeta(a, b, value, kQuiet) : boost::math::ibetac(a, b, value, kQuiet);
 }
 
 double log_beta_binomial(double a, double b, double trials, double hits) {
-  return log_beta(hits + a, trials - hits + b) - log_beta(a, b) - log_beta(hits + 1, trials - hits + 1) -
-         std::log1p(trials);
+  return log_multisets(a, hits) + log_multisets(b, trials - hits) - log_multisets(a + b, trials);
 }
 
 /// The probability of `hits` or fewer, summed away from the mean until the terms no longer count.
 double summed_down(double a, double b, double trials, double hits) {
+  // Not tuned: a bound on time. What is left after so many terms is right to about 1 / kMostTerms^2.
+  constexpr int kMostTerms = 10'000;
   double term = std::exp(log_beta_binomial(a, b, trials, hits));
   double sum = term;
-  for (auto left = static_cast<std::int64_t>(hits); left > 0 && term > 1e-17 * sum; --left) {
-    const auto k = static_cast<double>(left);
+  for (int count = 0; count < hits && term > 1e-17 * sum; ++count) {
+    const double k = hits - count;
+    if (count == kMostTerms && k > kMostTerms) {
+      // Fewer than k means that the rate of misses exceeds a Beta(trials - k + 1, k). Two points stand for that.
+      const double mean = (trials - k + 1) / (trials + 1);
+      const double sd = std::sqrt(mean * (1 - mean) / (trials + 2));
+      return sum + (beta_tail(b, a, mean - sd, Side::above) + beta_tail(b, a, mean + sd, Side::above)) / 2;
+    }
     sum += term *= k * (trials - k + b) / ((trials - k + 1) * (k - 1 + a));
   }
   return std::min(sum, 1.0);
+}
+
+bool is_too_wide_to_sum(const Bounded& part, double trials) {
+  return bounded_variance(Law::beta_binomial, part, trials) * square(trials) > square(kWidestSummed);
 }
 
 double beta_binomial_tail(const Bounded& part, double trials, double value, Side side) {
   // The slack is for the rounding of hits / trials, and is less than what parse_limit takes off.
   const double hits = std::floor(value * trials * (1 + 1e-14));
   if (hits >= trials) return side == Side::below ? 1 : 0;
-  const double variance = bounded_variance(Law::beta_binomial, part, trials);
-  if (variance * square(trials) > square(kWidestSummed)) {
-    const double size = part.mean * part.rest / variance - 1;
+  if (is_too_wide_to_sum(part, trials)) {
+    const double size = (trials - 1) / (1 + trials * part.dispersion);
     return beta_tail(size * part.mean, size * part.rest, (hits + 0.5) / trials, side);
   }
   const double a = part.mean / part.dispersion;
   const double b = part.rest / part.dispersion;
-  const bool below = hits < part.mean * trials;
+  const bool below = hits + 0.5 < part.mean * trials;
   const double sum = below ? summed_down(a, b, trials, hits) : summed_down(b, a, trials, trials - hits - 1);
   return below == (side == Side::below) ? sum : 1 - sum;
 }
@@ -105,9 +153,7 @@ double bounded_log_density(Law law, const Bounded& part, double trials, double v
   const double size = 1 / part.dispersion;
   if (law == Law::negative_binomial) {
     if (value != std::floor(value)) return kImpossible;
-    const double none = -size * std::log1p(part.mean / size);
-    if (value == 0) return none;
-    return none - log_beta(value, size) - std::log(value) - value * std::log1p(size / part.mean);
+    return log_multisets(size, value) - size * std::log1p(part.mean / size) - value * std::log1p(size / part.mean);
   }
   const double a = size * part.mean;
   const double b = size * part.rest;
@@ -139,6 +185,36 @@ double bounded_tail(Law law, const Bounded& part, double trials, double value, S
                        : below          ? boost::math::gamma_p(size, scaled, kQuiet)
                                         : boost::math::gamma_q(size, scaled, kQuiet);
   return (1 - part.zero - part.one) * inner + (below ? part.zero : part.one);
+}
+
+std::optional<double> counted_quantile(Law law, std::span<const Bounded> parts, double trials, double probability) {
+  // Not tuned: about as many terms as take the time of a search by tails.
+  constexpr int kMostCounted = 2000;
+  // From k to k + 1 a term is multiplied by (k + a) / (k + 1), and by `ratio` or (trials - k) / (trials - k - 1 + b).
+  struct Series {
+    double term, a, b, ratio;
+  };
+  const bool bounded = law == Law::beta_binomial;
+  std::vector<Series> all;
+  all.reserve(parts.size());
+  for (const Bounded& part : parts) {
+    if (part.mean * trials > kMostCounted / 2.0 || (bounded && is_too_wide_to_sum(part, trials))) return std::nullopt;
+    const double first = bounded_log_density(law, part, trials, 0);
+    if (first < kLeastLogLikelihood) return std::nullopt;
+    const double size = 1 / part.dispersion;
+    all.push_back({part.share * std::exp(first), bounded ? size * part.mean : size, size * part.rest,
+                   part.mean / (part.mean + size)});
+  }
+  double sum = 0;
+  for (int k = 0; k < kMostCounted; ++k) {
+    const double common = (bounded ? trials - k : 1) / (k + 1);
+    for (Series& series : all) {
+      sum += series.term;
+      series.term *= common * (k + series.a) * (bounded ? 1 / (trials - k - 1 + series.b) : series.ratio);
+    }
+    if (sum >= probability || (bounded && k == trials)) return k / trials;
+  }
+  return std::nullopt;
 }
 
 }  // namespace evinet

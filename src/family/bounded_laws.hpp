@@ -1,4 +1,6 @@
 #pragma once
+#include <optional>
+
 #include "family/distribution.hpp"
 
 // One component under gamma, negative_binomial, beta or beta_binomial; see distribution.hpp.
@@ -10,5 +12,9 @@ namespace evinet {
 [[nodiscard]] double bounded_variance(Law law, const Distribution::Bounded& part, double trials);
 [[nodiscard]] double bounded_log_density(Law law, const Distribution::Bounded& part, double trials, double value);
 [[nodiscard]] double bounded_tail(Law law, const Distribution::Bounded& part, double trials, double value, Side side);
+
+/// The quantile of a mixture under a discrete law, by adding up probabilities from 0; nothing if that would be slow.
+[[nodiscard]] std::optional<double> counted_quantile(Law law, std::span<const Distribution::Bounded> parts,
+                                                     double trials, double probability);
 
 }  // namespace evinet

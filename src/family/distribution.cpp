@@ -1,5 +1,7 @@
 #include "family/distribution.hpp"
 
+#include <utility>
+
 #include "family/bounded_laws.hpp"
 #include "rules/activation.hpp"
 
@@ -42,6 +44,24 @@ Moments exponential_moments(const Component& member) {
           square(centre * mean) * std::expm1(member.model)};
 }
 
+/// Student::cdf is a difference from 1/2, which leaves nothing of a far tail. That is summed by DLMF 8.17.8.
+double lower_tail(const Student& student, int nu, double t) {
+  if (nu == 0) return student.cdf(t);
+  if (const double near = student.cdf(t); !(near < 1e-5)) return std::min(near, 1.0);
+  if (std::isinf(t)) return 0;
+  double sum = 1;
+  double term = 1;
+  for (int k = 1; term > 1e-17; k += 2) sum += term *= nu / (nu + t * t) * (nu + k) / (nu + k + 1);
+  return std::exp(student.log_density(t)) * -t / nu * sum;
+}
+
+/// Wilson and Hilferty's approximation to the quantile of a gamma.
+double gamma_like_quantile(double mean, double sd, double standard) {
+  const double third = sd / mean / 3;
+  const double root = 1 + third * (standard - third);
+  return mean * root * square(root);
+}
+
 }  // namespace
 
 Distribution& Distribution::of(std::span<const Component> members) {
@@ -69,7 +89,7 @@ void Distribution::add_gaussians(std::span<const Component> members) {
 }
 
 void Distribution::add_bounded(std::span<const Component> members) {
-  trials_ = members.front().trials;
+  trials_ = law_ == Law::beta_binomial ? members.front().trials : 1;
   bounded_.clear();
   moments_ = pooled_moments(members, [&](Component member) {
     const Bounded& part = bounded_.emplace_back(bounded_part(law_, member));
@@ -104,7 +124,8 @@ double Distribution::tail(double value, Side side) const {
   for (const Bounded& part : bounded_) sum += part.share * bounded_tail(law_, part, trials_, value, side);
   if (law_ != Law::student) value = value > 0 ? std::log(value) : -kInfinity;
   for (const Component& part : parts_) {
-    sum += part.share * student_.cdf((side == Side::below ? 1 : -1) * (value - part.location) / part.scale());
+    sum +=
+        part.share * lower_tail(student_, nu_, (side == Side::below ? 1 : -1) * (value - part.location) / part.scale());
   }
   return sum;
 }
@@ -115,27 +136,45 @@ double Distribution::quantile(const Level& level) const {
     const double value = mixture_quantile(parts_, student_, p, level.standard);
     return law_ == Law::student ? value : std::exp(value);
   }
+  if (is_discrete(law_)) {
+    if (const std::optional<double> counted = counted_quantile(law_, bounded_, trials_, p)) return *counted;
+  }
   // Cantelli's inequality brackets it.
+  const double mean = moments_.mean;
   const double sd = std::sqrt(moments_.noise_variance + moments_.model_variance);
   if (!std::isfinite(sd)) return sd;
-  const double low = std::max(moments_.mean - sd * std::sqrt((1 - p) / p), 0.0);
-  const double high =
-      std::min(moments_.mean + sd * std::sqrt(p / (1 - p)), link_of(law_) == LinkKind::logit ? 1 : kInfinity);
-  return is_discrete(law_) ? discrete_quantile(p, low, high) : continuous_quantile(p, low, high);
+  const bool logit = link_of(law_) == LinkKind::logit;
+  const double low = std::max(mean - sd * std::sqrt((1 - p) / p), 0.0);
+  const double high = std::min(mean + sd * std::sqrt(p / (1 - p)), logit ? 1 : kInfinity);
+  double start = gamma_like_quantile(mean, sd, level.standard);
+  if (logit) start = (1 - mean) * start + mean * (1 - gamma_like_quantile(1 - mean, sd, -level.standard));
+  if (!(start > low && start < high)) start = (low + high) / 2;
+  return is_discrete(law_) ? discrete_quantile(p, start, low, high) : continuous_quantile(p, start, low, high);
 }
 
-double Distribution::discrete_quantile(double probability, double low, double high) const {
+/// Newton's method on the logarithm of the nearer tail. It bisects if it leaves the bracket, or is slow to close it.
+double Distribution::discrete_quantile(double probability, double start, double low, double high) const {
+  constexpr int kMostNewtonSteps = 8;
+  const bool lower = probability < 0.5;
+  const double wanted = lower ? probability : 1 - probability;
   double too_few = std::ceil(low * trials_) - 1;
   double enough = std::ceil(high * trials_);
-  for (;;) {
+  double hits = std::floor(start * trials_);
+  for (int step = 0;; ++step) {
     const double middle = std::floor((too_few + enough) / 2);
     if (middle <= too_few || middle >= enough) return enough / trials_;
-    (tail(middle / trials_, Side::below) < probability ? too_few : enough) = middle;
+    if (!(hits > too_few && hits < enough) || step > kMostNewtonSteps) hits = middle;
+    const double mass = tail(hits / trials_, lower ? Side::below : Side::above);
+    const bool short_of = lower ? mass < wanted : mass > wanted;
+    (short_of ? too_few : enough) = hits;
+    if (step >= kMostNewtonSteps || enough - too_few <= 1) continue;
+    const double jump = std::fabs(std::log(mass / wanted)) * mass / std::exp(log_density({hits / trials_}));
+    hits += (short_of ? 1 : -1) * std::max(std::round(jump), 1.0);
   }
 }
 
 /// Newton's method on the link's scale, where the tails are nearly straight. It bisects if it leaves the bracket.
-double Distribution::continuous_quantile(double probability, double low, double high) const {
+double Distribution::continuous_quantile(double probability, double start, double low, double high) const {
   double zero = 0;
   double one = 0;
   for (const Bounded& part : bounded_) {
@@ -149,7 +188,7 @@ double Distribution::continuous_quantile(double probability, double low, double 
     return logit ? clamped(std::log(value / (1 - value)), -700.0, 36.0) : std::max(std::log(value), -700.0);
   };
   const auto value_at = [&](double eta) { return logit ? logistic(eta) : std::exp(eta); };
-  double eta = linked((low + high) / 2);
+  double eta = linked(start);
   low = linked(low);
   high = linked(high);
   // The tail on the quantile's own side, less any exact value there, has a logarithm that is nearly straight.

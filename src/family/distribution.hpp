@@ -46,7 +46,7 @@ constexpr double kLeastLogLikelihood = -690;
 class Distribution {
  public:
   /// `degrees_of_freedom` is from tails_of in predictive.hpp.
-  Distribution(Law law, int degrees_of_freedom) : law_(law), student_(degrees_of_freedom) {}
+  Distribution(Law law, int degrees_of_freedom) : law_(law), nu_(degrees_of_freedom), student_(degrees_of_freedom) {}
 
   /// The shares must sum to 1.
   Distribution& of(std::span<const Component> members);
@@ -78,10 +78,11 @@ class Distribution {
  private:
   void add_gaussians(std::span<const Component> members);
   void add_bounded(std::span<const Component> members);
-  [[nodiscard]] double discrete_quantile(double probability, double low, double high) const;
-  [[nodiscard]] double continuous_quantile(double probability, double low, double high) const;
+  [[nodiscard]] double discrete_quantile(double probability, double start, double low, double high) const;
+  [[nodiscard]] double continuous_quantile(double probability, double start, double low, double high) const;
 
   Law law_;
+  int nu_;
   Student student_;
   Moments moments_;
   double trials_ = 1;
