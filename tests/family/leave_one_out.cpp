@@ -56,7 +56,7 @@ class LeavingOut : public ::testing::Test {
   std::unique_ptr<Backend> backend = make_reference_backend(1);
   DataView data;
   Evaluation seen;
-  LeftOut estimated, refitted;
+  MemberRows estimated, refitted;
 };
 
 TEST_F(LeavingOut, IsExactForALinearRegression) {
