@@ -78,7 +78,11 @@ void bind_prediction(nb::module_& module) {
       .def_rw("threads", &PredictOptions::threads, nb::arg().none())
       .def_rw("sd", &PredictOptions::sd)
       .def_rw("intervals", &PredictOptions::intervals)
-      .def_rw("log_density", &PredictOptions::log_density);
+      .def_rw("log_density", &PredictOptions::log_density)
+      .def_rw("quantiles", &PredictOptions::quantiles);
+  nb::class_<TargetPrediction::Quantile>(module, "Quantile")
+      .def_ro("probability", &TargetPrediction::Quantile::probability)
+      .def_prop_ro("values", array_of(&TargetPrediction::Quantile::values));
   nb::class_<TargetPrediction>(module, "TargetPrediction")
       .def_ro("name", &TargetPrediction::name)
       .def_prop_ro("mean", array_of(&TargetPrediction::mean))
@@ -87,7 +91,8 @@ void bind_prediction(nb::module_& module) {
       .def_prop_ro("model_sd", array_of(&TargetPrediction::model_sd))
       .def_prop_ro("lower", array_of(&TargetPrediction::lower))
       .def_prop_ro("upper", array_of(&TargetPrediction::upper))
-      .def_prop_ro("log_density", array_of(&TargetPrediction::log_density));
+      .def_prop_ro("log_density", array_of(&TargetPrediction::log_density))
+      .def_ro("quantiles", &TargetPrediction::quantiles);
   nb::class_<ClassPrediction>(module, "ClassPrediction")
       .def_ro("name", &ClassPrediction::name)
       .def_ro("labels", &ClassPrediction::labels)

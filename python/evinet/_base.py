@@ -1,6 +1,7 @@
 """What the regressor and the classifier share."""
 
 import json
+from collections.abc import Sequence
 from os import PathLike
 from typing import Any, Literal, TypeAlias, overload
 
@@ -15,6 +16,7 @@ from ._columns import Columns, frame_columns, make_table, names_among, read_colu
 from ._learnt import as_learnt, learnt_columns
 from ._messages import as_parameter, make_error, warn
 from ._parameters import Parameters, fit_options, options_json, thread_count
+from ._row_arguments import ARGUMENTS, argument_columns, argument_names
 
 FilePath: TypeAlias = str | PathLike[str]
 
@@ -98,7 +100,7 @@ class EvinetEstimator(Parameters, BaseEstimator):  # type: ignore[misc]
         """For scoring a fitted model."""
         return self._read_targets(y)
 
-    def _fit(self, X: Any, y: Any, task: str) -> None:
+    def _fit(self, X: Any, y: Any, task: str, sample_weight: Any, groups: Any) -> None:
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         columns = read_columns(X, least_rows=2)
@@ -114,19 +116,28 @@ class EvinetEstimator(Parameters, BaseEstimator):  # type: ignore[misc]
         for name in wanted:
             if name not in options.get("ignore", []) + options.get("categorical", []):
                 options.setdefault("categorical", []).append(name)
-        categories = {*declared, *names_among(map(str, options.get("categorical", [])), inputs)}
+        levelled = options.get("categorical", []) + ([options["group"]] if "group" in options else [])
+        categories = {*declared, *names_among(map(str, levelled), inputs)}
         values = [
             as_category(column, name) if name in categories else as_column(column, name)
             for name, column in zip(inputs, columns.values, strict=True)
         ]
-        model = _core.fit(make_table(names, values, targets), options_json(options))
+        arguments = argument_columns(len((values or targets)[0]), sample_weight, groups)
+        for option in arguments:
+            if option in options:
+                raise make_error(f"Both `{option}` and `{ARGUMENTS[option]}` are given.", "Drop one.", option=option)
+            options[option] = unused_name(ARGUMENTS[option], names)
+            names.append(options[option])
+        model = _core.fit(make_table(names, values, [*targets, *arguments.values()]), options_json(options))
         self._adopt(model, named=columns.names is not None)
 
     def _warn_of_fit(self) -> None:
         """Comes last in fit, so that the model is kept even if warnings are raised as errors."""
         if self.summary_["stop_reason"] == "interrupted":
             warn(["The search was interrupted. The model is the best that it had found."], stacklevel=3)
-        if dropped := self.summary_["rows_dropped"]:
+        # Rows with a weight of zero are dropped too, but that was asked for.
+        gaps = [self._learnt[name]["missing"] for name in self.summary_["targets"]]
+        if dropped := min(self.summary_["rows_dropped"], *gaps):
             words = "" if self.summary_["classes"] else ", or is a word such as NA"
             warn([f"Rows left out because y is missing{words}: {dropped}."], stacklevel=3)
         for name in self.relevance_:
@@ -139,7 +150,8 @@ class EvinetEstimator(Parameters, BaseEstimator):  # type: ignore[misc]
         self._learnt = learnt_columns(model)
         self.summary_ = json.loads(model.summary_json())
         names = [column["name"] for column in self.summary_["columns"]]
-        self._inputs = [name for name in names if name not in self.summary_["targets"]]
+        outside = [*self.summary_["targets"], *argument_names(self.summary_).values()]
+        self._inputs = [name for name in names if name not in outside]
         self.relevance_ = self.summary_["relevance"]
         self.feature_importances_ = np.array([self.relevance_.get(name, 0.0) for name in self._inputs], dtype=float)
         self.n_features_in_ = len(self._inputs)
@@ -197,9 +209,11 @@ class EvinetEstimator(Parameters, BaseEstimator):  # type: ignore[misc]
         intervals: bool = False,
         level: float | None = None,
         y: Any = None,
+        quantiles: Sequence[float] = (),
     ) -> _core.Prediction:
         options = self._options(level, members)
         options.sd, options.intervals, options.log_density = sd, intervals, y is not None
+        options.quantiles = list(quantiles)
         table = self._table(X, y)
         prediction = self._model.predict(table, options)
         warn(prediction.warnings, stacklevel=3)

@@ -35,6 +35,11 @@ class PredictOptions:
     sd: bool
     intervals: bool
     log_density: bool
+    quantiles: list[float]
+
+class Quantile:
+    probability: float
+    values: NDArray[np.float64]
 
 class TargetPrediction:
     name: str
@@ -45,6 +50,7 @@ class TargetPrediction:
     lower: NDArray[np.float64]
     upper: NDArray[np.float64]
     log_density: NDArray[np.float64]
+    quantiles: list[Quantile]
 
 class ClassPrediction:
     name: str

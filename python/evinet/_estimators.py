@@ -4,9 +4,10 @@ import json
 from typing import Any, Literal, TypeAlias, overload
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.utils import check_array, column_or_1d
+from sklearn.metrics import r2_score
+from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from . import _core
@@ -16,6 +17,7 @@ from ._columns import frame_columns
 from ._learnt import Learnt, as_learnt_levels
 from ._messages import make_error
 from ._parameters import parameter_docs, parameters_of
+from ._row_arguments import argument_names
 
 Floats: TypeAlias = NDArray[np.float64]
 
@@ -44,9 +46,13 @@ class EvinetRegressor(RegressorMixin, EvinetEstimator):  # type: ignore[misc]
         tags.target_tags.multi_output = True
         return tags
 
-    def fit(self, X: Any, y: Any) -> "EvinetRegressor":
-        """Searches and trains. Rows without a target are left out. Ctrl-C keeps the best model so far."""
-        self._fit(X, y, "regression")
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> "EvinetRegressor":
+        """Searches and trains. Rows without a target are left out. Ctrl-C keeps the best model so far.
+
+        y may hold censored values, such as "<15". `sample_weight` says how much each row counts, relative to the
+        others. Rows with one value of `groups` share an error, and predictions are then for a new group.
+        """
+        self._fit(X, y, "regression", sample_weight, groups)
         self._flat = np.asarray(y).ndim == 1
         self._warn_of_fit()
         return self
@@ -75,14 +81,51 @@ class EvinetRegressor(RegressorMixin, EvinetEstimator):  # type: ignore[misc]
         targets = self._predict(X, members, intervals=True, level=level).targets
         return self._like_y([target.lower for target in targets]), self._like_y([target.upper for target in targets])
 
+    def predict_quantiles(self, X: Any, probabilities: ArrayLike, *, members: int | None = None) -> Floats:
+        """The values that a new target stays at or below with those probabilities.
+
+        The result is shaped like y, with a last axis for the probabilities unless they are a single number.
+        """
+        targets = self._predict(X, members, sd=False, quantiles=_probabilities(probabilities, "probabilities")).targets
+        by_probability = zip(*(target.quantiles for target in targets), strict=True)
+        values = [self._like_y([quantile.values for quantile in quantiles]) for quantiles in by_probability]
+        return values[0] if np.ndim(probabilities) == 0 else np.stack(values, axis=-1)
+
     def predict_columns(
-        self, X: Any, y: Any = None, *, level: float | None = None, members: int | None = None
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        level: float | None = None,
+        quantiles: ArrayLike | None = None,
+        members: int | None = None,
     ) -> dict[str, NDArray[Any]]:
         """The columns that `evinet predict` writes, by name. With y they include its log density."""
-        prediction = self._predict(X, members, intervals=True, level=level, y=y)
-        parts = ["mean", "sd", "noise_sd", "model_sd", "lower", "upper"] + ([] if y is None else ["log_density"])
-        columns = {f"{target.name}_{part}": getattr(target, part) for target in prediction.targets for part in parts}
+        probabilities = [] if quantiles is None else _probabilities(quantiles, "quantiles")
+        prediction = self._predict(X, members, intervals=True, level=level, y=y, quantiles=probabilities)
+        columns: dict[str, NDArray[Any]] = {}
+        for target in prediction.targets:
+            parts = {part: getattr(target, part) for part in ("mean", "sd", "noise_sd", "model_sd", "lower", "upper")}
+            parts |= {f"q{quantile.probability}": quantile.values for quantile in target.quantiles}
+            if y is not None:
+                parts["log_density"] = target.log_density
+            columns |= {f"{target.name}_{part}": values for part, values in parts.items()}
         return columns | {"extrapolating": prediction.extrapolating.astype(bool)}
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R2 of the mean, averaged over the targets. Missing and censored values do not count."""
+        observed = np.column_stack([_exact_values(column) for column in self._read_targets(y)])
+        if not np.isnan(observed).any():
+            return float(r2_score(observed, self.predict(X), sample_weight=sample_weight))
+        check_consistent_length(X, observed, sample_weight)
+        predicted = self.predict(X).reshape(len(observed), -1)
+        weights = np.ones(len(observed)) if sample_weight is None else np.asarray(sample_weight)
+        scores = [
+            r2_score(values[known], means[known], sample_weight=weights[known])
+            for values, means, known in zip(observed.T, predicted.T, ~np.isnan(observed.T), strict=True)
+            if known.any()
+        ]
+        return float(np.mean(scores))
 
     def _read_targets(self, y: Any) -> list[Column]:
         if (series := frame_columns(y)) is not None:
@@ -115,11 +158,15 @@ class EvinetClassifier(ClassifierMixin, EvinetEstimator):  # type: ignore[misc]
     #: The labels, sorted, in the order of the columns of predict_proba.
     classes_: NDArray[Any]
 
-    def fit(self, X: Any, y: Any) -> "EvinetClassifier":
-        """Searches and trains. Rows without a label are left out. Ctrl-C keeps the best model so far."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> "EvinetClassifier":
+        """Searches and trains. Rows without a label are left out. Ctrl-C keeps the best model so far.
+
+        `sample_weight` says how much each row counts, relative to the others. Rows with one value of `groups` share
+        an error, and predictions are then for a new group.
+        """
         if y is not None and (np.asarray(y).ndim != 1):
             column_or_1d(y, warn=True)
-        self._fit(X, y, "classification")
+        self._fit(X, y, "classification", sample_weight, groups)
         labels = _labels(y)
         by_text = dict(zip(as_levels(labels, self.summary_["classes"]), labels, strict=True))
         classes = [by_text[text] for text in self.summary_["classes"]]
@@ -177,6 +224,20 @@ for _estimator in (EvinetRegressor, EvinetClassifier):
     _estimator.__doc__ = (_estimator.__doc__ or "").rstrip(" ") + parameter_docs()
 
 
+def _probabilities(values: ArrayLike, argument: str) -> list[float]:
+    array = np.atleast_1d(values)
+    if array.ndim != 1 or not array.size or array.dtype.kind != "f" or not ((array > 0) & (array < 1)).all():
+        raise make_error(f"`{argument}` is {values!r}, but must hold numbers between 0 and 1, as in [0.1, 0.9].")
+    return [float(value) for value in array]
+
+
+def _exact_values(column: Column) -> Floats:
+    """NaN for one that is missing or censored."""
+    if not isinstance(column, list):
+        return column
+    return np.array([np.nan if cell.strip()[:1] in ("", "<", ">", "≤", "≥") else float(cell) for cell in column])
+
+
 def _labels(y: Any) -> NDArray[Any]:
     series = frame_columns(y)
     labels: NDArray[Any] = column_or_1d(exact_array(series[0] if series and len(series) == 1 else y))
@@ -203,7 +264,8 @@ def load(path: FilePath) -> EvinetRegressor | EvinetClassifier:
     """Reads a model file, written by `save` or by the command line. Loading runs no code from the file."""
     model = _core.Model.load(path)
     summary = json.loads(model.summary_json())
-    parameters = parameters_of(summary["options"])
+    arguments = argument_names(summary)
+    parameters = parameters_of({name: value for name, value in summary["options"].items() if name not in arguments})
     estimator = EvinetClassifier(**parameters) if summary["classes"] else EvinetRegressor(**parameters)
     estimator._adopt(model, named=True)
     if isinstance(estimator, EvinetClassifier):

@@ -10,6 +10,7 @@ from ._cells import Column, Verbatim, as_column, as_levels, exact_array, is_flag
 class Learnt(TypedDict):
     levels: list[str]  #: Or a target's classes. Empty for numbers and dates.
     verbatim: bool
+    missing: int  #: How many of its cells were.
 
 
 def learnt_columns(model: _core.Model) -> dict[str, Learnt]:
@@ -17,7 +18,9 @@ def learnt_columns(model: _core.Model) -> dict[str, Learnt]:
     classes = {target["name"]: target["classes"] for target in encoding["targets"]}
     return {
         column["name"]: Learnt(
-            levels=classes.get(column["name"], column["levels"]), verbatim=column.get("verbatim", False)
+            levels=classes.get(column["name"], column["levels"]),
+            verbatim=column.get("verbatim", False),
+            missing=column["missing"],
         )
         for column in encoding["columns"]
     }

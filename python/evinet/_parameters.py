@@ -19,6 +19,13 @@ OPTIONS = {
     if option.name not in ("target", "task")
 }
 _COLUMN_LISTS = ("inputs", "ignore", "categorical")
+#: The options that name one column, and what to do with values given in place of a name.
+_SINGLE_COLUMNS = {
+    "sigma": "Add each row's error to X, and give its name or position.",
+    "exposure": "Add each row's exposure to X, and give its name or position.",
+    "group": "Give its name or position in X, or pass the values to fit as `groups`.",
+    "weight": "Give its name or position in X, or pass the values to fit as `sample_weight`.",
+}
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -27,6 +34,11 @@ class Parameters:
     ignore: Sequence[str | int] | None = None
     categorical: Sequence[str | int] | None = None
     sigma: str | int | None = None
+    target_kind: str | None = None
+    exposure: str | int | None = None
+    group: str | int | None = None
+    weight: str | int | None = None
+    outliers: str | None = None
     method: str | None = None
     preset: str | None = None
     layers: str | int | Sequence[str | int] | None = None
@@ -89,12 +101,12 @@ def fit_options(parameters: Parameters, names: list[str]) -> dict[str, Any]:
         values[name] = [_column_name(name, column, names) for column in columns]
     if isinstance(values.get("layers"), list | tuple):
         values["layers"] = ",".join(map(str, values["layers"]))
-    if "sigma" in values:
-        if not isinstance(values["sigma"], str | Integral):
-            raise make_error(
-                "`sigma` names a column.", "Add each row's error to X, and give its name or position.", option="sigma"
-            )
-        values["sigma"] = _column_name("sigma", values["sigma"], names)
+    for name, remedy in _SINGLE_COLUMNS.items():
+        if name not in values:
+            continue
+        if not isinstance(values[name], str | Integral):
+            raise make_error(f"`{name}` names a column.", remedy, option=name)
+        values[name] = _column_name(name, values[name], names)
     if "n_jobs" in values:
         values["n_jobs"] = thread_count(values["n_jobs"])
     if isinstance(values.get("random_state"), np.random.RandomState):

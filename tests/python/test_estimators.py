@@ -62,7 +62,9 @@ def wave(rows=100):
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 @pytest.mark.parametrize("estimator", [EvinetRegressor, EvinetClassifier])
 def test_check_estimator(estimator):
-    results = check_estimator(estimator(**CHEAP), on_fail=None)
+    unequal = "Weights are relative, and scaled to Kish's effective number of rows, so they do not repeat rows."
+    expected = {"check_sample_weight_equivalence_on_dense_data": unequal}
+    results = check_estimator(estimator(**CHEAP), expected_failed_checks=expected, on_fail=None)
     assert len(results) > 40
     assert [(result["check_name"], result["exception"]) for result in results if result["status"] == "failed"] == []
 
