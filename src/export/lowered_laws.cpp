@@ -18,6 +18,7 @@ struct LoweredComponent {
   Value exposure = 1;
   Value logit_gain = 1;  ///< What `shared` shrinks a logit by.
   std::vector<LoweredBump> bumps;
+  std::optional<Value> bent_mean;  ///< With a knee, exp(eta). The location is then u.
 };
 
 /// Turns a member's numbers for a set of targets into steps.
@@ -39,6 +40,13 @@ class ComponentReader {
                           .exposure = model_.exposure ? row.exposure : 1,
                           .bumps = bumps()};
     if (!member_.groups.empty()) add_groups(part, variance, row.group);
+    if (set_.law == Law::log_normal && !is(part.model, 0)) part.model = at_most(part.model, kLargestBlur);
+    if (set_.has_knee) {
+      const Value knee = each([&](int k) { return member_.scales[k].knee; });
+      part.bent_mean = knee * activate(Activation::softplus, part.location).value;
+      const Activated<Value> held = activate(Activation::softplus, named("held", at_least(part.location, kLeastBent)));
+      part.model = part.model * square(held.slope / held.value);
+    }
     part.model = named("doubt", part.model);
     return part;
   }
@@ -163,7 +171,7 @@ LoweredLaw additive_law(const TargetSet& set, const LoweredComponent& part) {
 LoweredLaw bounded_law(Law law, const LoweredComponent& part) {
   const bool unit = link_of(law) == LinkKind::logit;
   const Value eta = unit ? part.logit_gain * part.location : part.location + 0.5 * part.shared;
-  const Value prediction = unit ? logistic(eta) : part.exposure * exp(eta);
+  const Value prediction = unit ? logistic(eta) : part.exposure * part.bent_mean.value_or(exp(eta));
   const Value logit = named("logit", clamp(named_copy("eta", eta), -kLargestLogit, kLargestLogit));
   const Value mean = named(
       "mean", unit ? logistic(logit)
@@ -202,8 +210,10 @@ std::vector<TargetSet> target_sets(const FlatModel& model) {
   for (int k = 0; k < member.scales.size(); ++k) {
     const Law law = law_of(*model.encoding, k);
     const bool skewed = is_skewed(member, k);
-    auto set = std::ranges::find_if(sets, [&](const TargetSet& own) { return own.law == law && own.skewed == skewed; });
-    if (set == sets.end()) set = sets.insert(set, {law, skewed, tails_of(*model.committee, member, law, k)});
+    const bool knee = member.scales[k].knee > 0;
+    auto set = std::ranges::find_if(
+        sets, [&](const TargetSet& own) { return own.law == law && own.skewed == skewed && own.has_knee == knee; });
+    if (set == sets.end()) set = sets.insert(set, {law, skewed, tails_of(*model.committee, member, law, k), knee});
     set->targets.push_back(k);
   }
   return sets;

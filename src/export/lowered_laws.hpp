@@ -26,6 +26,7 @@ struct TargetSet {
   Law law = Law::student;
   bool skewed = false;
   int degrees_of_freedom = 0;
+  bool has_knee = false;
   std::vector<int> targets;  ///< In rising order.
 
   /// Their entries of a value that has one for every target.

@@ -26,7 +26,8 @@
 //                     a + b = 1 / s and the mean that keeps the whole at m.
 // beta_binomial       Successes over `trials`, with a + b = 1 / s and mean m.
 //
-// The noise variance is the variance that a component would have with no `model`; the rest is the model's.
+// Under these the noise variance is the variance that a component would have with no `model`. Under log_normal it is
+// the mean variance given eta. The rest is the model's.
 namespace evinet {
 
 // Not tuned: a bound on time or memory.

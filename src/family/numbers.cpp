@@ -1,6 +1,7 @@
 // Numbers. Networks are trained on Gaussian sites (sites.hpp), and predict by each target's law (distribution.hpp).
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "base/words.hpp"
 #include "evinet/error.hpp"
@@ -90,7 +91,13 @@ class NumberPredictor {
     for (int index = 0; index < out.quantiles.size(); ++index) {
       out.quantiles[index].values[row] = distribution.quantile(levels_[k][2 + index]);
     }
-    if (!out.log_density.empty()) out.log_density[row] = distribution.log_density(observed_.at(row, k));
+    if (out.log_density.empty()) return;
+    Observation observed = observed_.at(row, k);
+    out.log_density[row] = distribution.log_density(observed);
+    // A tail that underflows is given the density at its limit, to which its logarithm is then close.
+    if (std::isinf(out.log_density[row]) && std::exchange(observed.side, Side::exact) != Side::exact) {
+      out.log_density[row] = distribution.log_density(observed);
+    }
   }
 
   const PredictionTask& task_;

@@ -97,15 +97,15 @@ constexpr int kNewGroup = -1;
     part.one = at.one(row, k);
     part.bumps = member.shapes[k].bumps;
   }
-  if (member.groups.empty()) return part;
-  const GroupTerms& terms = member.groups[k];
-  if (group < 0) {
-    part.shared = squared * factor * terms.variance;
-  } else {
+  if (!member.groups.empty() && group < 0) part.shared = squared * factor * member.groups[k].variance;
+  if (!member.groups.empty() && group >= 0) {
+    const GroupTerms& terms = member.groups[k];
     part.location += scale.scale * terms.effects[group];
     part.model =
         squared * (committee.model_factor * std::max(variance - terms.overlaps[group], 0.0) + terms.doubts[group]);
   }
+  // One doubtful member's exp(model / 2) would swamp the others' means.
+  if (law == Law::log_normal) part.model = std::min(part.model, kLargestBlur);
   return part;
 }
 

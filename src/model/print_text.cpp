@@ -24,8 +24,9 @@ std::string listed(const auto& items, const auto& describe) {
 
 std::string named_score(const Score& score) { return printable(score.name) + " " + rounded(score.value); }
 
-std::string rows_phrase(int rows, int dropped) {
-  return counted(rows, "row") + (dropped > 0 ? fmt::format(" ({} more had no target)", dropped) : "");
+std::string rows_phrase(int rows, int dropped, bool weighted = false) {
+  return counted(rows, "row") +
+         (dropped > 0 ? fmt::format(" ({} more had no target{})", dropped, weighted ? " or no weight" : "") : "");
 }
 
 std::string section(const char* title, const TextRows& rows) {
@@ -36,7 +37,7 @@ TextRows headline(const Summary& summary) {
   const std::string classes = summary.classes.empty() ? "" : " (" + listed(summary.classes, printable) + ")";
   TextRows rows = {
       {"Task", fmt::format("{} of {}{}, from {}", summary.task, listed(summary.targets, printable), classes,
-                           rows_phrase(summary.rows, summary.rows_dropped))},
+                           rows_phrase(summary.rows, summary.rows_dropped, summary.options.weight.has_value()))},
       {"Best network", summary.shape},
       {"Size", fmt::format("{} ({} effective), {}", counted(summary.weights, "weight"),
                            rounded(summary.effective_weights), counted(summary.hidden_units, "hidden unit"))},

@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "base/words.hpp"
-#include "network/topology.hpp" //EXP
+#include "network/topology.hpp"  //EXP
 #include "run/fitted.hpp"
 
 namespace evinet {
@@ -31,7 +31,8 @@ constexpr double kLargestShapeEffect = 0.03;
 
 /// As a share of the target's mean.
 constexpr double kKnee = 0.25;
-/// Links with and without a knee that come within this many nats are compared again, on this many times the rows.
+/// Links with and without a knee that come within this many nats are compared again, on this many times the rows
+/// and by lines alone. Hidden units can make up for either link, at a cost that leaving one out understates.
 constexpr double kCloseLinks = 10;
 constexpr int kRowsForLinks = 4;
 
@@ -152,7 +153,9 @@ Trial try_form(const Pilot& pilot, TrainingRows sample, Form form, const Support
         count * std::fabs(distribution.of(part).moments().mean - moments.mean) / std::sqrt(moments.noise_variance);
   }
   if (getenv("EVD")) fmt::print(stderr, "shape {}\n", shape_effect / trial.rows);  // EXP
-  if (getenv("EVD")) fmt::print(stderr, " lp {:.1f} {} varies {}\n", trial.log_probability, describe(member.network.topology), noise.varies); //EXP
+  if (getenv("EVD"))
+    fmt::print(stderr, " lp {:.1f} {} varies {}\n", trial.log_probability, describe(member.network.topology),
+               noise.varies);  // EXP
   return shape_effect <= kLargestShapeEffect * trial.rows ? trial : Trial{};
 }
 
@@ -188,8 +191,8 @@ ChosenForm choose_form(const Pilot& pilot, const TrainingRows& alone, const Supp
   const double gain = trials[best].log_probability - trials.front().log_probability;
   const auto twin = best + (forms[best].knee > 0 ? -1 : 1);
   if (twin < forms.size() && forms[best].knee + forms[twin].knee > 0 && forms[twin].kind == forms[best].kind &&
-      scores[twin] > scores[best] - kCloseLinks && alone.size() > 2 * pilot.rows) {
-    const Pilot larger{pilot.search, kRowsForLinks * pilot.rows};
+      scores[twin] > scores[best] - kCloseLinks) {
+    const Pilot larger{pilot.search, kRowsForLinks * pilot.rows, true};
     if (try_form(larger, alone, forms[twin], support).log_probability >
         try_form(larger, alone, forms[best], support).log_probability)
       best = twin;

@@ -16,7 +16,7 @@ Search Pilot::on(const TrainingRows& training_rows) const {
   return pilots;
 }
 
-Pool Pilot::train(const Search& pilots) {
+Pool Pilot::train(const Search& pilots) const {
   // Tuned on hard inputs.
   constexpr int kMostWeights = 160;
   constexpr std::array kShapes = {Layer{1, Activation::tanh}, Layer{2, Activation::gaussian},
@@ -27,7 +27,7 @@ Pool Pilot::train(const Search& pilots) {
                                   {fresh_job(pilots, perceptron(set.inputs(), {}, set.outputs()), 0)}};
   for (const Layer& shape : kShapes) {
     const Topology topology = perceptron(set.inputs(), {&shape, 1}, set.outputs());
-    if (topology.weight_count() > kMostWeights) continue;
+    if (lines_only || topology.weight_count() > kMostWeights) continue;
     groups.push_back({fresh_job(pilots, topology, 0), fresh_job(pilots, topology, 1)});
   }
   return Pool(race(pilots, std::move(groups)));

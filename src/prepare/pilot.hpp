@@ -11,6 +11,7 @@ namespace evinet {
 struct Pilot {
   Search search;  ///< Its set is ignored.
   int rows = 0;
+  bool lines_only = false;  ///< Whether to leave out the networks with hidden units.
 
   /// The constant, the linear model and those small networks, trained on the sample.
   [[nodiscard]] Pool train(const TrainingRows& training_rows) const { return train(on(training_rows)); }
@@ -28,7 +29,7 @@ struct Pilot {
 
   /// The search that pilots run, on the sample.
   [[nodiscard]] Search on(const TrainingRows& training_rows) const;
-  [[nodiscard]] static Pool train(const Search& pilots);
+  [[nodiscard]] Pool train(const Search& pilots) const;
 };
 
 // Tuned on hard inputs.

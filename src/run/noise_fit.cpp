@@ -128,8 +128,8 @@ NoiseFit fit_noise(std::span<const double> squares, std::span<const double> coun
     return weights / 2 *
            (nu == 0 ? ArrayXd((ratio - 1).min(kLargestPull)) : ArrayXd((nu + 1) * ratio / (nu + ratio) - 1));
   };
-  return fit_head({level, -std::log(kMaxBeta), std::log(kMaxBeta), weights * (nu == 0 ? 0.5 : nu / (2.0 * (nu + 3))),
-                   log_likelihood, slopes},
+  return fit_head({level, -std::log(kMaxBeta), std::log(floored.maxCoeff()),
+                   weights * (nu == 0 ? 0.5 : nu / (2.0 * (nu + 3))), log_likelihood, slopes},
                   inputs);
 }
 

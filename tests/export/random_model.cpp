@@ -4,7 +4,7 @@
 //
 // The traits: `log` takes the logarithm of an input or a target; `positive`, `count` and `proportion` set a target's
 // kind; `skewed`, `zero` and `one` shape its noise; `shared` gives its rows a shared error without a group column.
-// No network reads a column called "idle".
+// `knee` bends its link. No network reads a column called "idle".
 #include <algorithm>
 #include <cmath>
 #include <iostream>
@@ -125,7 +125,7 @@ class ModelMaker {
     }
     if (encoding_.classifies()) return member;
     for (const Target& target : encoding_.targets) {
-      member.scales.push_back({target.centre + 0.1 * target.scale * random_.normal(), target.scale});
+      member.scales.push_back({target.centre + 0.1 * target.scale * random_.normal(), target.scale, target.knee});
       member.noise.push_back(noise(network.topology));
       member.noise_sd.push_back(0.3 * target.scale);
     }
@@ -152,6 +152,7 @@ void apply_traits(const Traits& traits, const Table& table, Encoding& encoding) 
       if (traits.contains(kTargetKindNames.at(static_cast<int>(kind)) + (':' + target.name))) target.kind = kind;
     }
     if (link_of(law_of(encoding, k++)) == LinkKind::identity) continue;
+    target.knee = traits.contains("knee:" + target.name) ? 1.7 : 0;
     target.centre = 0.5;
     target.scale = 0.8;
   }

@@ -92,6 +92,11 @@ CASES = {
     "every law, groups": Case(few_inputs, EVERY_LAW, members=2, traits=EVERY_TRAIT, roles=("group",)),
     "exposure": Case(few_inputs, EXPOSED, members=3, traits=EXPOSED_TRAITS, roles=("exposure",)),
     "exposure, groups": Case(constant_input, EXPOSED, 2, False, EXPOSED_TRAITS, roles=("exposure", "group")),
+    "knees": Case(
+        few_inputs,
+        {"n": "count", "m": "count", "rain": "amount"},
+        traits="count:n knee:n count:m positive:rain zero:rain knee:rain",
+    ),
     "counts alone": Case(few_inputs, {"n": "count"}, posteriors=False, traits="count:n"),
     "hidden groups": Case(few_inputs, {"y": "number", "part": "share"}, traits="shared:y proportion:part one:part"),
     "skewed, sigma": Case(few_inputs, {"y": "number"}, traits="skewed:y", roles=("sigma", "group")),
