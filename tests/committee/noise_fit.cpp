@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "run/bumps.hpp"
 #include "support/problems.hpp"
 
 namespace evinet::testing {
@@ -23,7 +24,8 @@ class NoiseFitting : public ::testing::Test {
   }
 
   [[nodiscard]] NoiseFit fit(const std::vector<double>& squares, NoiseKind kind) const {
-    return fit_noise(squares, kind, units, {true, true, true});
+    return fit_noise(squares, std::vector(squares.size(), 1.0), kind.degrees_of_freedom,
+                     {kind.varies ? &units : nullptr, {true, true, true}});
   }
 
   Random random{1};
@@ -49,7 +51,8 @@ TEST_F(NoiseFitting, RecoversHowTheNoiseVariesUnderEitherTail) {
 }
 
 TEST_F(NoiseFitting, AUnitThatMayNotBeUsedIsNot) {
-  EXPECT_EQ(fit_noise(draw(0.8, 0), {true, 0}, units, {false, true, true}).model.coefficients.at(0), 0);
+  EXPECT_EQ(fit_noise(draw(0.8, 0), std::vector(kRows, 1.0), 0, {&units, {false, true, true}}).model.coefficients.at(0),
+            0);
 }
 
 TEST_F(NoiseFitting, TheEvidenceTellsTheKindsApart) {
@@ -61,6 +64,45 @@ TEST_F(NoiseFitting, TheEvidenceTellsTheKindsApart) {
   EXPECT_LT(gain(plain, {false, 8}, {}), 0);
   EXPECT_GT(gain(draw(0, 4), {false, 4}, {true, 0}), 50);
   EXPECT_GT(gain(draw(0.8, 0), {true, 0}, {false, 4}), 50);
+}
+
+TEST_F(NoiseFitting, ARowThatCountsTwiceIsTwoRows) {
+  EXPECT_NEAR(fit_noise(std::vector{1.0, 9.0, 50.0}, std::vector{2.0, 1.0, 0.0}, 4, {}).model.intercept,
+              fit({1, 1, 9}, {false, 4}).model.intercept, 1e-12);
+}
+
+TEST_F(NoiseFitting, AnyLikelihoodFindsWhatTheGaussiansOwnFitDoes) {
+  const std::vector<double> squares = draw(0.8, 0);
+  const auto gaussian = [&](int row, double variance) {
+    return -(squares[row] / variance + std::log(2 * kPi * variance)) / 2;
+  };
+  const NoiseFit found = fit_by_likelihood(gaussian, std::vector(kRows, 1.0), 1e-9, 1e3, {&units, {true, true, true}});
+  const NoiseFit expected = fit(squares, {true, 0});
+  EXPECT_NEAR(found.model.intercept, expected.model.intercept, 0.01);
+  EXPECT_NEAR(found.model.coefficients.at(0), expected.model.coefficients.at(0), 0.01);
+  EXPECT_NEAR(found.log_evidence, expected.log_evidence, 1);
+}
+
+TEST_F(NoiseFitting, BumpsAreStandardisedAndLeanOnlyIfTheNoiseDoes) {
+  std::vector<double> even;
+  std::vector<double> leaning;
+  for (int row = 0; row < kRows; ++row) {
+    even.push_back(random.normal());
+    leaning.push_back(-std::log(random.uniform()) - 1);
+  }
+  const std::vector counts(kRows, 1.0);
+  EXPECT_LT(fit_bumps(even, counts).asymmetry, 4);
+  const BumpFit found = fit_bumps(leaning, counts);
+  EXPECT_NEAR(found.gain / kRows, (std::log(2 * kPi) - 1) / 2, 0.1);  // The two entropies' difference.
+  EXPECT_GT(found.asymmetry, 300);
+  double mean = 0;
+  double variance = 0;
+  for (const Bump& bump : found.bumps) {
+    mean += bump.share * bump.location;
+    variance += bump.share * (bump.variance + square(bump.location));
+  }
+  EXPECT_NEAR(mean, 0, 1e-12);
+  EXPECT_NEAR(variance, 1, 1e-12);
 }
 
 }  // namespace

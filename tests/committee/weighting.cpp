@@ -12,21 +12,21 @@ MemberCandidate predicting(double output, double fitness = 0) {
   Member member;
   member.scales.resize(1);
   member.log_evidence = output;
-  return {member, fitness, {Matrix(kRows, 1, output), Matrix(kRows, 1)}, Matrix(kRows, 1, 1.0)};
+  return {member, fitness, {Matrix(kRows, 1, output), Matrix(kRows, 1), Matrix(kRows, 1, 1.0)}};
 }
 
 TrainingSet with_targets(double even, double odd, Likelihood likelihood) {
   Matrix targets(kRows, 1);
   for (int row = 0; row < kRows; ++row) targets(row, 0) = row % 2 == 0 ? even : odd;
-  return {{std::make_shared<Matrix>(kRows, 1), std::make_shared<Matrix>(targets), nullptr, kRows, likelihood}};
+  return {{std::make_shared<Matrix>(kRows, 1), std::make_shared<Matrix>(targets), nullptr, kRows, likelihood},
+          nullptr,
+          std::make_shared<NumericTargets>(NumericTargets{{Law::student}, {OutputScale{}}, {targets}})};
 }
 
 TEST(EqualMixture, PicksMembersThatMakeUpForEachOther) {
-  Encoding encoding;
-  encoding.targets.resize(1);
   const std::vector<MemberCandidate> candidates = {predicting(50), predicting(4), predicting(4.5), predicting(-4)};
   const auto [committee, estimate] =
-      equal_mixture(with_targets(4, -4, Likelihood::gaussian), encoding, candidates, {.most_members = 2});
+      equal_mixture(with_targets(4, -4, Likelihood::gaussian), candidates, {.most_members = 2});
   ASSERT_EQ(committee.members.size(), 2);
   EXPECT_EQ(committee.members[0].log_evidence * committee.members[1].log_evidence, -16);
   ASSERT_TRUE(estimate);

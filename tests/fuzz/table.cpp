@@ -6,6 +6,7 @@
 #include "evinet/error.hpp"
 #include "fuzz/insist.hpp"
 #include "support/stored_encoding.hpp"
+#include "table/observations.hpp"
 
 namespace evinet {
 namespace {
@@ -37,11 +38,11 @@ void exercise_encoding(Encoding encoding, const Table& table) {
   const std::vector<int> rows = rows_with_target(encoding, table);
   if (!encoding.features.empty() && can_log_feature(encoding, 0))
     encoding = with_feature_logarithm(encoding, 0, table, rows);
-  if (can_log_target(encoding, 0)) encoding = with_target_logarithm(encoding, 0, table, rows);
   const EncodedInputs inputs = encode_inputs(encoding, table, rows);
   insist_finite(inputs.values);
   insist(inputs.extrapolating == std::vector<std::uint8_t>(rows.size()));
-  insist_finite(encode_targets(encoding, table, rows));
+  if (encoding.classifies()) insist_finite(encode_classes(encoding, table, rows));
+  for (const double value : observe(encoding, table, rows).values.values) insist(!std::isinf(value));
   for (int column = 0; column < table.columns(); ++column) insist(!describe_column(encoding, column).empty());
   insist(encoding_from_json(encoding_to_json(encoding)) == encoding);
   insist(content_hash(table) == content_hash(table.select_rows(all_rows(table))));

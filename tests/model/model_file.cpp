@@ -138,7 +138,7 @@ TEST(ModelFile, ANewerFieldMayBeAbsentAndIsWrittenOnlyIfItIsNotTheDefault) {
   EXPECT_EQ(older, model_text(line_model()));
 }
 
-TEST(ModelFile, EveryFieldOfFormatOneIsRequired) {
+TEST(ModelFile, EveryFieldOfStoredModelIsRequired) {
   const auto whole = nlohmann::json::parse(model_text(awkward_model()));
   const nlohmann::json leaves = whole.flatten();
   std::set<std::string> fields;
@@ -165,11 +165,11 @@ TEST(ModelFile, SavingFollowsALinkAndKeepsPermissions) {
   EXPECT_EQ(fs::status(scratch.path("real.json")).permissions(), fs::perms::owner_read | fs::perms::owner_write);
 }
 
-class FormatOne : public ::testing::TestWithParam<std::string> {};
+class StoredModel : public ::testing::TestWithParam<std::string> {};
 
-TEST_P(FormatOne, StillPredictsAsItDid) {
-  const std::string stem = "tests/model/fixtures/format1-";
-  const Table table = read_table(stem + "table.csv");
+TEST_P(StoredModel, StillPredictsAsItDid) {
+  const std::string stem = "tests/model/fixtures/";
+  const Table table = read_table(stem + GetParam().substr(0, GetParam().find('-')) + "-table.csv");
   std::string csv;
   write_csv(Model::load(stem + GetParam() + ".json").predict(table), table, {}, [&](auto piece) { csv += piece; });
   const Table actual = parse_table(csv);
@@ -185,7 +185,9 @@ TEST_P(FormatOne, StillPredictsAsItDid) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Fixtures, FormatOne, ::testing::Values("regression", "classes"));
+INSTANTIATE_TEST_SUITE_P(Fixtures, StoredModel,
+                         ::testing::Values("format1-regression", "format1-classes", "format2-kinds", "format2-groups",
+                                           "format2-classes"));
 
 }  // namespace
 }  // namespace evinet::testing

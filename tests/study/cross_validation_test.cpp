@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "evinet/error.hpp"
 #include "rules/random.hpp"
 #include "support/scratch.hpp"
 
@@ -49,6 +50,25 @@ TEST(Splits, RandomFoldsPartitionTheRowsAndShareOutEachClass) {
   EXPECT_EQ(times, std::vector(40, 1));
   options.seed = 1;
   EXPECT_NE(make_splits(table, options, {.folds = 3})[0].test, splits[0].test);
+}
+
+TEST(Splits, KeepGroupsAndReadingsOfOneSpecimenTogether) {
+  std::vector<NamedColumn> columns = forty_rows();
+  std::vector<double> labels;
+  for (int row = 0; row < 40; ++row) labels.push_back(std::sqrt(row % 10));
+  columns.push_back({"label", labels});
+  const Table table(columns);
+  FitOptions named = linear("y");
+  named.group = "label";
+  FitOptions unnamed = linear("y");
+  unnamed.inputs = {"label"};
+  for (const FitOptions& options : {named, unnamed}) {
+    for (const Split& split : make_splits(table, options, {.folds = 5})) {
+      ASSERT_EQ(split.test.size(), 8);
+      for (const int row : split.test) EXPECT_EQ(std::ranges::count(split.test, (row + 10) % 40), 1);
+    }
+  }
+  EXPECT_THROW(std::ignore = make_splits(table, named, {.folds = 11}), InputError);
 }
 
 TEST(Splits, ComeFromFoldFilesAndSplitFiles) {

@@ -9,6 +9,7 @@
 #include "support/paths.hpp"
 #include "support/stored_encoding.hpp"
 #include "table/helpers.hpp"
+#include "table/observations.hpp"
 
 namespace evinet::testing {
 namespace {
@@ -64,16 +65,15 @@ TEST(Encoding, StandardisesEveryFeatureOnTheRowsWithATarget) {
   const Encoding plain = learn_encoding(table, {.target = {"y"}});
   const std::vector<int> rows = rows_with_target(plain, table);
   ASSERT_EQ(rows, std::vector({0, 1, 2, 3}));
-  const Encoding logged = with_target_logarithm(with_feature_logarithm(plain, 0, table, rows), 0, table, rows);
+  const Encoding logged = with_feature_logarithm(plain, 0, table, rows);
   for (const Encoding& encoding : {plain, logged}) {
     const EncodedInputs inputs = encode_inputs(encoding, table, rows);
     EXPECT_EQ(inputs.extrapolating, std::vector<std::uint8_t>(4));
-    const Matrix targets = encode_targets(encoding, table, rows);
-    EXPECT_NEAR(decode_target(encoding.targets[0], targets(3, 0)), 16, 1e-12);
-    for (int column = 0; column <= inputs.values.cols; ++column) {
+    EXPECT_EQ(observe(encoding, table, rows).values(3, 0), 16);
+    for (int column = 0; column < inputs.values.cols; ++column) {
       double sum = 0;
       double squares = 0;
-      for (const double value : column < inputs.values.cols ? inputs.values.column(column) : targets.column(0)) {
+      for (const double value : inputs.values.column(column)) {
         sum += value;
         squares += value * value;
       }
@@ -134,7 +134,7 @@ TEST(Encoding, RemembersTheNumbersThatMeantNoValue) {
   EXPECT_EQ(inputs.values(0, 0), 0);
   EXPECT_TRUE(mentions(inputs.warnings, "1 missing value imputed"));
   EXPECT_EQ(rows_with_target(encoding, later), std::vector({0}));
-  EXPECT_TRUE(std::isnan(encode_targets(encoding, later, all_rows(later))(1, 0)));
+  EXPECT_TRUE(observe(encoding, later, all_rows(later)).at(1, 0).missing());
 }
 
 TEST(Encoding, LeavesOutARemarkButUsesAMarkThatRecurs) {
@@ -260,7 +260,7 @@ TEST(Encoding, EncodesClassesAndMarksTheUnknown) {
   ASSERT_EQ(encoding.targets[0].classes, Texts({"a", "b", "None"}));
   const Table later = parse_table("x,y\n1,NONE\n2,\n3,d\n");
   Texts warnings;
-  const Matrix targets = encode_targets(encoding, later, all_rows(later), &warnings);
+  const Matrix targets = encode_classes(encoding, later, all_rows(later), &warnings);
   EXPECT_TRUE(targets(0, 0) == 0 && targets(0, 1) == 0 && targets(0, 2) == 1);
   EXPECT_TRUE(std::isnan(targets(1, 0)) && std::isnan(targets(2, 0)));
   EXPECT_TRUE(mentions(warnings, "\"d\" was not seen"));
