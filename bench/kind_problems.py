@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy.special import expit
+from scipy.stats import norm
 
 Array = NDArray[Any]
 
@@ -89,6 +90,12 @@ PROBLEMS = {
     ),
     "proportion": Problem(600, lambda x: expit(2 * curve(x)), lambda r, m, _: beta(r, m, 20), UNIT),
     "rounded proportion": Problem(600, lambda x: expit(3 * curve(x)), lambda r, m, _: beta(r, m, 15).round(2), UNIT),
+    "logit-normal": Problem(
+        600,
+        lambda x: expit(2 * curve(x)[:, None] + 0.6 * norm.ppf(np.arange(0.005, 1, 0.01))).mean(axis=1),
+        lambda r, _, x: expit(r.normal(2 * curve(x), 0.6)),
+        UNIT,
+    ),
     "trials": Problem(
         500, lambda x: expit(2 * curve(x)), lambda r, m, x: r.binomial(x.n, beta(r, m, 30)) / x.n, UNIT, trials
     ),

@@ -13,7 +13,6 @@ import io
 import json
 import subprocess
 import tempfile
-import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,6 +22,7 @@ import pandas as pd
 import statsmodels.api as sm
 from accuracy_sets import DEFAULT_FOLDER
 from kind_problems import GROUPED, PROBLEMS, Grouped, Problem
+from scipy.stats import nbinom
 
 TEST_ROWS = 4000
 TABLES = {"visits": "visits", "insurance": "charges"}
@@ -79,7 +79,7 @@ def score_groups(evinet: Evinet, problem: Grouped, seed: int) -> Scores:
     def terms(table: pd.DataFrame) -> Any:
         return sm.add_constant(np.column_stack(problem.form(table)))
 
-    mixed = sm.MixedLM(train.y, terms(train), train.id).fit()
+    mixed = sm.MixedLM(train.y, terms(train), train.id).fit(method="powell")
     new = problem.sample(random, TEST_ROWS, 1)[0].assign(id=0)
     predicted = evinet.predict(new)
     scores = fit | {
@@ -114,10 +114,9 @@ def score_table(evinet: Evinet, name: str, fold: int) -> Scores:
         "log_likelihood": predicted.y_log_density.mean(),
     }
     if name == "visits":
-        peer = sm.NegativeBinomial(train.y.to_numpy(), inputs[~held]).fit(method="newton", disp=False)
-        scores["negative_binomial"] = (
-            sm.NegativeBinomial(test.y.to_numpy(), inputs[held]).loglikeobs(peer.params).mean()
-        )
+        peer = sm.NegativeBinomial(train.y.to_numpy(), inputs[~held]).fit(method="bfgs", maxiter=1000, disp=False)
+        size = 1 / peer.params[-1]
+        scores["negative_binomial"] = nbinom.logpmf(test.y, size, size / (size + peer.predict(inputs[held]))).mean()
     return scores
 
 
@@ -144,7 +143,6 @@ def main() -> None:
     )
     given = parser.parse_args()
     seeds = range(given.first_seed, given.first_seed + given.seeds)
-    warnings.filterwarnings("ignore", module="statsmodels")
     with tempfile.TemporaryDirectory() as folder:
         evinet = Evinet(given.program, Path(folder) / "model.json")
         show({n: [score_kind(evinet, PROBLEMS[n], seed) for seed in seeds] for n in given.only if n in PROBLEMS})

@@ -52,7 +52,7 @@ Site site_at(Law law, double guide, Component part, const Observation& observed,
 }
 
 void temper_tails(Law law, std::span<Site> sites) {
-  if (adds_noise(law) || getenv("EVT")) return;  // EXP
+  if (adds_noise(law)) return;
   double before = 0;
   double after = 0;
   for (Site& site : sites) {

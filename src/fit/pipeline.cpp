@@ -24,7 +24,6 @@ Found guided_search(Run& run, TrainingRows& rows, const SearchPlan& plan, Histor
   for (int pass = 1;; ++pass) {
     Found found = run_search(run, rows.encoded(), plan, history = {});
     if (pass == kMostGuidedPasses || !follow(found.search, found.pool.ranked().front(), rows, true)) return found;
-    if (getenv("EVD")) fmt::print(stderr, "again\n");  // EXP
   }
 }
 

@@ -6,8 +6,8 @@
 #include <numeric>
 
 #include "base/words.hpp"
-#include "network/topology.hpp"  //EXP
 #include "run/fitted.hpp"
+#include "table/moments.hpp"
 
 namespace evinet {
 namespace {
@@ -15,12 +15,17 @@ namespace {
 // Tuned on hard inputs.
 /// A bound matters if the low values come nearer to it than this share of the middle one's distance.
 constexpr double kNearBound = 0.5;
-/// Real noise leaks if more than this share of the rows' 95% intervals hold values that the target never takes.
-constexpr double kMostLeaks = 0.01;
-/// Nats for each row. Real noise that does not leak is preferred by the first, and noise that does is charged the
-/// second.
-constexpr double kRealBonus = 0.02;
+/// A law leaks on a row whose 95% interval passes a bound that the target keeps. It is charged nats for each such row.
 constexpr double kLeakCharge = 0.15;
+/// Real noise that leaks on no more than a share of the rows is instead preferred, by nats for every row.
+struct RealPreference {
+  double most_leaks, bonus;
+};
+constexpr RealPreference kForNoisy = {0.01, 0.02};
+/// Where a pilot leaves less than this share of the variance, what it leaves is mostly its own misfit. The search will
+/// remove that, and most of the leaks and the other laws' gains with it.
+constexpr double kPreciseShare = 0.02;
+constexpr RealPreference kForPrecise = {0.1, 0.5};
 /// A link also wins on likelihood if the noise merely grows with the target, and then costs accuracy where the target
 /// is large. So it may raise the error in the target's own units by at most this factor.
 constexpr double kLargestErrorRatio = 1.2;
@@ -47,6 +52,7 @@ struct Form {
 struct Support {
   std::vector<Form> forms;
   double cell = 0;
+  double variance = 0;
   bool below_one = false;
 };
 
@@ -65,7 +71,9 @@ Support support_of(const TrainingRows& alone, TargetKind given) {
   const bool near_zero = values[end] <= kNearBound * middle || std::ranges::count(observed.sides[0], Side::below) > 0;
   const bool near_one = 1 - values[values.size() - 1 - end] <= kNearBound * (1 - middle);
 
-  Support support{.cell = values.back() - values.front(), .below_one = values.back() <= 1};
+  Support support{.cell = values.back() - values.front(),
+                  .variance = square(moments_of(values).scale),
+                  .below_one = values.back() <= 1};
   for (int index = 1; index < values.size(); ++index) {
     if (values[index] > values[index - 1]) support.cell = std::min(support.cell, values[index] - values[index - 1]);
   }
@@ -86,7 +94,8 @@ Support support_of(const TrainingRows& alone, TargetKind given) {
   }
   if (open && allows(TargetKind::proportion) && (near_zero || near_one))
     support.forms.push_back({TargetKind::proportion});
-  if (open ? near_zero && allows(TargetKind::positive) : given == TargetKind::positive) {
+  if (open ? near_zero && !(support.below_one && near_one) && allows(TargetKind::positive)
+           : given == TargetKind::positive) {
     add_links(TargetKind::positive);
     if (values.front() > 0) support.forms.push_back({TargetKind::positive, true});
   }
@@ -106,6 +115,7 @@ struct Trial {
   double squared_error = 0;
   double rows = 0;
   double leaks = 0;
+  bool is_line = false;
 };
 
 double cell_probability(const Distribution& distribution, Law law, const Observation& observed, double cell) {
@@ -133,7 +143,7 @@ Trial try_form(const Pilot& pilot, TrainingRows sample, Form form, const Support
   const Committee committee{.degrees_of_freedom = noise.degrees_of_freedom};
   const Law law = law_of(sample.encoding, 0);
   Distribution distribution(law, tails_of(committee, member, law, 0));
-  Trial trial{.log_probability = 0};
+  Trial trial{.log_probability = 0, .is_line = !member.network.topology.has_hidden_layer()};
   double shape_effect = 0;
   for (int row = 0; row < fitted.front().left_out.outputs.rows; ++row) {
     const Observation observed = search.set.numbers->observed.at(row, 0);
@@ -142,9 +152,8 @@ Trial try_form(const Pilot& pilot, TrainingRows sample, Form form, const Support
     const double probability = cell_probability(distribution.of(part), law, observed, support.cell);
     trial.rows += count;
     trial.log_probability += count * std::fmax(std::log(probability), kLeastLogLikelihood / 10);
-    const double outside =
-        std::max(distribution.tail(0, Side::below), support.below_one ? distribution.tail(1, Side::above) : 0);
-    if (law == Law::student && outside > 0.025) trial.leaks += count;
+    const double below = law == Law::student ? distribution.tail(0, Side::below) : 0;
+    if (std::max(below, support.below_one ? distribution.tail(1, Side::above) : 0) > 0.025) trial.leaks += count;
     part.model = 0;
     const Moments moments = distribution.of(part).moments();
     if (observed.side == Side::exact) trial.squared_error += count * square(moments.mean - observed.value);
@@ -152,10 +161,6 @@ Trial try_form(const Pilot& pilot, TrainingRows sample, Form form, const Support
     shape_effect +=
         count * std::fabs(distribution.of(part).moments().mean - moments.mean) / std::sqrt(moments.noise_variance);
   }
-  if (getenv("EVD")) fmt::print(stderr, "shape {}\n", shape_effect / trial.rows);  // EXP
-  if (getenv("EVD"))
-    fmt::print(stderr, " lp {:.1f} {} varies {}\n", trial.log_probability, describe(member.network.topology),
-               noise.varies);  // EXP
   return shape_effect <= kLargestShapeEffect * trial.rows ? trial : Trial{};
 }
 
@@ -168,24 +173,27 @@ ChosenForm choose_form(const Pilot& pilot, const TrainingRows& alone, const Supp
   const std::vector<Form>& forms = support.forms;
   if (forms.size() == 1) return {forms.front()};
   std::vector<Trial> trials;
+  trials.reserve(forms.size());
+  for (const Form& form : forms) trials.push_back(try_form(pilot, alone, form, support));
+  const Trial& first = trials.front();
+  const bool open = forms.front().kind == TargetKind::real && first.rows > 0;
+  const auto [most_leaks, bonus] =
+      first.squared_error < kPreciseShare * support.variance * first.rows ? kForPrecise : kForNoisy;
+  const bool holds = open && first.leaks <= most_leaks * first.rows;
   std::vector<double> scores;
-  const bool open = forms.front().kind == TargetKind::real;
-  for (const Form& form : forms) {
-    const Trial& trial = trials.emplace_back(try_form(pilot, alone, form, support));
-    if (getenv("EVD"))
-      fmt::print(stderr, "{} {} {:.3g} lp {:.1f} rmse {:.4g} leaks {} of {} at {:.2f}\n",
-                 kTargetKindNames[int(form.kind)], form.logarithm, form.knee, trial.log_probability,
-                 std::sqrt(trial.squared_error / trial.rows), trial.leaks, trial.rows,
-                 pilot.search.run.seconds());  // EXP
-    const double bonus = kPilotMargin + kRealBonus * trial.rows;
+  for (int index = 0; const Trial& trial : trials) {
+    const TargetKind kind = forms[index++].kind;
     // Counts and proportions promise more than the others, so they win a tie.
-    const double preference = trial.leaks > kMostLeaks * trial.rows ? -kLeakCharge * trial.rows - kPilotMargin
-                              : form.kind == TargetKind::positive   ? 0
-                              : form.kind == TargetKind::real       ? bonus
-                                                                    : bonus + kPilotMargin;
-    const bool errs = open && trials.front().rows > 0 &&
-                      trial.squared_error > square(kLargestErrorRatio) * trials.front().squared_error;
-    scores.push_back(errs ? kUnfit : trial.log_probability + preference);
+    double score =
+        trial.log_probability + (kind == TargetKind::count || kind == TargetKind::proportion ? kPilotMargin : 0);
+    if (kind == TargetKind::count || (kind == TargetKind::real && holds)) {
+      score += kPilotMargin + (holds ? bonus : kForNoisy.bonus) * trial.rows;
+    } else {
+      score -= kLeakCharge * trial.leaks;
+    }
+    // A link under which a line will do has removed the misfit, and owes nothing to a pilot's luck.
+    if (holds && trial.is_line && !first.is_line) score += (bonus - kForNoisy.bonus) * trial.rows;
+    scores.push_back(open && trial.squared_error > square(kLargestErrorRatio) * first.squared_error ? kUnfit : score);
   }
   auto best = std::ranges::max_element(scores) - scores.begin();
   const double gain = trials[best].log_probability - trials.front().log_probability;

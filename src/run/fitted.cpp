@@ -192,10 +192,8 @@ NoiseKind supported_noise(const Search& search, const Network& network) {
         const auto fit = std::span(fits[k]).subspan(varies ? kForms : 0, kForms);
         const double even = (fit[form] ? fit[form] : fit[0])->size.log_evidence;
         const double skewed = fit.back() ? fit.back()->size.log_evidence - kSkewMargin : kUnfit;
-        // Student's t would move the mean of noise that leans. Noise that does not is left to it, if it may be.
-        kind.skewed.push_back(fit.back() && fit[1]
-                                  ? fit.back()->asymmetry > kSkewMargin && skewed > fit[0]->size.log_evidence
-                                  : skewed > even);
+        // Noise that does not lean is left to Student's t, where that may be used.
+        kind.skewed.push_back(fit.back() && skewed > even && (!fit[1] || fit.back()->asymmetry > kSkewMargin));
         evidence += kind.skewed.back() ? skewed : even;
       }
       if (evidence > top) std::tie(top, best) = std::pair(evidence, kind);

@@ -65,7 +65,9 @@ NoiseFit fit_head(const Head& head, const NoiseInputs& inputs) {
   double ridge = units.cols;
   double reached = head.may_overshoot ? head.log_likelihood(values) : 0;
   Eigen::LLT<MatrixXd> cholesky;
-  for (int iteration = 0; iteration < kNoiseIterations; ++iteration) {
+  // A head that checks its steps takes long ones, and each costs it far more.
+  const int stride = head.may_overshoot ? kIterationsPerRidge : 1;
+  for (int iteration = 0; iteration < kNoiseIterations; iteration += stride) {
     if (iteration % kIterationsPerRidge == 0) {
       if (iteration > 0) {
         const double trace = cholesky.solve(MatrixXd(MatrixXd::Identity(units.cols, units.cols))).trace();
@@ -145,7 +147,7 @@ NoiseFit fit_by_likelihood(const std::function<double(int row, double value)>& l
     return own;
   };
   // Brent's search starts at the upper end, away from the plateau where the noise is too small to matter.
-  constexpr int kBits = 10;
+  constexpr int kBits = 8;
   const auto [level, loss] =
       boost::math::tools::brent_find_minima([&](double value) { return -terms(ArrayXd::Constant(rows, value)).sum(); },
                                             std::log(least), std::log(most), kBits);

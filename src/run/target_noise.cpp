@@ -89,7 +89,11 @@ TargetNoise from_likelihood(const Unfinished& own, const TrainingSet& set, const
   const auto log_likelihood = [&](int row, double size) {
     Component part = parts[row];
     part.noise *= size;
-    return distribution.of(part).log_density(observed.at(row, k));
+    const Observation value = observed.at(row, k);
+    // The moments that a Distribution finds would take a third of a fit's time.
+    if (value.side == Side::exact && !adds_noise(law))
+      return bounded_log_density(law, bounded_part(law, part), part.trials, value.value);
+    return distribution.of(part).log_density(value);
   };
   noise.size = fit_by_likelihood(log_likelihood, counts, adds_noise(law) ? 1 / kMaxBeta : kLeastDispersion,
                                  kLargestDispersion, noise_inputs(own, kind.varies));

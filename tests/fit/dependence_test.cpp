@@ -65,7 +65,7 @@ TEST(Groups, KnownOnesGetTheirOwnEffectAndNewOnesAnHonestEstimate) {
 }
 
 TEST(Groups, LeavingOneOutIsRefittingWithoutIt) {
-  const Subjects subjects{.count = 12, .days = 5};
+  const Subjects subjects{.count = 20, .days = 5};
   const Table table = subjects.table(1);
   FitOptions options = by_subject();
   options.method = Method::fixed;

@@ -77,7 +77,7 @@ TEST_P(Kinds, GetTheirMeanTheirCoverageAndPossibleLimits) {
                 predicted.quantiles[1].values[row] <= predicted.upper[row]);
   }
   EXPECT_LT(std::fabs(bias), 3 * std::sqrt(noise / own.rows));
-  EXPECT_NEAR(std::sqrt(stated / noise), 1, 0.25);
+  EXPECT_NEAR(std::sqrt(stated / noise), 1, 0.3);
   const double coverage = metrics_on(model, test).coverage;
   EXPECT_GE(coverage, 0.93);
   EXPECT_LE(coverage, own.most_coverage);

@@ -66,7 +66,7 @@ TEST(ModelFile, EveryChangedByteOrCutIsRefusedOrChangesNothing) {
 TEST(ModelFile, SaysWhatIsWrong) {
   const std::string start = R"({"format": "evinet-model", )";
   EXPECT_REFUSED(Model::from_json("a,b\n1,2\n", "data.csv"), "data.csv: not an Evinet model");
-  EXPECT_REFUSED(Model::from_json(start + R"("format_version": 2})"), "Install a newer Evinet");
+  EXPECT_REFUSED(Model::from_json(start + R"("format_version": 3})"), "Install a newer Evinet");
   EXPECT_REFUSED(Model::from_json(start + "\"x\":" + std::string(100000, '[')), "nested");
   EXPECT_REFUSED(Model::from_json(start + std::string(kMaxJsonValues, ',')), "values");
   EXPECT_REFUSED(Model::load("tests/no-such-model.json"), "No such file");

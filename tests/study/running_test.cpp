@@ -96,7 +96,7 @@ TEST(Batch, ADamagedResultCountsAsMissing) {
     EXPECT_EQ(bench.column("rmse"), expected);
   }
   // That of the run, and that of its model.
-  for (const std::string version : {"\"format_version\":1", "\"format_version\": 1"}) {
+  for (const std::string version : {"\"format_version\":1", "\"format_version\": 2"}) {
     const std::string newer = with_checksum(replaced(whole, version, version + "0"));
     bench.write(file, newer);
     EXPECT_REFUSED(bench.run(toml), "newer Evinet");
