@@ -63,6 +63,7 @@ constexpr int kFewestSamples = 16;
 // Tuned on regression.
 /// The most weights of a wide network, unless --max-weights is given.
 constexpr int kMostWideWeights = 600;
+constexpr int kMostPilotWeights = 80;
 constexpr int kStepsOnMoreRows = 34;
 constexpr int kPopulationOnMoreRows = 8;
 
@@ -178,6 +179,11 @@ class Planner {
                      .keeps_outliers = options_.outliers == Outliers::keep,
                      .pilot_training = training_of(with_preset({})),
                      .pilot_scoring = scoring()};
+    plan.enlarge = [](Search search, Pool& pool) {
+      search.max_weights = kMostPilotWeights;
+      History unrecorded;
+      grow(search, {.paths = 2, .activations = {Activation::tanh, Activation::gaussian}}, pool, unrecorded);
+    };
     reads(&O::outliers);  // Where no row would go, keeping them all is still what is done.
     if (!fixed_ && !published_) plan.pilot_rows = effort(300, 500, 1000);
     return plan;

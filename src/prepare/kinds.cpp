@@ -17,15 +17,18 @@ namespace {
 constexpr double kNearBound = 0.5;
 /// A law leaks on a row whose 95% interval passes a bound that the target keeps. It is charged nats for each such row.
 constexpr double kLeakCharge = 0.15;
-/// Real noise that leaks on no more than a share of the rows is instead preferred, by nats for every row.
-struct RealPreference {
-  double most_leaks, bonus;
-};
-constexpr RealPreference kForNoisy = {0.01, 0.02};
+/// Real noise is preferred by nats for every row, unless it needs bumps to follow the target.
+constexpr double kRealBonus = 0.03;
 /// Where a pilot leaves less than this share of the variance, what it leaves is mostly its own misfit. The search will
-/// remove that, and most of the leaks and the other laws' gains with it.
+/// remove that, and most of the other laws' gains with it. Unless real noise then leaks on many rows, it is preferred
+/// more.
 constexpr double kPreciseShare = 0.02;
-constexpr RealPreference kForPrecise = {0.1, 0.5};
+constexpr double kManyLeaks = 0.1;
+constexpr double kPreciseBonus = 0.45;
+/// Where it leaves less than this share, a law that leads by less than these nats a row must do so with larger pilots
+/// too.
+constexpr double kMisfitShare = 0.4;
+constexpr double kClearLead = 1;
 /// A link also wins on likelihood if the noise merely grows with the target, and then costs accuracy where the target
 /// is large. So it may raise the error in the target's own units by at most this factor.
 constexpr double kLargestErrorRatio = 1.2;
@@ -113,9 +116,11 @@ void set_form(TrainingRows& rows, int k, Form form) {
 struct Trial {
   double log_probability = kUnfit;  ///< Of the values' cells, which compares densities with probabilities.
   double squared_error = 0;
+  double absolute_error = 0;
   double rows = 0;
   double leaks = 0;
   bool is_line = false;
+  NoiseKind noise;
 };
 
 double cell_probability(const Distribution& distribution, Law law, const Observation& observed, double cell) {
@@ -129,12 +134,17 @@ double cell_probability(const Distribution& distribution, Law law, const Observa
   return std::fabs(distribution.tail(value + cell / 2, side) - distribution.tail(value - cell / 2, side));
 }
 
-Trial try_form(const Pilot& pilot, TrainingRows sample, Form form, const Support& support) {
+Trial try_form(const Pilot& pilot, TrainingRows sample, Form form, const Support& support, bool enlarged = false) {
   sample.rows.resize(std::min(sample.size(), pilot.rows));
   set_form(sample, 0, form);
-  const std::optional<Pilot::Settled> settled = pilot.settle(sample);
+  std::optional<Pilot::Settled> settled = pilot.settle(sample);
   if (!settled) return {};
   const Search& search = settled->search;
+  if (enlarged) {
+    Pool pool({settled->best});
+    pilot.enlarge(search, pool);
+    settled->best = pool.ranked().front();
+  }
   const NoiseKind noise = supported_noise(search, settled->best->network());
   const std::vector<Fitted> fitted = fit_members(search, {&settled->best, 1}, {noise, kGuidedRounds - 1});
   if (fitted.empty()) return {};
@@ -143,7 +153,7 @@ Trial try_form(const Pilot& pilot, TrainingRows sample, Form form, const Support
   const Committee committee{.degrees_of_freedom = noise.degrees_of_freedom};
   const Law law = law_of(sample.encoding, 0);
   Distribution distribution(law, tails_of(committee, member, law, 0));
-  Trial trial{.log_probability = 0, .is_line = !member.network.topology.has_hidden_layer()};
+  Trial trial{.log_probability = 0, .is_line = !member.network.topology.has_hidden_layer(), .noise = noise};
   double shape_effect = 0;
   for (int row = 0; row < fitted.front().left_out.outputs.rows; ++row) {
     const Observation observed = search.set.numbers->observed.at(row, 0);
@@ -156,12 +166,44 @@ Trial try_form(const Pilot& pilot, TrainingRows sample, Form form, const Support
     if (std::max(below, support.below_one ? distribution.tail(1, Side::above) : 0) > 0.025) trial.leaks += count;
     part.model = 0;
     const Moments moments = distribution.of(part).moments();
-    if (observed.side == Side::exact) trial.squared_error += count * square(moments.mean - observed.value);
+    const double error = observed.side == Side::exact ? std::fabs(moments.mean - observed.value) : 0;
+    trial.squared_error += count * square(error);
+    trial.absolute_error += count * error;
     part.bumps = {};
     shape_effect +=
         count * std::fabs(distribution.of(part).moments().mean - moments.mean) / std::sqrt(moments.noise_variance);
   }
   return shape_effect <= kLargestShapeEffect * trial.rows ? trial : Trial{};
+}
+
+/// Counts and proportions promise more than the others, so they win a tie.
+double merit(TargetKind kind, const Trial& trial) {
+  const double promise = kind == TargetKind::count        ? 2 * kPilotMargin + kRealBonus * trial.rows
+                         : kind == TargetKind::proportion ? kPilotMargin
+                                                          : 0;
+  return trial.log_probability + promise - kLeakCharge * trial.leaks;
+}
+
+bool errs_more(const Trial& trial, const Trial& real) {
+  return trial.squared_error > square(kLargestErrorRatio) * real.squared_error;
+}
+
+/// The nats by which another kind is to be preferred to real noise.
+double lead_over_real(TargetKind kind, const Trial& trial, const Trial& real, double variance) {
+  if (errs_more(trial, real)) return kUnfit;
+  double lead = merit(kind, trial) - merit(TargetKind::real, real) - kPilotMargin;
+  // A link under which a line will do has removed the misfit, and owes nothing to a pilot's luck.
+  if (trial.is_line) return lead;
+  if (!real.noise.is_skewed(0)) lead -= kRealBonus * trial.rows;
+  if (kind == TargetKind::count) return lead;
+  const double better =
+      std::min(std::sqrt(real.squared_error / trial.squared_error), real.absolute_error / trial.absolute_error);
+  if (better > 1) lead -= trial.rows * std::log(better);
+  // Nor is it misfit that a law explains with one dispersion, where real noise has to vary.
+  if (real.noise.varies && !trial.noise.varies) return lead;
+  const bool precise =
+      real.squared_error < kPreciseShare * variance * real.rows && real.leaks <= kManyLeaks * real.rows;
+  return precise ? lead - kPreciseBonus * trial.rows : lead;
 }
 
 struct ChosenForm {
@@ -175,28 +217,25 @@ ChosenForm choose_form(const Pilot& pilot, const TrainingRows& alone, const Supp
   std::vector<Trial> trials;
   trials.reserve(forms.size());
   for (const Form& form : forms) trials.push_back(try_form(pilot, alone, form, support));
-  const Trial& first = trials.front();
-  const bool open = forms.front().kind == TargetKind::real && first.rows > 0;
-  const auto [most_leaks, bonus] =
-      first.squared_error < kPreciseShare * support.variance * first.rows ? kForPrecise : kForNoisy;
-  const bool holds = open && first.leaks <= most_leaks * first.rows;
+  const Trial& real = trials.front();
+  const bool open = forms.front().kind == TargetKind::real;
   std::vector<double> scores;
-  for (int index = 0; const Trial& trial : trials) {
-    const TargetKind kind = forms[index++].kind;
-    // Counts and proportions promise more than the others, so they win a tie.
-    double score =
-        trial.log_probability + (kind == TargetKind::count || kind == TargetKind::proportion ? kPilotMargin : 0);
-    if (kind == TargetKind::count || (kind == TargetKind::real && holds)) {
-      score += kPilotMargin + (holds ? bonus : kForNoisy.bonus) * trial.rows;
-    } else {
-      score -= kLeakCharge * trial.leaks;
-    }
-    // A link under which a line will do has removed the misfit, and owes nothing to a pilot's luck.
-    if (holds && trial.is_line && !first.is_line) score += (bonus - kForNoisy.bonus) * trial.rows;
-    scores.push_back(open && trial.squared_error > square(kLargestErrorRatio) * first.squared_error ? kUnfit : score);
+  for (int index = 0; index < trials.size(); ++index) {
+    const bool out = open && real.rows > 0 && (index == 0 || errs_more(trials[index], real));
+    scores.push_back(out ? kUnfit : merit(forms[index].kind, trials[index]));
   }
   auto best = std::ranges::max_element(scores) - scores.begin();
-  const double gain = trials[best].log_probability - trials.front().log_probability;
+  const double gain = trials[best].log_probability - real.log_probability;
+  if (open && real.rows > 0) {
+    const TargetKind kind = forms[best].kind;
+    double lead = best == 0 ? 0 : lead_over_real(kind, trials[best], real, support.variance);
+    if (lead > 0 && lead < kClearLead * real.rows && kind != TargetKind::count && !trials[best].is_line &&
+        real.squared_error < kMisfitShare * support.variance * real.rows) {
+      lead = lead_over_real(kind, try_form(pilot, alone, forms[best], support, true),
+                            try_form(pilot, alone, forms.front(), support, true), support.variance);
+    }
+    if (!(lead > 0)) return {forms.front()};
+  }
   const auto twin = best + (forms[best].knee > 0 ? -1 : 1);
   if (twin < forms.size() && forms[best].knee + forms[twin].knee > 0 && forms[twin].kind == forms[best].kind &&
       scores[twin] > scores[best] - kCloseLinks) {

@@ -1,4 +1,5 @@
 #pragma once
+#include <functional>
 #include <optional>
 
 #include "prepare/training_rows.hpp"
@@ -12,6 +13,8 @@ struct Pilot {
   Search search;  ///< Its set is ignored.
   int rows = 0;
   bool lines_only = false;  ///< Whether to leave out the networks with hidden units.
+  /// Adds larger networks to a pool, for a question that small ones leave open.
+  std::function<void(const Search&, Pool&)> enlarge;
 
   /// The constant, the linear model and those small networks, trained on the sample.
   [[nodiscard]] Pool train(const TrainingRows& training_rows) const { return train(on(training_rows)); }

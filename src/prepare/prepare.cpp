@@ -50,7 +50,9 @@ TrainingRows prepare(Run& run, TrainingRows rows, const Preparation& plan, std::
   if (!plan.pilot_rows) return rows;
 
   const Pilot pilot{{.run = run, .training = plan.pilot_training, .scoring = plan.pilot_scoring, .seed = seed},
-                    *plan.pilot_rows};
+                    *plan.pilot_rows,
+                    false,
+                    plan.enlarge};
   settle_if_guided(pilot, rows);
   screen_features(pilot, rows);
   if (!rows.encoding.classifies()) prepare_numbers(pilot, rows, plan);

@@ -1,7 +1,9 @@
 #pragma once
+#include <functional>
 #include <optional>
 
 #include "prepare/training_rows.hpp"
+#include "run/pool.hpp"
 #include "run/search.hpp"
 
 namespace evinet {
@@ -15,6 +17,7 @@ struct Preparation {
   std::optional<int> pilot_rows;
   Training pilot_training;
   Scoring pilot_scoring;
+  std::function<void(const Search&, Pool&)> enlarge;  ///< As in Pilot.
 };
 
 /// The rows in random order, encoded as is best for the search.
