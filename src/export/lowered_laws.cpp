@@ -185,7 +185,8 @@ LoweredLaw bounded_law(Law law, const LoweredComponent& part) {
   const Value inner_rest = named("inner_rest", rest * (1 - part.zero) / inside);
 
   const auto dispersion = [&](const Value& doubt) {
-    const Value held = is(doubt, 0) ? 0 : at_most(doubt, kLargestBlur);
+    const auto capped = [](const Value& variance) { return is(variance, 0) ? 0 : at_most(variance, kLargestBlur); };
+    const Value held = capped(doubt) + capped(part.shared);
     const Value blur = named("blur", unit ? mean * rest * held : expm1(held));
     return named("dispersion", at_least(part.noise + blur + part.noise * blur, kLeastDispersion));
   };
@@ -194,9 +195,9 @@ LoweredLaw bounded_law(Law law, const LoweredComponent& part) {
     if (unit) inner = inner_mean * inner_rest * (law == Law::beta ? s : 1 / part.exposure + s) / (1 + s);
     return named("scatter", inside * (inner + square(inner_mean - mean)) + zero * square(mean) + one * square(rest));
   };
-  const Value s = dispersion(part.model + part.shared);
+  const Value s = dispersion(part.model);
   const Value whole = variance(s);
-  const Value noise = is(part.model, 0) ? whole : variance(dispersion(part.shared));
+  const Value noise = is(part.model, 0) ? whole : variance(dispersion(0));
   return {.moments = {mean, noise, is(part.model, 0) ? 0 : at_least(whole - noise, 0)},
           .parameters = {inner_mean, inner_rest, s, zero, one},
           .prediction = prediction};

@@ -114,7 +114,7 @@ double beta_binomial_tail(const Bounded& part, double trials, double value, Side
 }  // namespace
 
 Bounded bounded_part(Law law, const Component& part) {
-  const double doubt = std::min(part.model + part.shared, kLargestBlur);
+  const double doubt = std::min(part.model, kLargestBlur) + std::min(part.shared, kLargestBlur);
   const auto dispersion = [&](double blur) {
     return std::max(part.noise + blur + part.noise * blur, kLeastDispersion);
   };

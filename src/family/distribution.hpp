@@ -15,10 +15,11 @@
 //
 // The other laws are set by a mean m and a dispersion s, which takes in the doubt about eta:
 //
-//   s = (1 + noise) (1 + blur(model + shared)) - 1, and at least kLeastDispersion.
+//   s = (1 + noise) (1 + blur(v)) - 1, and at least kLeastDispersion.
+//   v = min(model, kLargestBlur) + min(shared, kLargestBlur)
 //
-//   logarithm link   m = exp(eta + shared / 2)                          blur(v) = exp(min(v, kLargestBlur)) - 1
-//   logit link       m = logistic(eta / sqrt(1 + pi shared / 8))        blur(v) = m (1 - m) min(v, kLargestBlur)
+//   logarithm link   m = exp(eta + shared / 2)                          blur(v) = exp(v) - 1
+//   logit link       m = logistic(eta / sqrt(1 + pi shared / 8))        blur(v) = m (1 - m) v
 //
 // gamma               0 with probability `zero`; otherwise gamma with mean m / (1 - zero) and shape 1 / s.
 // negative_binomial   Mean m and variance m + s m^2.

@@ -1,6 +1,7 @@
 #include "fit/pipeline.hpp"
 
 #include "backend/select.hpp"
+#include "base/words.hpp"
 #include "evinet/option_table.hpp"
 #include "fit/checkpoint.hpp"
 #include "fit/recipe.hpp"
@@ -27,6 +28,18 @@ Found guided_search(Run& run, TrainingRows& rows, const SearchPlan& plan, Histor
   }
 }
 
+/// Under a law that does not add noise, a new group's error only widens the dispersion; see distribution.hpp.
+void warn_of_wide_groups(Run& run, const Encoding& encoding, const Member& best) {
+  for (int k = 0; k < best.groups.size(); ++k) {
+    if (adds_noise(law_of(encoding, k)) || square(best.scales[k].scale) * best.groups[k].variance < kLargestBlur / 2)
+      continue;
+    run.warnings.push_back(
+        phrase("The groups of {} differ so much that the sd and the quantiles for a new group are rough. "
+               "Those for known groups are not affected.",
+               in_quotes(encoding.targets[k].name)));
+  }
+}
+
 void train(Run& run, const Recipe& recipe, TrainingRows given, ModelData& model) {
   History& history = model.record.history;
   TrainingRows rows = prepare(run, std::move(given), recipe.preparation, recipe.search.seed);
@@ -41,6 +54,7 @@ void train(Run& run, const Recipe& recipe, TrainingRows given, ModelData& model)
 
   model.record.leave_one_out = (committee ? *committee : alone).leave_one_out;
   model.best = std::move(alone.committee);
+  warn_of_wide_groups(run, encoding, model.best.members.front());
   if (committee) model.committee = std::move(committee->committee);
   model.relevance = input_relevance(run, found.search.set.data, encoding, committee ? model.committee : model.best);
   run.advance(1, 1);

@@ -17,6 +17,13 @@ constexpr int kRowsKeptTogether = 4;
 constexpr double kFirstNumberRatio = 4;
 constexpr double kFirstClassRatio = 0.25;
 
+/// Fewer rows' worth than this draws a warning, if the weights are the cause.
+constexpr double kFewestEffectiveRows = 5;
+
+// Not tuned: a bound on time or memory.
+/// A larger tally is scaled down, since the priors would be lost to rounding beside it.
+constexpr double kLargestTally = 1e7;
+
 /// Scales the weights to sum to the number of equal ones that would give a mean as exactly (Kish). Returns their mean.
 double scale_weights(std::vector<double>& weights) {
   const double largest = std::ranges::max(weights);
@@ -32,7 +39,7 @@ double scale_weights(std::vector<double>& weights) {
 
 }  // namespace
 
-void find_dependence(TrainingRows& rows, bool detects) {
+void find_dependence(Run& run, TrainingRows& rows, bool detects) {
   const bool classifies = rows.encoding.classifies();
   const bool named = rows.encoding.column_with(ColumnRole::group) != nullptr;
   std::vector<double> weights = row_weights(rows.encoding, rows.table, rows.rows);
@@ -48,6 +55,15 @@ void find_dependence(TrainingRows& rows, bool detects) {
   const bool tally = classifies && repeats.targets_differ &&
                      std::ranges::all_of(weights, [](double weight) { return weight == std::floor(weight); });
   if (!weights.empty() && !tally) rows.counted = scale_weights(weights);
+  if (const double total = std::reduce(weights.begin(), weights.end()); total > kLargestTally) {
+    for (double& weight : weights) weight *= kLargestTally / total;
+  }
+  if (rows.counted < 0.5 && rows.counted * rows.size() < kFewestEffectiveRows) {
+    run.warnings.push_back(
+        phrase("The weights are so uneven that the rows are worth about {} of equal weight, too few to "
+               "measure the noise. Do not trust the error bars; if the weights are precisions, use {sigma}.",
+               std::lround(rows.counted * rows.size())));
+  }
   if (!detects) repeats.originals = {};
   if (weights.empty() && repeats.originals.empty()) return;
 
@@ -57,6 +73,10 @@ void find_dependence(TrainingRows& rows, bool detects) {
     const int original = repeats.originals.empty() ? place : repeats.originals[place];
     counts[rows.rows[original]] += weights.empty() ? 1 : weights[place];
     if (original == place) kept.push_back(rows.rows[place]);
+  }
+  if (kept.size() < rows.size()) {
+    run.notes.push_back(
+        fmt::format("Copies of a row are not fresh evidence, so the fit rests on {} different rows.", kept.size()));
   }
   const double mean_copies = rows.size() / static_cast<double>(kept.size());
   for (double& count : counts) count /= mean_copies;

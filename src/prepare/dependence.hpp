@@ -1,11 +1,12 @@
 #pragma once
 #include "prepare/training_rows.hpp"
+#include "run/run.hpp"
 
 namespace evinet {
 
 /// Sets how much each row counts, and which rows share an error. Unless `detects`, only the columns of weights and
 /// groups are read. Otherwise one of each set of copies is kept, and readings of one specimen become a group.
-void find_dependence(TrainingRows& rows, bool detects);
+void find_dependence(Run& run, TrainingRows& rows, bool detects);
 
 /// Puts the rows in random order. A few rows of each group stay together, so that a sample shows both how groups
 /// differ and how their rows do.

@@ -62,7 +62,7 @@ bool neighbours_agree(const TrainingSet& all, const Network& network, const Matr
 
 /// The rows, worst first, that a pilot network predicts far worse than the rest when they are left out.
 std::vector<Suspect> suspects_of(const Pilot& pilot, const TrainingSet& all, const Encoding& encoding,
-                                 const Network& network, int most) {
+                                 const Network& network, int most_in_all) {
   Run& run = pilot.search.run;
   const DataView sample = all.first(pilot.rows).data;
   const Evaluation inside = run.evaluate_one({sample, &network, {.variance = true}});
@@ -72,21 +72,23 @@ std::vector<Suspect> suspects_of(const Pilot& pilot, const TrainingSet& all, con
     std::vector<std::pair<double, int>> squares;
     squares.reserve(all.rows());
     for (int row = 0; row < all.rows(); ++row) {
+      if (all.count(row, k) == 0 || all.numbers->observed.at(row, k).side != Side::exact) continue;
       const double kept = row < sample.rows ? 1 - leverage(sample, network, inside, row, k) : 1.0;
       const double residual = everywhere.outputs(row, k) - (*all.data.targets)(row, k);
       squares.emplace_back(row_noise_weights(all.data, row)[k] * square(residual) / kept, row);
     }
+    const int exact = static_cast<int>(squares.size());
+    const int most = std::min(most_in_all, exact / kRowsPerOutlier);
+    if (most == 0) continue;
     std::partial_sort(squares.begin(), squares.begin() + most + 1, squares.end(), std::greater());
     double others = 1 / kMaxBeta;
-    for (int rank = most; rank < all.rows(); ++rank) others += squares[rank].first / (all.rows() - most);
+    for (int rank = most; rank < exact; ++rank) others += squares[rank].first / (exact - most);
 
     const Target& target = encoding.targets[k];
     const Law law = all.numbers->laws[k];
     for (const auto& [own, row] : std::span(squares).first(most)) {
       const Observation observed = all.numbers->observed.at(row, k);
-      if (own < std::max(square(kSuspectResidual) * others, square(kStandsApart) * squares[most].first) ||
-          observed.side != Side::exact)
-        continue;
+      if (own < std::max(square(kSuspectResidual) * others, square(kStandsApart) * squares[most].first)) continue;
       const Component part{.location = bent(target.knee, target.centre + target.scale * everywhere.outputs(row, k)) +
                                        (link_of(law) == LinkKind::logarithm ? std::log(observed.exposure) : 0),
                            .trials = observed.exposure};
@@ -100,7 +102,7 @@ std::vector<Suspect> suspects_of(const Pilot& pilot, const TrainingSet& all, con
     }
   }
   std::ranges::stable_sort(suspects, std::greater(), &Suspect::studentised);
-  suspects.resize(std::min<std::size_t>(suspects.size(), most));
+  suspects.resize(std::min<std::size_t>(suspects.size(), most_in_all));
   return suspects;
 }
 

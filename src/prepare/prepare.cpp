@@ -44,7 +44,7 @@ TrainingRows prepare(Run& run, TrainingRows rows, const Preparation& plan, std::
   if (rows.encoding.features.empty()) {
     run.warnings.emplace_back("No column is left to predict from, so the model is a constant.");
   }
-  find_dependence(rows, plan.detects_repeats);
+  find_dependence(run, rows, plan.detects_repeats);
   for (int k = 0; !rows.encoding.classifies() && k < rows.encoding.outputs(); ++k) rows.set_sites(k);
   shuffle_rows(rows, seed);
   if (!plan.pilot_rows) return rows;

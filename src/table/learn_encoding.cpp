@@ -161,18 +161,28 @@ class EncodingLearner {
 
   /// Whether a column of mostly text is one of measurements, most of them beyond a limit. Bands such as <50 and >=50
   /// are classes.
-  [[nodiscard]] bool is_mostly_censored(int column) const {
+  [[nodiscard]] bool is_mostly_censored(int column) {
     if (categorical_[column] || data(column).kind != ColumnKind::category || options_.task == Task::classification)
       return false;
     int numbers = 0;
+    bool limits = false;
     for (const Spelling& spelling : count_spellings(table_, column, all_rows(table_), kMostSpellings).distinct) {
       if (is_number(spelling.text)) {
         ++numbers;
-      } else if (!is_missing_value(spelling.text) && !parse_limit(spelling.text, data(column).decimal)) {
+      } else if (parse_limit(spelling.text, data(column).decimal)) {
+        limits = true;
+      } else if (!is_missing_value(spelling.text)) {
         return false;
       }
     }
-    return numbers >= (declares_numbers() ? 1 : 5);
+    if (numbers >= (declares_numbers() || target_columns_.size() > 1 ? 1 : 5)) return true;
+    if (limits && numbers > 0) {
+      warnings_.push_back(
+          fmt::format("{} holds limits and so few numbers that it is taken for classes. If they are "
+                      "censored measurements, use --task regression.",
+                      in_quotes(table_.name(column))));
+    }
+    return false;
   }
 
   void find_rows() {
@@ -339,6 +349,17 @@ class EncodingLearner {
           refuse(column, phrase("has fewer than two values that are not censored."),
                  "Fit it as classes, with {categorical}.");
         }
+      }
+      const auto inexact = [&](int place) {
+        const Observation own = observed.at(place, k);
+        return std::fabs(std::remainder(own.value * own.exposure, 1)) > 0.1;
+      };
+      if (kind == TargetKind::proportion && options_.target_kind == TargetKind::automatic &&
+          std::ranges::any_of(std::views::iota(0, row_count()), inexact)) {
+        warnings_.push_back(
+            fmt::format("{} is taken for a rounded share of successes in trials. If it is an amount that "
+                        "grows with the exposure, use --target-kind positive.",
+                        in_quotes(table_.name(column))));
       }
       encoding_.targets[k].kind = kind;
     }

@@ -52,6 +52,9 @@ Observations observe(const Encoding& encoding, const Table& table, std::span<con
     std::ranges::copy(
         learnt_values(encoding, target_source(encoding, target), table, *column, rows, &observed.sides[k]),
         observed.values.column(k).begin());
+    for (int row = 0; target.kind != TargetKind::real && row < observed.sides[k].size(); ++row) {
+      if (observed.values(row, k) == 0 && observed.sides[k][row] == Side::below) observed.sides[k][row] = Side::exact;
+    }
     for (int row = 0; target.kind == TargetKind::proportion && row < observed.exposure.size(); ++row) {
       const Observation own = observed.at(row, k);
       if (own.side != Side::exact || !is_possible(target.kind, own, true)) continue;
@@ -64,12 +67,13 @@ Observations observe(const Encoding& encoding, const Table& table, std::span<con
 bool is_possible(TargetKind kind, const Observation& observed, bool has_exposure) {
   const double value = observed.value;
   if (kind == TargetKind::real || observed.missing()) return true;
-  if (observed.side == Side::below) return value >= 0;
-  if (observed.side == Side::above) return kind != TargetKind::proportion || value < 1;
+  if (observed.side != Side::exact) return value >= 0 && (kind != TargetKind::proportion || value < 1);
   if (kind != TargetKind::proportion) return value >= 0 && (kind == TargetKind::positive || is_whole(value));
-  // Successes over trials, which may have been rounded to two decimals.
-  const double miss = std::fabs(value - std::round(value * observed.exposure) / observed.exposure);
-  return value >= 0 && value <= 1 && (!has_exposure || miss <= 0.00501);
+  if (value < 0 || value > 1 || !has_exposure) return value >= 0 && value <= 1;
+  // Successes over trials, which may have been rounded to the decimals that it shows, two or more.
+  double unit = 0.01;
+  while (unit > 1e-6 && std::fabs(std::remainder(value, unit)) > 1e-12) unit /= 10;
+  return std::fabs(value - std::round(value * observed.exposure) / observed.exposure) <= 0.501 * unit;
 }
 
 std::vector<double> row_weights(const Encoding& encoding, const Table& table, std::span<const int> rows) {

@@ -39,7 +39,7 @@ struct Observations {
 /// rounded is made exact.
 [[nodiscard]] Observations observe(const Encoding& encoding, const Table& table, std::span<const int> rows);
 
-/// Whether a target of that kind can have this value, or lie beyond this limit.
+/// Whether a target of that kind can have this value, or lie on either side of this limit.
 [[nodiscard]] bool is_possible(TargetKind kind, const Observation& observed, bool has_exposure);
 
 /// Empty if the encoding or the table has no column of weights.

@@ -109,7 +109,9 @@ Repeats find_repeats(const Encoding& encoding, const Table& table, std::span<con
   }
   const bool by_chance =
       encoding.classifies() || (3 * distinct <= std::ssize(rows) && count_values(targets.values) <= kFewTargetValues);
-  if (distinct < std::ssize(rows) && (measured || !by_chance)) repeats.originals = std::move(originals);
+  // One setting whose targets differ shows that the others' trials were really repeated.
+  if (distinct < std::ssize(rows) && (!by_chance || (measured && distinct == settings)))
+    repeats.originals = std::move(originals);
   return repeats;
 }
 

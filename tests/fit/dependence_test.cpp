@@ -142,6 +142,26 @@ TEST(Copies, OfClassesGiveTheFitOfTheOriginals) {
   for (int row = 0; row < 80; ++row) EXPECT_NEAR(copied[row], once[row], 0.05);
 }
 
+TEST(Copies, AreNotWhatRepeatedTrialsOfARareEventAre) {
+  std::vector<double> dose;
+  std::vector<double> event;
+  for (int row = 0; row < 300; ++row) {
+    dose.push_back(row % 15);
+    event.push_back(row == 2 || row == 7 || row == 12 ? 1 : 0);
+  }
+  const Table table({{"dose", dose}, {"y", event}});
+  EXPECT_NEAR(fit(table, fast_options()).predict(table).classes->probabilities[1][7], 0.01, 0.01);
+}
+
+TEST(Weights, ThatLeaveTooFewRowsDrawAWarning) {
+  std::vector<NamedColumn> columns = sample_columns(50, 2, 1, plane);
+  columns.push_back({"w", std::vector(50, 1.0)});
+  numbers(columns.back())[3] = 1e4;
+  FitOptions options = fast_options();
+  options.weight = "w";
+  EXPECT_TRUE(mentions(fit(Table(columns), options).summary().warnings, "uneven"));
+}
+
 TEST(Weights, AreRelativeAndZeroLeavesARowOut) {
   for (const bool classes : {false, true}) {
     // Two kinds of row, which the inputs do not tell apart, and a third that is not to count.

@@ -143,7 +143,9 @@ TEST(Kinds, AnImpossibleValueIsRefusedWithItsLine) {
                                    {TargetKind::count, "2.5"},
                                    {TargetKind::positive, "-0.1"},
                                    {TargetKind::proportion, "1.2"},
-                                   {TargetKind::proportion, ">1"}}) {
+                                   {TargetKind::proportion, ">1"},
+                                   {TargetKind::proportion, "<5"},
+                                   {TargetKind::positive, ">-1"}}) {
     FitOptions options = quickly();
     options.target_kind = kind;
     try {
@@ -204,6 +206,31 @@ TEST(Outliers, APeakWhoseRowsAgreeIsKeptAndKeepKeepsAll) {
   EXPECT_FALSE(sets_aside(peak, Outliers::automatic));
   EXPECT_TRUE(sets_aside(mistyped, Outliers::automatic));
   EXPECT_FALSE(sets_aside(mistyped, Outliers::keep));
+}
+
+TEST(Outliers, TheFewDetectedValuesAreKept) {
+  std::vector<NamedColumn> columns = sample_columns(100, 1, 1, plane);
+  std::vector<std::string> cells(100, "<5");
+  for (const int row : {7, 20, 41, 90}) cells[row] = std::to_string(5 + row / 6.0);
+  columns[1].values = cells;
+  FitOptions options = quickly();
+  EXPECT_TRUE(mentions(fit(Table(columns), options).summary().warnings, "--task regression"));
+  options.target_kind = TargetKind::positive;
+  const Model model = fit(Table(columns), options);
+  EXPECT_FALSE(mentions(model.summary().warnings, "set aside"));
+  EXPECT_LT(model.predict(parse_table("x0\n0.5\n")).targets[0].mean[0], 4);
+}
+
+TEST(Kinds, ASmallAmountWithAnExposureIsNoProportion) {
+  std::vector<NamedColumn> columns =
+      sample_columns(60, 1, 1, [](const Inputs&, Random& r) { return r.between(100, 999); });
+  columns[1].name = "n";
+  std::vector<double> amounts = numbers(columns[1]);
+  for (Random random(2); double& amount : amounts) amount *= 4e-4 * std::exp(0.05 * random.normal());
+  columns.push_back({"y", amounts});
+  FitOptions options = quickly();
+  options.exposure = "n";
+  EXPECT_NEAR(fit(Table(columns), options).predict(parse_table("x0,n\n0.5,100\n")).targets[0].mean[0], 0.04, 0.002);
 }
 
 TEST(Outliers, AMistypedCountIsSetAside) {

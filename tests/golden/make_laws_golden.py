@@ -153,7 +153,7 @@ def pieces_of(law: str, nu: int, member: Member) -> Pieces:
         ]
         return pieces if law == "student" else [(share, exponential_of(piece)) for share, piece in pieces]
 
-    doubt = min(model + shared, LARGEST_BLUR)
+    doubt = min(model, LARGEST_BLUR) + min(shared, LARGEST_BLUR)
     if law in ("gamma", "negative_binomial"):
         m = mp.exp(max(-LARGEST_LOG_MEAN, min(eta + shared / 2, LARGEST_LOG_MEAN)))
         blur = mp.exp(doubt) - 1
