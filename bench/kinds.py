@@ -2,10 +2,10 @@
 
     python bench/kinds.py [--seeds 5] [--only poisson subjects]
 
-Options are the defaults, with --exposure or --group where the table has such a column. Each figure is a mean over seeds,
-on 4,000 new rows. bias is the mean prediction less the true mean, in standard errors of the training rows' mean; worst
-is the largest of any seed. error is the RMS error of the mean over the noise's sd. For groups, a ratio is Evinet's RMSE
-over that of a mixed model of the true form. The real tables are read from $EVINET_SHARED/data/tables.
+Options are the defaults, with --exposure or --group where the table has such a column. Each figure is a mean over
+seeds, on 4,000 new rows. bias is the mean prediction less the true mean, in standard errors of the training rows' mean;
+worst is the largest of any seed. error is the RMS error of the mean over the noise's sd. For groups, a ratio is
+Evinet's RMSE over that of a mixed model of the true form. The real tables are read from $EVINET_SHARED/data/tables.
 """
 
 import argparse
