@@ -23,7 +23,7 @@ inline constexpr Function kDivide{"{0} / {1}", "{0} / {1}", "{0} {1} Div"};
 inline constexpr Function kExpm1{"expm1({0})", "_expm1({0})", "{0} 0.5 Mul Tanh {0} Exp 1 Add Mul", "(exp({0}) - 1)"};
 inline constexpr Function kLog{"log({0})", "math.log({0})", "{0} Log", "log({0})"};
 inline constexpr Function kAtLeast{"{0} < {1} ? {1} : {0}", "max({0}, {1})", "{0} {1} Max"};
-inline constexpr Function kAtMost{"{0} > {1} ? {1} : {0}", "min({0}, {1})", "{0} {1} Min"};
+inline constexpr Function kAtMost{"{0} > {1} ? {1} : {0}", "min({0}, {1})", "{0} {1} Min", "Min({0}, {1})"};
 inline constexpr Function kSqrt{"sqrt({0})", "math.sqrt({0})", "{0} Sqrt", "sqrt({0})"};
 inline constexpr Function kClamp{"{0} < {1} ? {1} : {0} > {2} ? {2} : {0}", "min(max({0}, {1}), {2})",
                                  "{0} {1} Max {2} Min", "Min(Max({0}, {1}), {2})"};

@@ -20,6 +20,7 @@ constexpr int kNoiseFitRows = 3000;
 // Tuned on regression.
 constexpr int kNoiseIterations = 12;
 constexpr int kIterationsPerRidge = 3;
+constexpr double kSmallGain = 0.5;
 /// The most that one row may pull on the log variance in one iteration. Gaussian scoring overshoots without a bound.
 constexpr double kLargestPull = 12;
 
@@ -65,9 +66,7 @@ NoiseFit fit_head(const Head& head, const NoiseInputs& inputs) {
   double ridge = units.cols;
   double reached = head.may_overshoot ? head.log_likelihood(values) : 0;
   Eigen::LLT<MatrixXd> cholesky;
-  // A head that checks its steps takes long ones, and each costs it far more.
-  const int stride = head.may_overshoot ? kIterationsPerRidge : 1;
-  for (int iteration = 0; iteration < kNoiseIterations; iteration += stride) {
+  for (int iteration = 0; iteration < kNoiseIterations; ++iteration) {
     if (iteration % kIterationsPerRidge == 0) {
       if (iteration > 0) {
         const double trace = cholesky.solve(MatrixXd(MatrixXd::Identity(units.cols, units.cols))).trace();
@@ -77,6 +76,13 @@ NoiseFit fit_head(const Head& head, const NoiseInputs& inputs) {
     }
     const VectorXd slopes = head.slopes(values);
     const VectorXd step = cholesky.solve(VectorXd(features.transpose() * slopes - ridge * theta));
+    // A head that checks its steps pays far more for each, and goes on to the next ridge once they gain next to
+    // nothing.
+    if (head.may_overshoot &&
+        step.dot(features.transpose() * slopes - ridge * theta) + square(slopes.sum()) / information < kSmallGain) {
+      if (iteration > 0 && iteration % kIterationsPerRidge == 0) break;
+      iteration += kIterationsPerRidge - 1 - iteration % kIterationsPerRidge;
+    }
     for (const double length : {1.0, 0.3, 0.1}) {
       const VectorXd next = theta + length * step;
       const double next_level = level + length * slopes.sum() / information;

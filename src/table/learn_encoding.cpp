@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <map>
-#include <ranges>
+#include <numeric>
 #include <set>
 
 #include "base/phrase.hpp"
@@ -315,6 +315,8 @@ class EncodingLearner {
   void learn_kinds() {
     const Observations observed = observe(encoding_, table_, rows_);
     const bool exposed = options_.exposure.has_value();
+    std::vector<int> places(rows_.size());
+    std::iota(places.begin(), places.end(), 0);
     for (int k = 0; k < encoding_.targets.size(); ++k) {
       const auto first_impossible = [&](TargetKind kind) {
         int place = 0;
@@ -345,7 +347,7 @@ class EncodingLearner {
         const auto exact = [&](int place) {
           return observed.sides[k][place] == Side::exact && !observed.at(place, k).missing();
         };
-        if (std::ranges::count_if(std::views::iota(0, row_count()), exact) < 2) {
+        if (std::ranges::count_if(places, exact) < 2) {
           refuse(column, phrase("has fewer than two values that are not censored."),
                  "Fit it as classes, with {categorical}.");
         }
@@ -355,7 +357,7 @@ class EncodingLearner {
         return std::fabs(std::remainder(own.value * own.exposure, 1)) > 0.1;
       };
       if (kind == TargetKind::proportion && options_.target_kind == TargetKind::automatic &&
-          std::ranges::any_of(std::views::iota(0, row_count()), inexact)) {
+          std::ranges::any_of(places, inexact)) {
         warnings_.push_back(
             fmt::format("{} is taken for a rounded share of successes in trials. If it is an amount that "
                         "grows with the exposure, use --target-kind positive.",

@@ -56,7 +56,7 @@ std::int64_t count_firsts(const std::vector<int>& firsts) {
 std::int64_t count_values(std::vector<double> values) {
   std::erase_if(values, [](double value) { return std::isnan(value); });
   std::ranges::sort(values);
-  return std::ranges::unique(values).begin() - values.begin();
+  return std::unique(values.begin(), values.end()) - values.begin();
 }
 
 /// The most different values that any input takes.
