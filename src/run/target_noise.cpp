@@ -75,9 +75,9 @@ TargetNoise from_likelihood(const Unfinished& own, const TrainingSet& set, const
       const double probability = bound == 0 ? bounded.zero : bounded.one;
       return std::log(lies_there(at) ? probability : 1 - probability);
     };
-    const NoiseModel model = fit_by_likelihood(log_likelihood, counts, 1 / kLargestOdds, kLargestOdds,
-                                               noise_inputs(own, set.rows() >= kFewestRowsForNoiseKinds))
-                                 .model;
+    NoiseModel model = fit_by_likelihood(log_likelihood, counts, 1 / kLargestOdds, kLargestOdds,
+                                         noise_inputs(own, set.rows() >= kFewestRowsForNoiseKinds))
+                           .model;
     for (row = 0; row < set.rows(); ++row)
       parts[row].*chance = 1 / (1 + 1 / noise_variance(model, own.seen.units, row));
     return model;

@@ -23,7 +23,7 @@ class NoiseFitting : public ::testing::Test {
     return squares;
   }
 
-  [[nodiscard]] NoiseFit fit(const std::vector<double>& squares, NoiseKind kind) const {
+  [[nodiscard]] NoiseFit fit(const std::vector<double>& squares, const NoiseKind& kind) const {
     return fit_noise(squares, std::vector(squares.size(), 1.0), kind.degrees_of_freedom,
                      {kind.varies ? &units : nullptr, {true, true, true}});
   }
@@ -56,7 +56,7 @@ TEST_F(NoiseFitting, AUnitThatMayNotBeUsedIsNot) {
 }
 
 TEST_F(NoiseFitting, TheEvidenceTellsTheKindsApart) {
-  const auto gain = [&](const std::vector<double>& squares, NoiseKind kind, NoiseKind over) {
+  const auto gain = [&](const std::vector<double>& squares, const NoiseKind& kind, const NoiseKind& over) {
     return fit(squares, kind).log_evidence - fit(squares, over).log_evidence;
   };
   const std::vector<double> plain = draw(0, 0);

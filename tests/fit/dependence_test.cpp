@@ -135,8 +135,8 @@ TEST(Replicates, AreNoWorseThanOneReadingWithNoOptionGiven) {
 TEST(Copies, OfClassesGiveTheFitOfTheOriginals) {
   const Table table =
       sample(80, 2, 1, [](const Inputs& x, Random& r) { return r.chance(logistic(4 * x[0] - 2)) ? 1 : 0; });
-  std::vector<int> rows;
-  for (int row = 0; row < 4 * 80; ++row) rows.push_back(row % 80);
+  std::vector<int> rows(320);
+  for (int row = 0; row < 320; ++row) rows[row] = row % 80;
   const auto once = fit(table, fast_options()).predict(table).classes->probabilities[1];
   const auto copied = fit(table.select_rows(rows), fast_options()).predict(table).classes->probabilities[1];
   for (int row = 0; row < 80; ++row) EXPECT_NEAR(copied[row], once[row], 0.05);

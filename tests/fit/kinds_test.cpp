@@ -10,7 +10,11 @@ constexpr double kUnbounded = std::numeric_limits<double>::infinity();
 
 double poisson(double mean, Random& random) {
   int count = 0;
-  for (double time = -std::log(random.uniform()); time < mean; time -= std::log(random.uniform())) ++count;
+  double time = -std::log(random.uniform());
+  while (time < mean) {
+    time -= std::log(random.uniform());
+    ++count;
+  }
   return count;
 }
 

@@ -54,8 +54,8 @@ TEST(Splits, RandomFoldsPartitionTheRowsAndShareOutEachClass) {
 
 TEST(Splits, KeepGroupsAndReadingsOfOneSpecimenTogether) {
   std::vector<NamedColumn> columns = forty_rows();
-  std::vector<double> labels;
-  for (int row = 0; row < 40; ++row) labels.push_back(std::sqrt(row % 10));
+  std::vector<double> labels(40);
+  for (int row = 0; row < 40; ++row) labels[row] = std::sqrt(row % 10);
   columns.push_back({"label", labels});
   const Table table(columns);
   FitOptions named = linear("y");
