@@ -1,4 +1,5 @@
 #pragma once
+#include <cmath>
 #include <cstdint>
 
 #include "table/encoding.hpp"
@@ -38,6 +39,11 @@ enum class LinkKind : std::uint8_t { identity, logarithm, logit };
 [[nodiscard]] constexpr LinkKind link_of(Law law) {
   if (law == Law::student) return LinkKind::identity;
   return law == Law::beta || law == Law::beta_binomial ? LinkKind::logit : LinkKind::logarithm;
+}
+
+/// What a row's exposure adds to eta.
+[[nodiscard]] inline double exposure_offset(Law law, double exposure) {
+  return link_of(law) == LinkKind::logarithm ? std::log(exposure) : 0;
 }
 
 /// Whether noise is added to eta, so that it has a variance in eta's units. Otherwise it has a dispersion, with none.

@@ -27,6 +27,11 @@ struct Predictors {
   return std::exp(clamped(sum, noise.lowest, noise.highest));
 }
 
+/// Component's `zero` or `one`, from the model of its odds.
+[[nodiscard]] inline double chance_from(const NoiseModel& odds, const Matrix& units, int row) {
+  return 1 / (1 + 1 / noise_variance(odds, units, row));
+}
+
 /// A member on some rows, in its network's units. Each matrix is rows by outputs.
 struct MemberRows {
   Matrix outputs;
@@ -44,7 +49,7 @@ inline void add_noise(const Member& member, const Matrix& units, MemberRows& row
       rows.noise(row, k) = noise_variance(member.noise[k], units, row);
       if (member.shapes.empty()) continue;
       const auto chance = [&](const std::optional<NoiseModel>& odds) {
-        return odds ? 1 / (1 + 1 / noise_variance(*odds, units, row)) : 0.0;
+        return odds ? chance_from(*odds, units, row) : 0.0;
       };
       rows.zero(row, k) = chance(member.shapes[k].zero);
       rows.one(row, k) = chance(member.shapes[k].one);
@@ -89,8 +94,7 @@ constexpr int kNewGroup = -1;
                  .noise = (adds_noise(law) ? squared : 1) * factor * (at.noise(row, k) * square(conditions.sigma)),
                  .model = squared * committee.model_factor * variance};
   part.model *= square(bend_slope(scale.knee, part.location));
-  part.location = bent(scale.knee, part.location);
-  if (link_of(law) == LinkKind::logarithm) part.location += std::log(conditions.exposure);
+  part.location = bent(scale.knee, part.location) + exposure_offset(law, conditions.exposure);
   if (law == Law::beta_binomial) part.trials = conditions.exposure;
   if (!member.shapes.empty()) {
     part.zero = at.zero(row, k);

@@ -17,7 +17,7 @@ constexpr double kLeastLogTail = -300;
 Site site_at(Law law, double guide, Component part, const Observation& observed, bool censors) {
   if (observed.missing()) return {guide, guide};
   const LinkKind link = link_of(law);
-  part.location = guide + (link == LinkKind::logarithm ? std::log(observed.exposure) : 0);
+  part.location = guide + exposure_offset(law, observed.exposure);
   part.model = part.shared = 0;
   Site site{guide, observed.value, 1 / part.noise, 1};
   if (law == Law::log_normal) site.value = std::log(observed.value / observed.exposure);

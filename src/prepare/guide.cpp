@@ -1,7 +1,5 @@
 #include "prepare/guide.hpp"
 
-#include <numeric>
-
 #include "run/fitted.hpp"
 #include "run/group_fit.hpp"
 

@@ -37,13 +37,13 @@ struct Suspect {
 /// Whether the rows nearest to a row, in the inputs that the network uses, speak for its residual.
 bool neighbours_agree(const TrainingSet& all, const Network& network, const Matrix& outputs, int row, int k) {
   const Matrix& inputs = *all.data.inputs;
-  const std::vector<bool> used = used_inputs(network);
+  const std::vector<bool> used = is_constant(network) ? std::vector(inputs.cols, true) : used_inputs(network);
   std::vector<std::pair<double, int>> others;
   for (int other = 0; other < all.rows(); ++other) {
     if (other == row || all.count(other, k) == 0) continue;
     double distance = 0;
     for (int col = 0; col < inputs.cols; ++col) {
-      if (used[col] || is_constant(network)) distance += square(inputs(other, col) - inputs(row, col));
+      if (used[col]) distance += square(inputs(other, col) - inputs(row, col));
     }
     others.emplace_back(distance, other);
   }
@@ -90,7 +90,7 @@ std::vector<Suspect> suspects_of(const Pilot& pilot, const TrainingSet& all, con
       const Observation observed = all.numbers->observed.at(row, k);
       if (own < std::max(square(kSuspectResidual) * others, square(kStandsApart) * squares[most].first)) continue;
       const Component part{.location = bent(target.knee, target.centre + target.scale * everywhere.outputs(row, k)) +
-                                       (link_of(law) == LinkKind::logarithm ? std::log(observed.exposure) : 0),
+                                       exposure_offset(law, observed.exposure),
                            .trials = observed.exposure};
       const double miss = Distribution(law, 0).of(part).moments().mean - observed.value;
       if (std::abs(miss) < kLeastMiss * (target.maximum - target.minimum) ||
@@ -138,7 +138,9 @@ int confirm(const Pilot& pilot, const std::vector<Suspect>& suspects, TrainingRo
   for (int rank = 0; rank < suspects.size(); ++rank) {
     std::iter_swap(with.rows.begin() + rank, std::ranges::find(with.rows, rows.rows[suspects[rank].place]));
   }
-  double needed = pilot.train(with).top_fitness();
+  // The evidence of sites that follow a guide says little about a law's tails.
+  const bool guided = rows.has_sites();
+  double needed = guided ? 0 : pilot.train(with).top_fitness();
   for (int count = 1; count <= suspects.size(); ++count) {
     // An outlier is any one of the rows, and lies anywhere in the target's range. Fitness leaves out each value's
     // ln(2 pi) / 2.
@@ -150,9 +152,7 @@ int confirm(const Pilot& pilot, const std::vector<Suspect>& suspects, TrainingRo
     // The few events among zeros are what there is to predict.
     const Target& left = without.encoding.targets[suspects[count - 1].output];
     if (left.minimum == 0 && left.maximum == 0) break;
-    // The evidence of sites that follow a guide says little about a law's tails.
     const Pilot fewer{pilot.search, pilot.rows - count};
-    const bool guided = std::ranges::any_of(rows.sites, [](const auto& own) { return own != nullptr; });
     const bool confirmed = guided ? lie_beyond_the_tail(fewer, with, without, std::span(suspects).first(count))
                                   : fewer.train(without).top_fitness() > needed;
     if (!confirmed || pilot.search.run.stopped()) continue;

@@ -11,7 +11,7 @@ namespace {
 constexpr double kLeastSpecimenRatio = 0.15;
 
 void settle_if_guided(const Pilot& pilot, TrainingRows& rows) {
-  if (rows.encoded(1).is_guided()) pilot.settle(rows);
+  if (rows.groups || rows.has_sites()) pilot.settle(rows);
 }
 
 void prepare_numbers(const Pilot& pilot, TrainingRows& rows, const Preparation& plan) {

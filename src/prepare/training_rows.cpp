@@ -64,7 +64,7 @@ void add_numbers(const TrainingRows& rows, std::span<const int> used, TrainingSe
   NumericTargets numbers{.observed = observe(encoding, rows.table, used)};
   Matrix targets(set.rows(), encoding.outputs());
   Matrix weights = targets;
-  if (std::ranges::any_of(rows.sites, [](const auto& own) { return own != nullptr; })) numbers.guides = targets;
+  if (rows.has_sites()) numbers.guides = targets;
   numbers.log_factors.resize(set.rows());
   numbers.counted.resize(set.rows());
   set.target_precisions = rows.target_precisions;

@@ -1,4 +1,5 @@
 #pragma once
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <memory>
@@ -30,6 +31,9 @@ struct TrainingRows {
   std::vector<double> target_precisions;
 
   [[nodiscard]] int size() const { return static_cast<int>(rows.size()); }
+  [[nodiscard]] bool has_sites() const {
+    return std::ranges::any_of(sites, [](const auto& own) { return own != nullptr; });
+  }
 
   /// The first `count` rows, or all, encoded.
   [[nodiscard]] TrainingSet encoded(int count = std::numeric_limits<int>::max()) const;

@@ -78,8 +78,7 @@ TargetNoise from_likelihood(const Unfinished& own, const TrainingSet& set, const
     NoiseModel model = fit_by_likelihood(log_likelihood, counts, 1 / kLargestOdds, kLargestOdds,
                                          noise_inputs(own, set.rows() >= kFewestRowsForNoiseKinds))
                            .model;
-    for (row = 0; row < set.rows(); ++row)
-      parts[row].*chance = 1 / (1 + 1 / noise_variance(model, own.seen.units, row));
+    for (row = 0; row < set.rows(); ++row) parts[row].*chance = chance_from(model, own.seen.units, row);
     return model;
   };
   if (law == Law::gamma || law == Law::beta) noise.shape.zero = fit_exact_value(0, &Component::zero);
