@@ -213,7 +213,7 @@ TEST(Outliers, APeakWhoseRowsAgreeIsKeptAndKeepKeepsAll) {
 }
 
 TEST(Outliers, TheFewDetectedValuesAreKept) {
-  std::vector<NamedColumn> columns = sample_columns(100, 1, 1, plane);
+  std::vector<NamedColumn> columns = sample_columns(100, 1, 1, [](const Inputs&, Random&) { return 0.0; });
   std::vector<std::string> cells(100, "<5");
   for (const int row : {7, 20, 41, 90}) cells[row] = std::to_string(5 + row / 6.0);
   columns[1].values = cells;
