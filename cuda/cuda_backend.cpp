@@ -61,6 +61,9 @@ class CudaBackend final : public Backend {
   std::vector<UnitResult> optimise_units(std::span<const UnitJob> jobs, const Control& control) override {
     return gpu::optimise_units(fleet_, jobs, control);
   }
+  std::vector<KernelResult> factorise(std::span<const KernelJob> jobs, const Control& control) override {
+    return gpu::factorise(fleet_, jobs, control);
+  }
 
  private:
   Fleet fleet_;

@@ -6,7 +6,7 @@
 #include "batch/route.hpp"
 #include "runtime/fleet.hpp"
 
-// The three calls of the seam.
+// The four calls of the seam.
 namespace evinet::gpu {
 
 [[nodiscard]] std::vector<TrainResult> train(Fleet& fleet, std::span<const TrainJob> jobs, const Control& control,
@@ -15,5 +15,6 @@ namespace evinet::gpu {
                                                const Variant& variant);
 [[nodiscard]] std::vector<UnitResult> optimise_units(Fleet& fleet, std::span<const UnitJob> jobs,
                                                      const Control& control);
+[[nodiscard]] std::vector<KernelResult> factorise(Fleet& fleet, std::span<const KernelJob> jobs, const Control& control);
 
 }  // namespace evinet::gpu

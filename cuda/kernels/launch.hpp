@@ -6,6 +6,7 @@
 
 #include "kernels/job.hpp"
 #include "kernels/workspace.hpp"
+#include "rules/kernel.hpp"
 
 // What the host can ask of the kernels. Each function queues its work on the launch's stream. T is float or double.
 namespace evinet::gpu {
@@ -159,5 +160,28 @@ struct Candidates {
 };
 void activate_candidates(cudaStream_t stream, const Candidates& candidates);
 void sum_candidates(cudaStream_t stream, const Candidates& candidates);
+
+// covariance.cu
+
+/// Kernel jobs of one size; see KernelResult. Each array holds one job's part after another's.
+struct Covariances {
+  int count = 0;
+  int rows = 0;
+  int slopes = 0;
+  KernelSystem* systems = nullptr;
+  double* matrices = nullptr;  ///< C, then its factor L, then C^-1.
+  double* inverses = nullptr;  ///< An identity, then M = L^-1.
+  double* weights = nullptr;
+  double* pivots = nullptr;     ///< The diagonal of M.
+  double* diagonals = nullptr;  ///< That of C^-1.
+  double* columns = nullptr;    ///< [V y].
+  double* traces = nullptr;     ///< Laid out likewise: each row's part of each trace.
+
+  [[nodiscard]] EVINET_HOST_DEVICE std::int64_t area() const { return std::int64_t{rows} * rows; }
+  [[nodiscard]] EVINET_HOST_DEVICE std::int64_t column_area() const { return std::int64_t{rows} * (slopes + 1); }
+};
+void write_covariances(cudaStream_t stream, const Covariances& batch);
+void write_slopes(cudaStream_t stream, const Covariances& batch);
+void write_diagonals(cudaStream_t stream, const Covariances& batch);
 
 }  // namespace evinet::gpu

@@ -13,6 +13,8 @@ enum class Task { automatic, regression, classification };
 enum class TargetKind { automatic, real, positive, count, proportion };
 inline constexpr std::array kTargetKindNames = {"auto", "real", "positive", "count", "proportion"};
 enum class Outliers { automatic, keep };
+enum class Noise { automatic, none };
+enum class StoreRows { yes, no };
 enum class Fitness { evidence, bic, sse };
 enum class OptimizerName { lm, cg };
 enum class Hessian { gauss_newton, exact };
@@ -67,6 +69,8 @@ struct FitOptions {
   std::optional<std::string> group;     ///< The column whose rows with one value share an error.
   std::optional<std::string> weight;    ///< The column that says how much each row counts.
   Outliers outliers = Outliers::automatic;
+  Noise noise = Noise::automatic;         ///< With none, the data are exact and the model passes through them.
+  StoreRows store_rows = StoreRows::yes;  ///< With no, the model holds no training row.
 };
 
 /// `options` with what its preset decides filled in. Those that depend on the table or the hardware stay unset.

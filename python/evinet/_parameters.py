@@ -39,6 +39,8 @@ class Parameters:
     group: str | int | None = None
     weight: str | int | None = None
     outliers: str | None = None
+    noise: str | None = None
+    store_rows: str | bool | None = None
     method: str | None = None
     preset: str | None = None
     layers: str | int | Sequence[str | int] | None = None

@@ -8,6 +8,7 @@
 
 #include "base/matrix.hpp"
 #include "network/network.hpp"
+#include "rules/kernel.hpp"
 #include "rules/schedule.hpp"
 #include "rules/unit_gain.hpp"
 
@@ -122,6 +123,54 @@ struct UnitResult {
   std::vector<double> gradient;  ///< Of `value` by theta.
 };
 
+/// An infinitely wide network's prior; see KernelView in rules/kernel.hpp.
+struct Kernel {
+  Profile profile = Profile::gaussian;
+  std::vector<int> ends;
+  std::vector<double> rates;
+  std::vector<double> shares;  ///< One, or one for each input.
+
+  [[nodiscard]] KernelView view() const {
+    return {profile,      static_cast<int>(ends.size()), static_cast<int>(shares.size()), ends.data(), rates.data(),
+            shares.data()};
+  }
+  bool operator==(const Kernel&) const = default;
+};
+
+/// The matrix C of KernelSystem, on at least one row, and the targets y.
+struct KernelJob {
+  DataView data;  ///< One column of targets. The noise weights are the precisions, all positive.
+  Kernel kernel;
+  double noise = 0;
+  std::span<const int> groups;  ///< Empty, or one for each row. Must outlive the call.
+  double group_variance = 0;
+  bool with_slopes = false;
+  bool with_factor = false;
+
+  [[nodiscard]] int slopes() const { return with_slopes ? kernel.view().parameters() : 0; }
+  [[nodiscard]] KernelSystem system() const {
+    return {kernel.view(),
+            noise,
+            group_variance,
+            data.inputs->values.data(),
+            data.inputs->rows,
+            data.noise_weights ? data.noise_weights->values.data() : nullptr,
+            groups.empty() ? nullptr : groups.data()};
+  }
+};
+
+/// C_p is the derivative of C by parameter p, and V has the column C_p C^-1 y for each of the job's slopes.
+struct KernelResult {
+  bool finite = false;  ///< False if C is not positive definite or the job was stopped. Then ignore the rest.
+  double log_det = 0;
+  std::vector<double> weights;   ///< C^-1 y.
+  std::vector<double> diagonal;  ///< Of C^-1.
+  std::vector<double> traces;    ///< tr(C^-1 C_p), for each slope.
+  /// [V y]^T C^-1 [V y]. With the traces it gives the evidence, its gradient and the average information matrix.
+  Matrix products;
+  std::vector<double> factor;  ///< If asked for: M, lower triangular and packed by rows, with C^-1 = M^T M.
+};
+
 /// A caller's hold on a running batch. Either function may be empty, and both may be called from any thread.
 struct Control {
   /// Polled between steps and between chunks of rows. Once it returns true, unfinished jobs end soon: training with
@@ -151,12 +200,31 @@ class Backend {
   [[nodiscard]] virtual std::vector<Evaluation> evaluate(std::span<const EvaluateJob> jobs, const Control& control) = 0;
   [[nodiscard]] virtual std::vector<UnitResult> optimise_units(std::span<const UnitJob> jobs,
                                                                const Control& control) = 0;
+  [[nodiscard]] virtual std::vector<KernelResult> factorise(std::span<const KernelJob> jobs,
+                                                            const Control& control) = 0;
 
   [[nodiscard]] Evaluation evaluate_one(const EvaluateJob& job) { return std::move(evaluate({&job, 1}, {}).front()); }
 };
 
 [[nodiscard]] std::unique_ptr<Backend> make_reference_backend(int threads);
 [[nodiscard]] std::unique_ptr<Backend> make_cpu_backend(int threads);
+
+/// New rows for a kernel that was factorised on the `stored` ones. k is the kernel between a new row and those.
+struct KernelQuery {
+  KernelView kernel;
+  const Matrix& stored;
+  std::span<const double> weights;
+  std::span<const double> factor;  ///< May be empty.
+  const Matrix& rows;
+};
+
+struct KernelSums {
+  std::vector<double> weighted;   ///< k . weights, for each new row.
+  std::vector<double> explained;  ///< |M k|^2, if there is a factor.
+};
+
+/// Runs on the caller's thread, with the vector code of the cpu back end.
+[[nodiscard]] KernelSums cpu_kernel_sums(const KernelQuery& query);
 
 /// The SIMD instruction set that the cpu back end runs on here, such as "AVX2".
 [[nodiscard]] std::string_view cpu_simd_target();

@@ -81,6 +81,18 @@ Cost cost_of(const UnitJob& job) {
           .numbers = rounds * 3 * inputs};
 }
 
+Cost cost_of(const KernelJob& job) {
+  constexpr double kOperationsAFactor = 40;
+  constexpr double kRowsInAPanel = 64;  // A GPU factorises one panel after another.
+  const double rows = job.data.rows;
+  const double entry = 3.0 * job.kernel.rates.size() + kOperationsAFactor * job.kernel.shares.size();
+  return {.operations = (job.with_slopes ? 1.5 : 1) * square(rows) * (2 * rows / 3 + entry),
+          .rows = job.data.rows,
+          .rounds = 3 + rows / kRowsInAPanel,
+          .numbers = rows * (3 + job.slopes() + (job.with_factor ? rows : 0)),
+          .dense = true};
+}
+
 double Processor::seconds(std::span<const Cost> costs) const {
   double total = 0;
   double longest = 0;
@@ -89,7 +101,8 @@ double Processor::seconds(std::span<const Cost> costs) const {
   for (const Cost& cost : costs) {
     const double on_one_unit = cost.operations / (cost.in_double ? double_rate : float_rate);
     total += on_one_unit;
-    longest = std::max(longest, on_one_unit / std::clamp((cost.rows - 1) / rows_for_each + 1, 1, units));
+    const int busy = cost.dense && spreads_dense ? units : (cost.rows - 1) / rows_for_each + 1;
+    longest = std::max(longest, on_one_unit / std::clamp(busy, 1, units));
     rounds = std::max(rounds, cost.rounds);
     on_host += seconds_a_job + cost.numbers * seconds_a_number;
   }
@@ -110,7 +123,8 @@ Processor gpu_of(int multiprocessors, bool slow_in_double) {
           .double_rate = slow_in_double ? 2e9 : 2e10,
           .seconds_a_round = 1e-4,
           .seconds_a_job = 2e-6,
-          .seconds_a_number = 4e-9};
+          .seconds_a_number = 4e-9,
+          .spreads_dense = true};
 }
 
 }  // namespace evinet

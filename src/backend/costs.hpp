@@ -17,11 +17,13 @@ struct Cost {
   bool in_double = true;
   double rounds = 1;   ///< How often the host must wait for the processor.
   double numbers = 0;  ///< That travel between the two.
+  bool dense = false;  ///< Algebra on one matrix, which a GPU's libraries spread over all its units.
 };
 
 [[nodiscard]] Cost cost_of(const TrainJob& job);
 [[nodiscard]] Cost cost_of(const EvaluateJob& job);
 [[nodiscard]] Cost cost_of(const UnitJob& job);
+[[nodiscard]] Cost cost_of(const KernelJob& job);
 
 /// A CPU, or the GPUs of a back end.
 struct Processor {
@@ -32,6 +34,7 @@ struct Processor {
   double seconds_a_round = 0;
   double seconds_a_job = 0;
   double seconds_a_number = 0;
+  bool spreads_dense = false;
 
   [[nodiscard]] double seconds(std::span<const Cost> costs) const;
 };

@@ -36,6 +36,9 @@ class RoutedBackend final : public Backend {
   std::vector<UnitResult> optimise_units(std::span<const UnitJob> jobs, const Control& control) override {
     return route(&Backend::optimise_units, jobs, control);
   }
+  std::vector<KernelResult> factorise(std::span<const KernelJob> jobs, const Control& control) override {
+    return route(&Backend::factorise, jobs, control);
+  }
 
  private:
   template <class Job, class Result>

@@ -196,7 +196,7 @@ class LocalFitter {
   /// A stored row, of which one copy is left out while the others stay.
   [[nodiscard]] LocalCase without_one_copy(const NeighbourTree& tree, int place) const {
     Neighbours found = neighbours(tree, place);
-    const int count = term_.counts[place];
+    const auto count = static_cast<int>(term_.counts[place]);
     if (count > 1) found.insert(place, 0);
     LocalPull pull = same_pull(term_, found);
     if (count > 1) pull.add(sameness(found.squares.back()) - 1, residual(place));

@@ -13,7 +13,7 @@ void predict_classes(const PredictionTask& task, std::span<const int> rows, Clas
   auto& probabilities = result.probabilities;
   std::vector<double> own(probabilities.size());
   const Committee& committee = *task.predictors.committee;
-  task.for_each_member(rows, true, [&](auto, const Member&, double share, const Evaluation& at) {
+  task.for_each_member(rows, true, [&](auto, const Member&, double share, const MemberRows& at) {
     for (int row = 0; row < at.outputs.rows; ++row) {
       class_probabilities(task.likelihood, at.outputs, at.variance, row, committee.model_factor, own, committee.groups,
                           task.groups[rows[row]]);

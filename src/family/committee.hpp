@@ -1,7 +1,10 @@
 #pragma once
+#include <algorithm>
 #include <optional>
 #include <vector>
 
+#include "family/kernel_member.hpp"
+#include "family/local_term.hpp"
 #include "network/network.hpp"
 
 namespace evinet {
@@ -65,6 +68,9 @@ struct Member {
   double log_evidence = 0;          ///< Of the targets in their own units.
   std::vector<NoiseShape> shapes;   ///< Regression: one for each output, or none.
   std::vector<GroupTerms> groups;   ///< Likewise.
+  /// Likewise. They give the outputs and their variance in place of the network, which then has no posterior, and only
+  /// lends its units to the noise models.
+  std::vector<KernelOutput> kernels;
 };
 
 /// A predictive distribution: a mixture over members, weighted by share. With v a member's posterior variance of an
@@ -76,9 +82,18 @@ struct Member {
 struct Committee {
   std::vector<Member> members;
   int degrees_of_freedom = 0;  ///< nu, from 3 to kMaxDegreesOfFreedom; 0 for a Gaussian.
-  double noise_factor = 1;     ///< Under `student` and `log_student`, as is nu.
-  double model_factor = 1;
+  double noise_factor = 1;     ///< Under `student` and `log_student`, as is nu. Not for members with kernels.
+  double model_factor = 1;     ///< Not for those either.
   std::vector<GroupLogits> groups;  ///< Classes: one for each output, or none.
+  Matrix rows;                      ///< The features of the training rows that kernels predict from.
+  std::vector<LocalTerm> local;     ///< For some of the outputs, in their order.
+
+  /// The most training rows that any of its parts holds.
+  [[nodiscard]] int stored_rows() const {
+    int most = rows.rows;
+    for (const LocalTerm& term : local) most = std::max(most, term.rows.rows);
+    return most;
+  }
 };
 
 constexpr int kMaxDegreesOfFreedom = 60;

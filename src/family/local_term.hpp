@@ -16,8 +16,8 @@ namespace evinet {
 
 /// What the term does to a row's prediction.
 struct LocalEffect {
-  double shift = 0;            ///< Of the mean, in units of the row's predictive sd.
-  double variance_factor = 1;  ///< In (0, 1].
+  double shift = 0;            ///< Of eta, in units of noise_scale in predictive.hpp.
+  double variance_factor = 1;  ///< Of the noise. In (0, 1].
 };
 
 /// How far a set of weights is believed.
@@ -28,11 +28,12 @@ struct LocalTrust {
 
 struct LocalTerm {
   Matrix rows;                    ///< Standardised features of at least kNeighbours training rows.
-  std::vector<double> residuals;  ///< Of each row, over its predictive sd.
-  std::vector<int> counts;        ///< How often each row occurred.
+  std::vector<double> residuals;  ///< Of each row, in the units of a shift.
+  std::vector<double> counts;     ///< How often each row occurred.
   std::vector<double> lengths;    ///< Of each feature. Positive.
   LocalTrust near;                ///< In rows that lie close by.
   LocalTrust same;                ///< In rows with the same inputs.
+  int output = 0;
 };
 
 /// A set of weights w_j, summed.

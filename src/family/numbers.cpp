@@ -26,6 +26,7 @@ class NumberPredictor {
       if (!task.table.data().from_file) fault.remedy = {};
       result.warnings.push_back("No log density is given. " + fault.whole().text());
     }
+    for (const LocalTerm& term : task.predictors.committee->local) trees_.emplace_back(term.rows, term.lengths);
     needs_variance_ = options.sd || options.intervals || options.log_density || !options.quantiles.empty();
     for (int k = 0; const Target& target : task.encoding.targets) {
       if (target.logarithm) needs_variance_ = true;  // Its mean depends on it.
@@ -33,7 +34,7 @@ class NumberPredictor {
       result.targets.push_back({target.name, column(), column(options.sd), column(options.sd), column(options.sd),
                                 column(options.intervals), column(options.intervals),
                                 column(!observed_.values.empty() && task.table.find(target.name))});
-      const Distribution distribution = distribution_of(k++);
+      const Distribution distribution = distribution_of(task.encoding.loadings.empty() ? k++ : 0);
       const Distribution::Level lower = distribution.level((1 - options.level) / 2);
       auto& levels = levels_.emplace_back(std::vector{lower, {1 - lower.probability, -lower.standard}});
       for (const double probability : options.quantiles) {
@@ -44,32 +45,62 @@ class NumberPredictor {
   }
 
   void operator()(std::span<const int> rows) const {
-    const int targets = static_cast<int>(result_.targets.size());
+    const int outputs = task_.encoding.outputs();
     const std::size_t members = task_.predictors.members.size();
-    std::vector<Component> components(targets * rows.size() * members);
+    std::vector<Component> components(outputs * rows.size() * members);
     const auto mixture = [&](int k, int row) {
       return std::span(components).subspan((k * rows.size() + row) * members, members);
     };
-    task_.for_each_member(rows, needs_variance_, [&](auto index, const Member& member, double share, Evaluation& seen) {
-      MemberRows at{std::move(seen.outputs), std::move(seen.variance)};
-      add_noise(member, seen.units, at);
-      for (int k = 0; k < targets; ++k) {
+    const std::vector<std::vector<LocalEffect>> local = local_effects_on(rows);
+    task_.for_each_member(rows, needs_variance_, [&](auto index, const Member& member, double share, const auto& at) {
+      for (int k = 0; k < outputs; ++k) {
         const Law law = law_of(task_.encoding, k);
         for (int row = 0; row < at.outputs.rows; ++row) {
           Component& part = mixture(k, row)[index] =
               member_component(*task_.predictors.committee, member, law, at, row, k, observed_.at(rows[row], k),
                                task_.groups[rows[row]]);
+          if (!local[k].empty()) part = with_local(law, part, local[k][row]);
           part.share = share;
         }
       }
     });
-    for (int k = 0; k < targets; ++k) {
+    if (!task_.encoding.loadings.empty()) return describe_by_components(rows, mixture);
+    for (int k = 0; k < outputs; ++k) {
       Distribution distribution = distribution_of(k);
       for (int row = 0; row < std::ssize(rows); ++row) describe_row(distribution.of(mixture(k, row)), k, rows[row]);
     }
   }
 
  private:
+  /// For each output, the effect on each row, or none.
+  [[nodiscard]] std::vector<std::vector<LocalEffect>> local_effects_on(std::span<const int> rows) const {
+    std::vector<std::vector<LocalEffect>> effects(task_.encoding.outputs());
+    for (int index = 0; const LocalTerm& term : task_.predictors.committee->local) {
+      effects[term.output] = local_effects(term, trees_[index++], select_rows(task_.inputs, rows), 1);
+    }
+    return effects;
+  }
+
+  /// Each target is one Student's t, with the moments that its loadings give it. No component is skewed.
+  void describe_by_components(std::span<const int> rows, const auto& mixture) const {
+    const Matrix& loadings = task_.encoding.loadings;
+    Distribution distribution = distribution_of(0);
+    const double tails = Student(task_.predictors.committee->degrees_of_freedom).variance();
+    std::vector<Moments> own(loadings.cols);
+    for (int row = 0; row < std::ssize(rows); ++row) {
+      for (int c = 0; c < loadings.cols; ++c) own[c] = distribution.of(mixture(c, row)).moments();
+      for (int k = 0; const Target& target : task_.encoding.targets) {
+        Component sum{.location = target.centre, .noise = target.leftover / tails};
+        for (int c = 0; c < loadings.cols; ++c) {
+          sum.location += loadings(k, c) * own[c].mean;
+          sum.noise += square(loadings(k, c)) * own[c].noise_variance / tails;
+          sum.model += square(loadings(k, c)) * own[c].model_variance / tails;
+        }
+        describe_row(distribution.of(sum), k++, rows[row]);
+      }
+    }
+  }
+
   [[nodiscard]] Distribution distribution_of(int k) const {
     const Law law = law_of(task_.encoding, k);
     return {law, tails_of(*task_.predictors.committee, task_.predictors.members.front(), law, k)};
@@ -104,6 +135,7 @@ class NumberPredictor {
   Prediction& result_;
   Observations observed_;                                 ///< Without values if no log density is wanted.
   std::vector<std::vector<Distribution::Level>> levels_;  ///< For each target: the interval's, then the quantiles'.
+  std::vector<NeighbourTree> trees_;  ///< For each local term.
   bool needs_variance_ = true;
 };
 
@@ -180,14 +212,14 @@ class Numbers final : public Family {
   }
 
   void predict(const PredictionTask& task, Prediction& prediction) const override {
-    task.for_each_chunk(static_cast<int>(task.predictors.members.size() * task.encoding.targets.size()),
+    task.for_each_chunk(static_cast<int>(task.predictors.members.size() * task.encoding.outputs()),
                         NumberPredictor(task, prediction));
   }
 
   void score(const Encoding& encoding, const Table& table, std::span<const double> weights,
              const Prediction& prediction, Metrics& metrics) const override {
     const Observations observed = observe(encoding, table, all_rows(table));
-    for (int k = 0; k < encoding.outputs(); ++k) {
+    for (int k = 0; k < encoding.targets.size(); ++k) {
       metrics.targets.push_back(score_target(prediction.targets[k], observed, k, weights));
       if (!observed.censors(k)) continue;
       metrics.warnings.push_back("The censored values of " + in_quotes(encoding.targets[k].name) +

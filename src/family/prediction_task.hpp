@@ -7,7 +7,7 @@
 #include "backend/backend.hpp"
 #include "base/parallel.hpp"
 #include "evinet/prediction.hpp"
-#include "family/predictive.hpp"
+#include "family/evaluate_member.hpp"
 #include "table/encoding.hpp"
 
 namespace evinet {
@@ -38,7 +38,7 @@ struct PredictionTask {
     });
   }
 
-  /// Calls `use(index, member, share, evaluation)` for each member, evaluated on `chunk`. The shares sum to 1.
+  /// Calls `use(index, member, share, member_rows)` for each member, evaluated on `chunk`. The shares sum to 1.
   template <class Use>
   void for_each_member(std::span<const int> chunk, bool with_variance, const Use& use) const {
     const std::unique_ptr<Backend> backend = make_cpu_backend(1);
@@ -49,14 +49,10 @@ struct PredictionTask {
     for (const Member& member : predictors.members) total_share += member.share;
     for (std::size_t index = 0; index < predictors.members.size(); ++index) {
       const Member& member = predictors.members[index];
-      const bool noise_varies = !varying_noise(member).empty();
-      Evaluation evaluation = backend->evaluate_one(
-          {.data = data,
-           .network = &member.network,
-           .wanted = {.outputs = true, .units = noise_varies, .variance = with_variance && !member.posterior.empty()},
-           .posterior = member.posterior});
-      if (!evaluation.finite) throw std::runtime_error("One of the model's networks cannot be evaluated.");
-      use(index, member, member.share / total_share, evaluation);
+      const std::optional<MemberRows> at =
+          evaluate_member(*backend, member, predictors.committee->rows, data, with_variance);
+      if (!at) throw std::runtime_error("One of the model's networks cannot be evaluated.");
+      use(index, member, member.share / total_share, *at);
     }
   }
 };

@@ -88,11 +88,13 @@ constexpr int kNewGroup = -1;
                                                 int group = kNewGroup) {
   const OutputScale& scale = member.scales[k];
   const double squared = square(scale.scale);
-  const double factor = law <= Law::log_student ? committee.noise_factor : 1;
+  const bool finite = member.kernels.empty();
+  const double factor = finite && law <= Law::log_student ? committee.noise_factor : 1;
+  const double model_factor = finite ? committee.model_factor : 1;
   const double variance = at.variance.empty() ? 0 : at.variance(row, k);
   Component part{.location = scale.offset + scale.scale * at.outputs(row, k),
                  .noise = (adds_noise(law) ? squared : 1) * factor * (at.noise(row, k) * square(conditions.sigma)),
-                 .model = squared * committee.model_factor * variance};
+                 .model = squared * model_factor * variance};
   part.model *= square(bend_slope(scale.knee, part.location));
   part.location = bent(scale.knee, part.location) + exposure_offset(law, conditions.exposure);
   if (law == Law::beta_binomial) part.trials = conditions.exposure;
@@ -106,10 +108,27 @@ constexpr int kNewGroup = -1;
     const GroupTerms& terms = member.groups[k];
     part.location += scale.scale * terms.effects[group];
     part.model =
-        squared * (committee.model_factor * std::max(variance - terms.overlaps[group], 0.0) + terms.doubts[group]);
+        squared * (model_factor * std::max(variance - terms.overlaps[group], 0.0) + terms.doubts[group]);
   }
   // One doubtful member's exp(model / 2) would swamp the others' means.
   if (law == Law::log_normal) part.model = std::min(part.model, kLargestBlur);
+  return part;
+}
+
+[[nodiscard]] constexpr bool takes_local_term(Law law) { return link_of(law) != LinkKind::logit; }
+
+/// The sd of the noise as a change of eta, under a law that takes a local term.
+[[nodiscard]] inline double noise_scale(Law law, const Component& part) {
+  return std::sqrt(law == Law::negative_binomial ? part.noise + std::exp(-part.location) : part.noise);
+}
+
+/// A law that does not add noise has its mean multiplied by 1 + the move, but by no less than this.
+constexpr double kLeastLocalFactor = 0.1;
+
+[[nodiscard]] inline Component with_local(Law law, Component part, LocalEffect effect) {
+  const double move = effect.shift * noise_scale(law, part);
+  part.location += adds_noise(law) ? move : std::log(std::max(1 + move, kLeastLocalFactor));
+  part.noise *= effect.variance_factor;
   return part;
 }
 

@@ -1,5 +1,7 @@
 #include "model/predictive.hpp"
 
+#include <algorithm>
+
 #include "evinet/option_table.hpp"
 #include "model/model_data.hpp"
 
@@ -13,7 +15,9 @@ Predictors choose_predictors(const ModelData& model, std::optional<int> members)
 }
 
 std::vector<bool> used_features(const Predictors& predictors) {
-  std::vector<bool> read(predictors.members.front().network.topology.inputs(), false);
+  const bool all = !predictors.committee->local.empty() ||
+                   std::ranges::any_of(predictors.members, [](const Member& own) { return !own.kernels.empty(); });
+  std::vector<bool> read(predictors.members.front().network.topology.inputs(), all);
   for (const Member& member : predictors.members) {
     const std::vector<bool> used = used_inputs(member.network);
     const std::vector<const NoiseModel*> noise = varying_noise(member);

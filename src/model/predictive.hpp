@@ -12,7 +12,7 @@ struct ModelData;
 /// all of it. Throws InputError if `members` is below 1.
 [[nodiscard]] Predictors choose_predictors(const ModelData& model, std::optional<int> members);
 
-/// For each feature, whether any member's weights or noise depend on it.
+/// For each feature, whether any member's weights or noise depend on it. Stored rows use them all.
 [[nodiscard]] std::vector<bool> used_features(const Predictors& predictors);
 
 }  // namespace evinet

@@ -32,6 +32,7 @@ constexpr std::string_view name(Likelihood likelihood) {
 std::string_view name_in(const auto& names, auto value) {
   return static_cast<int>(value) < names.size() ? names[static_cast<int>(value)] : std::string_view();
 }
+inline std::string_view name(Profile profile) { return name_in(std::array{"gaussian", "matern"}, profile); }
 inline std::string_view name(Activation activation) { return activation_name(activation); }
 inline std::string_view name(StopReason reason) { return name_in(kStopReasonNames, reason); }
 inline std::string_view name(ColumnKind kind) { return name_in(kColumnKindNames, kind); }
@@ -41,6 +42,12 @@ inline std::string_view name(ColumnRole role) {
 inline std::string_view name(TargetKind kind) { return name_in(kTargetKindNames, kind); }
 inline std::string_view name(FeatureKind kind) { return name_in(kFeatureKindNames, kind); }
 inline std::string_view name(DateOrder order) { return order <= DateOrder::ymd ? date_order_name(order) : ""; }
+
+void fields(Matrix& matrix, auto&& field) {
+  field("rows", matrix.rows);
+  field("columns", matrix.cols);
+  field("values", Packed{matrix.values});
+}
 
 void fields(SourceColumn& column, auto&& field) {
   field("name", column.name);
@@ -76,6 +83,7 @@ void fields(Target& target, auto&& field) {
   scaling_fields(target, field);
   field("kind", target.kind, TargetKind::real);
   field("knee", target.knee, 0);
+  field("leftover", target.leftover, 0);
 }
 
 void fields(Encoding& encoding, auto&& field) {
@@ -86,6 +94,7 @@ void fields(Encoding& encoding, auto&& field) {
   field("sigma_rms", encoding.sigma_rms);
   field("missing_codes", encoding.missing_codes, {});
   field("typical_exposure", encoding.typical_exposure, 1);
+  field("loadings", encoding.loadings, {});
 }
 
 void fields(Layer& layer, auto&& field) {
@@ -136,6 +145,34 @@ void fields(GroupLogits& logits, auto&& field) {
   field("effects", Packed{logits.effects});
 }
 
+void fields(KernelOutput& output, auto&& field) {
+  field("profile", output.kernel.profile);
+  field("ends", output.kernel.ends);
+  field("rates", output.kernel.rates);
+  field("shares", output.kernel.shares);
+  field("input_bends", output.input_bends);
+  field("bend", output.bend);
+  field("centre", output.centre);
+  field("scale", output.scale);
+  field("weights", Packed{output.weights});
+  field("factor", Packed{output.factor});
+}
+
+void fields(LocalTrust& trust, auto&& field) {
+  field("strength", trust.strength);
+  field("nugget", trust.nugget);
+}
+
+void fields(LocalTerm& term, auto&& field) {
+  field("output", term.output);
+  field("rows", term.rows);
+  field("residuals", Packed{term.residuals});
+  field("counts", Packed{term.counts});
+  field("lengths", term.lengths);
+  field("near", term.near);
+  field("same", term.same);
+}
+
 void fields(Member& member, auto&& field) {
   field("layers", member.network.topology);
   field("weights", member.network.weights);
@@ -151,6 +188,7 @@ void fields(Member& member, auto&& field) {
   field("log_evidence", member.log_evidence);
   field("shapes", member.shapes, {});
   field("group_terms", member.groups, {});
+  field("kernels", member.kernels, {});
 }
 
 void fields(Committee& committee, auto&& field) {
@@ -159,6 +197,8 @@ void fields(Committee& committee, auto&& field) {
   field("noise_factor", committee.noise_factor);
   field("model_factor", committee.model_factor);
   field("group_logits", committee.groups, {});
+  field("rows", committee.rows, {});
+  field("local", committee.local, {});
 }
 
 void fields(Spread& spread, auto&& field) {

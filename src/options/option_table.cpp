@@ -153,6 +153,10 @@ std::vector<Field> make_fields() {
   table.add("weight", &O::weight, "COL", "How much each row counts, relative to the others");
   table.choice("outliers", &O::outliers, "Whether a few rows that look like typing errors may be set aside",
                {"auto", "keep"});
+  table.choice("noise", &O::noise, "With none, the targets are exact and the model passes through them",
+               {"auto", "none"});
+  table.choice("store_rows", &O::store_rows, "With no, the model holds no training row, and may be less accurate",
+               {"yes", "no"});
 
   table.group = "Method";
   table.choice("method", &O::method, "A genetic search, growth unit by unit, one given shape, or (auto) the best mix",

@@ -78,4 +78,11 @@ std::vector<UnitResult> Run::optimise_units(std::span<const UnitJob> jobs) {
   return timed([&] { return backend_.optimise_units(jobs, {.stop = [this] { return stopped(); }}); });
 }
 
+std::vector<KernelResult> Run::factorise(std::span<const KernelJob> jobs, bool essential) {
+  if (jobs.empty()) return {};
+  Control control;
+  if (!essential) control.stop = [this] { return stopped(); };
+  return timed([&] { return backend_.factorise(jobs, control); });
+}
+
 }  // namespace evinet

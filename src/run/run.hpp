@@ -55,6 +55,8 @@ class Run {
   [[nodiscard]] std::vector<Evaluation> evaluate(std::span<const EvaluateJob> jobs, bool essential = true);
   [[nodiscard]] Evaluation evaluate_one(const EvaluateJob& job) { return std::move(evaluate({&job, 1}).front()); }
   [[nodiscard]] std::vector<UnitResult> optimise_units(std::span<const UnitJob> jobs);
+  /// As evaluate().
+  [[nodiscard]] std::vector<KernelResult> factorise(std::span<const KernelJob> jobs, bool essential);
 
   [[nodiscard]] int threads() const { return limits_.threads; }
   [[nodiscard]] double seconds() const;

@@ -69,7 +69,8 @@ struct Target {
   double minimum = 0;  ///< Of the target over the training rows.
   double maximum = 0;
   TargetKind kind = TargetKind::real;
-  double knee = 0;  ///< See family/knee.hpp.
+  double knee = 0;      ///< See family/knee.hpp.
+  double leftover = 0;  ///< With Encoding::loadings: the variance that the components leave, in its own units.
   bool operator==(const Target&) const = default;
 };
 
@@ -81,6 +82,9 @@ struct Encoding {
   double sigma_rms = 1;               ///< Its root mean square over the training rows.
   std::vector<double> missing_codes;  ///< Numbers that stood for "no value" in training, and so do in later tables.
   double typical_exposure = 1;        ///< The median over the training rows.
+  /// Targets by components, or empty. Members then have an output for each component, and a target, which is real, is
+  /// its centre plus its loadings times the components. The components' errors are independent.
+  Matrix loadings;
 
   /// The first column of that role, or null.
   [[nodiscard]] const SourceColumn* column_with(ColumnRole role) const {
@@ -88,9 +92,9 @@ struct Encoding {
     return found == columns.end() ? nullptr : &*found;
   }
   [[nodiscard]] bool classifies() const { return !targets.empty() && !targets.front().classes.empty(); }
-  /// Columns of the target matrix: one for each numeric target, one for two classes, else one for each class.
+  /// A member's outputs: one for each component or numeric target, one for two classes, else one for each class.
   [[nodiscard]] int outputs() const {
-    if (!classifies()) return static_cast<int>(targets.size());
+    if (!classifies()) return loadings.empty() ? static_cast<int>(targets.size()) : loadings.cols;
     const int classes = static_cast<int>(targets.front().classes.size());
     return classes == 2 ? 1 : classes;
   }

@@ -43,9 +43,10 @@ Observations observe_conditions(const Encoding& encoding, const Table& table, st
 Observations observe(const Encoding& encoding, const Table& table, std::span<const int> rows) {
   Observations observed = observe_conditions(encoding, table, rows);
   if (encoding.classifies()) return observed;
-  observed.values = Matrix(static_cast<int>(rows.size()), encoding.outputs(), Observation{}.value);
-  observed.sides.resize(encoding.outputs());
-  for (int k = 0; k < encoding.outputs(); ++k) {
+  const int targets = static_cast<int>(encoding.targets.size());
+  observed.values = Matrix(static_cast<int>(rows.size()), targets, Observation{}.value);
+  observed.sides.resize(targets);
+  for (int k = 0; k < targets; ++k) {
     const Target& target = encoding.targets[k];
     const std::optional<int> column = locate(encoding, table, target.name);
     if (!column) continue;

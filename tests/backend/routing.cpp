@@ -23,6 +23,10 @@ class Signer final : public Backend {
     signature_ = name_;
     return {};
   }
+  std::vector<KernelResult> factorise(std::span<const KernelJob> /*jobs*/, const Control& /*control*/) override {
+    signature_ = name_;
+    return {};
+  }
   std::vector<UnitResult> optimise_units(std::span<const UnitJob> jobs, const Control& /*control*/) override {
     if (name_ == "cuda" && jobs.front().problem->data.rows == kTooManyRows) throw std::runtime_error("no memory");
     signature_ = name_;
@@ -86,6 +90,15 @@ TEST_F(Routing, EachCallGoesWhereItsShapesRunSooner) {
   EXPECT_EQ(signature, "cpu");
   EXPECT_EQ(routed->name(), "cuda");
   EXPECT_EQ(routed->preferred_batch(), 1);
+}
+
+TEST_F(Routing, OnlyLargeKernelMatricesGoToTheGpu) {
+  EXPECT_EQ(trainer(16384, 1000), "cuda");
+  const Kernel kernel{.ends = {1, 2}, .rates = {1, 1}, .shares = {0.5}};
+  for (const auto& [rows, expected] : {std::pair{40, "cpu"}, {3000, "cuda"}}) {
+    static_cast<void>(routed->factorise(std::vector<KernelJob>(4, {{.rows = rows}, kernel}), {}));
+    EXPECT_EQ(signature, expected);
+  }
 }
 
 TEST_F(Routing, WorkInDoubleStaysOffAGpuThatIsSlowInIt) {

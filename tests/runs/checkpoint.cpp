@@ -32,6 +32,10 @@ class CountingBackend final : public Backend {
     return results;
   }
 
+  std::vector<KernelResult> factorise(std::span<const KernelJob> /*jobs*/, const Control& /*control*/) override {
+    return {};
+  }
+
   std::vector<UnitResult> optimise_units(std::span<const UnitJob> jobs, const Control&) override {
     jobs_ += static_cast<int>(jobs.size());
     return std::vector<UnitResult>(jobs.size(), {{0.1, 0.2}, {3, 4}, 5, {6, 7}});

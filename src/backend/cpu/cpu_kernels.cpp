@@ -22,6 +22,7 @@
 #include <hwy/foreach_target.h>
 
 #include "backend/cpu/cholesky-inl.hpp"
+#include "backend/cpu/kernel_matrix-inl.hpp"
 #include "backend/cpu/passes-inl.hpp"
 #include "backend/cpu/prediction-inl.hpp"
 #include "backend/cpu/unit-inl.hpp"
@@ -78,6 +79,11 @@ class CpuKernels final : public host::Kernels {
     return unit_pass(problem, activation, theta, unit_scratch_);
   }
 
+  KernelResult factorise_kernel(const KernelJob& job, const Control& control) override {
+    const FlushToZero flush;
+    return kernel_matrix_.factorise(job, precise_cholesky_, control);
+  }
+
  private:
   template <class T>
   Passes<T>& ready(Passes<T>& passes) {
@@ -95,9 +101,14 @@ class CpuKernels final : public host::Kernels {
   Cholesky<float> single_cholesky_;
   Cholesky<double> precise_cholesky_;
   Scratch<double> unit_scratch_;
+  KernelMatrix kernel_matrix_;
 };
 
 std::unique_ptr<host::Kernels> make_kernels() { return std::unique_ptr<host::Kernels>(new CpuKernels); }
+KernelSums kernel_sums(const KernelQuery& query) {
+  const FlushToZero flush;
+  return KernelMatrix().sum(query);
+}
 const char* target_name() { return hwy::TargetName(HWY_TARGET); }
 
 }  // namespace evinet::cpu::HWY_NAMESPACE
@@ -107,9 +118,11 @@ HWY_AFTER_NAMESPACE();
 namespace evinet::cpu {
 
 HWY_EXPORT(make_kernels);
+HWY_EXPORT(kernel_sums);
 HWY_EXPORT(target_name);
 
 std::unique_ptr<host::Kernels> best_kernels() { return HWY_DYNAMIC_DISPATCH(make_kernels)(); }
+KernelSums best_kernel_sums(const KernelQuery& query) { return HWY_DYNAMIC_DISPATCH(kernel_sums)(query); }
 const char* best_target_name() { return HWY_DYNAMIC_DISPATCH(target_name)(); }
 
 }  // namespace evinet::cpu
@@ -117,6 +130,8 @@ const char* best_target_name() { return HWY_DYNAMIC_DISPATCH(target_name)(); }
 std::unique_ptr<evinet::Backend> evinet::make_cpu_backend(int threads) {
   return host::make_host_backend("cpu", threads, cpu::best_kernels);
 }
+
+evinet::KernelSums evinet::cpu_kernel_sums(const KernelQuery& query) { return cpu::best_kernel_sums(query); }
 
 std::string_view evinet::cpu_simd_target() { return cpu::best_target_name(); }
 #endif

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "backend/host/engine.hpp"
@@ -48,6 +49,15 @@ class HostBackend final : public Backend {
       } while (!climb.done() && !control.stopped());
       results[index] = climb.result();
       if (control.finished) control.finished(1);
+    });
+    return results;
+  }
+
+  std::vector<KernelResult> factorise(std::span<const KernelJob> jobs, const Control& control) override {
+    std::vector<KernelResult> results(jobs.size());
+    parallel_for(static_cast<int>(jobs.size()), threads(), [&](int index, int thread) {
+      if (!control.stopped()) results[index] = kernels_[thread]->factorise_kernel(jobs[index], control);
+      results[index].finite &= std::isfinite(results[index].log_det);
     });
     return results;
   }

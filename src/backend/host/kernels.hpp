@@ -74,6 +74,8 @@ class Kernels {
 
   virtual UnitDerivatives unit_derivatives(const UnitProblem& problem, Activation activation,
                                            std::span<const double> theta) = 0;
+
+  virtual KernelResult factorise_kernel(const KernelJob& job, const Control& control) = 0;
 };
 
 using KernelsFactory = std::function<std::unique_ptr<Kernels>()>;

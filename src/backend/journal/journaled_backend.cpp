@@ -20,6 +20,10 @@ class JournaledBackend final : public Backend {
     return inner_->evaluate(jobs, control);
   }
 
+  std::vector<KernelResult> factorise(std::span<const KernelJob> jobs, const Control& control) override {
+    return inner_->factorise(jobs, control);
+  }
+
   std::vector<TrainResult> train(std::span<const TrainJob> jobs, const Control& control) override {
     return replay_or_run(jobs, control, &Backend::train,
                          [](const TrainResult& result) { return result.status != TrainStatus::stopped; });

@@ -170,6 +170,41 @@ class ReferenceKernels final : public host::Kernels {
     return {{unit.dot(novel), unit.dot(residual)}, by_theta(2 * novel), by_theta(residual)};
   }
 
+  KernelResult factorise_kernel(const KernelJob& job, const Control& control) override {
+    const int rows = job.data.rows;
+    const auto matrix = [&, system = job.system()](int by) {
+      Matrix entries(rows, rows);
+      for (int j = 0; j < rows; ++j) {
+        for (int i = j; i < rows; ++i) entries(i, j) = entries(j, i) = system.at(i, j, by);
+      }
+      return entries;
+    };
+    host::Inverse inverse;
+    if (!invert(Arithmetic::precise, matrix(kNoParameter), std::vector<double>(rows), job.with_factor, inverse))
+      return {};
+    const MatrixXd inverted = cholesky_.solve(MatrixXd::Identity(rows, rows));
+    const int slopes = job.slopes();
+    MatrixXd columns(rows, slopes + 1);  // [V y]
+    columns.col(slopes) = rows_of(*job.data.targets, {0, rows});
+    const MatrixXd weights = cholesky_.solve(MatrixXd(columns.col(slopes)));
+
+    KernelResult result{.finite = true,
+                        .log_det = inverse.log_det,
+                        .weights = {weights.data(), weights.data() + rows},
+                        .diagonal = inverse.diagonal,
+                        .products = Matrix(slopes + 1, slopes + 1),
+                        .factor = inverse.factor};
+    for (int p = 0; p < slopes; ++p) {
+      if (control.stopped()) return {};
+      const MatrixXd slope = rows_of(matrix(p), {0, rows});
+      columns.col(p) = slope * weights;
+      result.traces.push_back(inverted.cwiseProduct(slope).sum());
+    }
+    const MatrixXd solved = cholesky_.solve(columns);
+    as_eigen(result.products) = MatrixXd(columns.transpose() * solved);
+    return result;
+  }
+
  private:
   bool factorise(const Matrix& lower, std::span<const double> ridge) {
     MatrixXd sum = as_eigen(lower);
