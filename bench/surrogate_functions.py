@@ -1,4 +1,4 @@
-"""Test functions of computer experiments, in the forms of Surjanovic and Bingham's library of simulation experiments."""
+"""Test functions of computer experiments, most in the forms of Surjanovic and Bingham's library."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -98,13 +98,42 @@ def gramacy_lee(a, b, c, d, _idle, _also_idle):
     return exp(sin((0.9 * (a + 0.48)) ** 10)) + b * c + d
 
 
+def camel(a, b):
+    return (4 - 2.1 * a**2 + a**4 / 3) * a**2 + a * b + (4 * b**2 - 4) * b**2
+
+
+def rosenbrock(*x):
+    return sum(100 * (b - a**2) ** 2 + (a - 1) ** 2 for a, b in zip(x, x[1:], strict=False))
+
+
+def sobol_g(*x):
+    return np.prod([(abs(4 * value - 2) + index) / (1 + index) for index, value in enumerate(x)], axis=0)
+
+
+def lim(a, b):
+    return ((30 + 5 * a * sin(5 * a)) * (4 + exp(-5 * b)) - 100) / 6
+
+
+def impedance(resistance, frequency, inductance, capacitance):
+    return np.hypot(resistance, frequency * inductance - 1 / (frequency * capacitance))
+
+
+def phase(resistance, frequency, inductance, capacitance):
+    return np.arctan((frequency * inductance - 1 / (frequency * capacitance)) / resistance)
+
+
+def spring(mass, first, second, limit, duration, force):
+    rate = sqrt((first + second) / mass)
+    return 3 * limit - abs(2 * force / (mass * rate**2) * sin(rate * duration / 2))
+
+
 def oscillator(damping, frequency, amplitude, offset):
     """A damped step response at 50 times: a row of outputs for each run."""
     times = np.linspace(0.1, 5, 50)[:, None]
     return (offset + amplitude * (1 - exp(-damping * times) * cos(frequency * times))).T
 
 
-# The constants marked "Tuned on surrogates" were chosen on these.
+# The constants marked "Tuned on surrogates" were chosen on these, and on MORE_TUNING.
 TUNING = {
     "borehole": Function(
         borehole,
@@ -122,6 +151,17 @@ TUNING = {
     "branin": Function(branin, [(-5, 10), (0, 15)]),
     "ishigami": Function(ishigami, [(-pi, pi)] * 3),
     "hartmann6": Function(hartmann6, [(0, 1)] * 6),
+}
+
+CIRCUIT = [(1, 100), (40 * pi, 560 * pi), (0, 1), (1e-6, 11e-6)]
+MORE_TUNING = {
+    "camel": Function(camel, [(-2, 2), (-1, 1)]),
+    "rosenbrock": Function(rosenbrock, [(-2, 2)] * 4),
+    "sobol_g": Function(sobol_g, [(0, 1)] * 5),
+    "lim": Function(lim, [(0, 1)] * 2),
+    "impedance": Function(impedance, CIRCUIT),
+    "phase": Function(phase, CIRCUIT),
+    "spring": Function(spring, [(0.7, 1.3), (0.6, 1.4), (0.05, 0.15), (0.3, 0.7), (0.4, 1.6), (0.4, 1.6)]),
 }
 
 # Nothing may be tuned on these.

@@ -24,10 +24,10 @@ from scipy.stats import gmean, norm, qmc
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 from sklearn.preprocessing import StandardScaler
-from surrogate_functions import CURVE, HELD_OUT, TUNING, Array
+from surrogate_functions import CURVE, HELD_OUT, MORE_TUNING, TUNING, Array
 from threadpoolctl import threadpool_limits
 
-FUNCTIONS = TUNING | HELD_OUT | {"curve": CURVE}
+FUNCTIONS = TUNING | HELD_OUT | MORE_TUNING | {"curve": CURVE}
 CURVE_RUNS = 40
 TEST_ROWS = 1000
 
@@ -129,7 +129,7 @@ def compare(fit: Callable[[Array, Array], Predictor], options: argparse.Namespac
                 f"{ours[1]:8.1%}{theirs[1]:7.1%}{ours[2]:8.3f}{theirs[2]:7.3f}",
                 flush=True,
             )
-            for part in [] if name == "curve" else ["tuning" if name in TUNING else "held out", "all"]:
+            for part in [] if name == "curve" else ["held out" if name in HELD_OUT else "tuning", "all"]:
                 totals.setdefault(f"noise {noise:g}, {part}", {})[cell] = ours, theirs
     for title, cells in sorted(totals.items()):
         print_totals(title, cells)
@@ -137,7 +137,7 @@ def compare(fit: Callable[[Array, Array], Predictor], options: argparse.Namespac
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--functions", nargs="+", choices=FUNCTIONS, default=list(FUNCTIONS))
+    parser.add_argument("--functions", nargs="+", choices=FUNCTIONS, default=[*TUNING, *HELD_OUT, "curve"])
     parser.add_argument("--runs", nargs="+", type=int, default=[5, 10, 20], help="for each input")
     parser.add_argument("--noise", nargs="+", type=float, default=[0, 0.05])
     parser.add_argument("--designs", type=int, default=10)

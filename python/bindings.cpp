@@ -117,6 +117,7 @@ void bind_model(nb::module_& module) {
       .def_static("load", &Model::load, Released())
       .def("save", &Model::save, Released())
       .def("to_json", &Model::to_json)
+      .def("encoding_json", &Model::encoding_json)
       .def("__getstate__", &Model::to_json)
       .def("__setstate__", [](Model& model, std::string_view text) { new (&model) Model(Model::from_json(text)); })
       .def("summary_json", [](const Model& model) { return to_json(model.summary()); })

@@ -43,7 +43,7 @@ for target in "${targets[@]}"; do
       cp tests/fuzz/seeds/workbook.parts "$corpus"
       ;;
     model)
-      compile model src/model/{model,model_file,predictive,check_model,predict,summary,print_*}.cpp src/base/bytes.cpp \
+      compile model src/model/{model,model_file,model_words,predictive,check_*,predict,summary,print_*}.cpp src/base/bytes.cpp \
         src/family/*.cpp tests/fuzz/model.cpp
       seed_fit --target y --method fixed --layers 1:tanh --out "$corpus/numbers.json"
       seed_fit --target kind --inputs dose --method fixed --layers none --out "$corpus/classes.json"

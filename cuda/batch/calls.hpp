@@ -15,6 +15,7 @@ namespace evinet::gpu {
                                                const Variant& variant);
 [[nodiscard]] std::vector<UnitResult> optimise_units(Fleet& fleet, std::span<const UnitJob> jobs,
                                                      const Control& control);
-[[nodiscard]] std::vector<KernelResult> factorise(Fleet& fleet, std::span<const KernelJob> jobs, const Control& control);
+[[nodiscard]] std::vector<KernelResult> factorise(Fleet& fleet, std::span<const KernelJob> jobs,
+                                                  const Control& control);
 
 }  // namespace evinet::gpu

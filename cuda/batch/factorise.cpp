@@ -57,11 +57,13 @@ class Factorisations {
     algebra.multiply(factors, targets, whitened, {rows, 1, rows}, false, count);
     algebra.multiply(factors.transpose(), whitened, {batch_.weights, rows, rows}, {rows, 1, rows}, false, count);
     if (batch_.slopes > 0) {
-      algebra.multiply(factors.transpose(), factors, {batch_.matrices, rows, batch_.area()}, {rows, rows, rows}, false, count);
+      algebra.multiply(factors.transpose(), factors, {batch_.matrices, rows, batch_.area()}, {rows, rows, rows}, false,
+                       count);
       write_slopes(queue_.stream(), batch_);
       algebra.multiply(factors, columns, whitened, {rows, width, rows}, false, count);
     }
-    algebra.multiply(whitened.transpose(), whitened, {products_, width, square(width)}, {width, width, rows}, false, count);
+    algebra.multiply(whitened.transpose(), whitened, {products_, width, square(width)}, {width, width, rows}, false,
+                     count);
     queue_.fetch(info_, batch_.traces + count * batch_.column_area());
     queue_.wait();
   }
@@ -80,7 +82,8 @@ class Factorisations {
     for (const double pivot : part(batch_.pivots, rows)) result.log_det -= 2 * std::log(pivot);
     result.finite = std::isfinite(result.log_det);
     const double* trace = queue_.mirror(batch_.traces) + slot * batch_.column_area();
-    for (int p = 0; p < batch_.slopes; ++p, trace += rows) result.traces.push_back(std::accumulate(trace, trace + rows, 0.0));
+    for (int p = 0; p < batch_.slopes; ++p, trace += rows)
+      result.traces.push_back(std::accumulate(trace, trace + rows, 0.0));
     if (!with_factor) return result;
     const std::vector<double> factor = queue_.download(batch_.inverses + slot * batch_.area(), batch_.area());
     for (int i = 0; i < rows; ++i) {
@@ -113,7 +116,8 @@ class Factorisations {
     queue_.mirror(batch_.systems)[slot] = system;
     queue_.mirror(matrices_)[slot] = batch_.matrices + slot * batch_.area();
     queue_.mirror(inverses_)[slot] = batch_.inverses + slot * batch_.area();
-    put(job.data.targets->column(0).first(batch_.rows), batch_.columns + (slot + 1) * batch_.column_area() - batch_.rows);
+    put(job.data.targets->column(0).first(batch_.rows),
+        batch_.columns + (slot + 1) * batch_.column_area() - batch_.rows);
   }
 
   Queue& queue_;

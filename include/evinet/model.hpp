@@ -29,6 +29,8 @@ class Model {
   void save(const std::filesystem::path& path) const;
   /// The text of the model file.
   [[nodiscard]] std::string to_json() const;
+  /// Its field `encoding` alone, which says how columns are read.
+  [[nodiscard]] std::string encoding_json() const;
 
   /// One prediction for each row. Columns are matched by name, and only those that the model uses are needed.
   /// A row's numbers depend neither on the other rows nor on the number of threads.

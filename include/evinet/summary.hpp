@@ -44,8 +44,8 @@ struct Summary {
   double log_evidence = 0;
   std::vector<double> noise_sd;  ///< For each numeric target, in its units.
 
-  int members = 0;        ///< Networks that predictions average.
-  int total_weights = 0;  ///< Of those networks.
+  int members = 0;        ///< Networks and kernel members that predictions average.
+  int total_weights = 0;  ///< Of the networks among them.
   /// For each input column, its share of the model's variation; the largest first.
   std::vector<Score> relevance;
   std::vector<Candidate> runners_up;  ///< The fittest network of each of a few other shapes.
@@ -72,6 +72,12 @@ struct Summary {
 
   /// For each numeric target: "real", "positive", "count" or "proportion".
   std::vector<std::string> target_kinds;
+
+  /// Training rows that the model holds for its kernel members and local terms: the most that any of them has.
+  int stored_rows = 0;
+  int kernel_members = 0;      ///< Those of `members` that are infinitely wide, and predict from the stored rows.
+  int local_terms = 0;         ///< Outputs whose predictions are corrected by the nearest stored rows.
+  bool has_committee = false;  ///< If not, the best network predicts alone. A committee may have just one member.
 };
 
 enum class Detail { brief, full };

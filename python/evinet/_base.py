@@ -55,7 +55,10 @@ class EvinetEstimator(Parameters, BaseEstimator):  # type: ignore[misc]
         return scores
 
     def save(self, path: FilePath) -> None:
-        """Writes the model file that the command line and `evinet.load` read."""
+        """Writes the model file that the command line and `evinet.load` read.
+
+        Unless the model was fitted with `store_rows=False`, the file may hold training rows.
+        """
         check_is_fitted(self)
         self._model.save(path)
 
@@ -85,7 +88,8 @@ class EvinetEstimator(Parameters, BaseEstimator):  # type: ignore[misc]
     ) -> str | bytes:
         """Returns the model in a form that runs without Evinet, and writes it to `path` if one is given.
 
-        `members=1` exports the best network alone. `prefix` starts the names that C source declares.
+        C, Python and ONNX hold the training rows that the model stores; `summary_["stored_rows"]` counts them.
+        `members=1` exports the best network alone, which holds none. `prefix` starts the names that C source declares.
         """
         check_is_fitted(self)
         content = self._model.export(to, members, prefix)

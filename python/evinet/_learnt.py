@@ -14,7 +14,7 @@ class Learnt(TypedDict):
 
 
 def learnt_columns(model: _core.Model) -> dict[str, Learnt]:
-    encoding = json.loads(model.to_json())["encoding"]
+    encoding = json.loads(model.encoding_json())
     classes = {target["name"]: target["classes"] for target in encoding["targets"]}
     return {
         column["name"]: Learnt(

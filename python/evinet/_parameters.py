@@ -72,9 +72,9 @@ class Parameters:
 
 
 def parameter_docs() -> str:
-    entries = (
-        f"    {name} : {option.allowed or 'optional'}\n        {option.help}.\n" for name, option in OPTIONS.items()
-    )
+    allowed = {name: option.allowed or "optional" for name, option in OPTIONS.items()}
+    allowed["store_rows"] += ", or a bool"
+    entries = (f"    {name} : {allowed[name]}\n        {option.help}.\n" for name, option in OPTIONS.items())
     return "\n    Parameters\n    ----------\n" + "".join(entries)
 
 
@@ -103,6 +103,8 @@ def fit_options(parameters: Parameters, names: list[str]) -> dict[str, Any]:
         values[name] = [_column_name(name, column, names) for column in columns]
     if isinstance(values.get("layers"), list | tuple):
         values["layers"] = ",".join(map(str, values["layers"]))
+    if isinstance(values.get("store_rows"), bool | np.bool_):
+        values["store_rows"] = "yes" if values["store_rows"] else "no"
     for name, remedy in _SINGLE_COLUMNS.items():
         if name not in values:
             continue

@@ -4,34 +4,86 @@
 
 #include <stdexcept>
 
+#include "committee/local_terms.hpp"
 #include "committee/weighting.hpp"
 #include "run/race.hpp"
 
 namespace evinet {
 namespace {
 
+MixtureRules mixture_rules(const CommitteePlan& plan, const NoiseRules& noise) {
+  return {plan.most_members, noise.kind.degrees_of_freedom, plan.calibrate};
+}
+
 /// Nothing if too few of the networks have a posterior.
 std::optional<ScoredCommittee> weigh(const Search& search, std::span<const SharedCandidate> networks,
                                      const NoiseRules& noise, const CommitteePlan& plan, bool essential = true) {
   if (networks.size() < plan.fewest_networks) return std::nullopt;
-  const auto finished = [&](const auto& combine) -> std::optional<ScoredCommittee> {
-    const std::vector<MemberCandidate> candidates = finish_members(search, networks, noise, essential);
-    if (candidates.size() < plan.fewest_networks) return std::nullopt;
-    return combine(candidates);
-  };
-  switch (plan.weighting) {
-    case Weighting::equal_mixture:
-      return finished([&](const auto& candidates) {
-        return equal_mixture(search.set, candidates,
-                             {plan.most_members, noise.kind.degrees_of_freedom, plan.calibrate});
-      });
-    case Weighting::class_shares:
-      return finished([&](const auto& candidates) { return class_shares(search.set, candidates); });
-    case Weighting::class_samples:
-      search.run.notes.emplace_back("The committee is a sample from the posterior of one wide network.");
-      return class_samples(search, networks);
+  if (plan.weighting == Weighting::class_samples) {
+    search.run.notes.emplace_back("The committee is a sample from the posterior of one wide network.");
+    return class_samples(search, networks);
   }
-  __builtin_unreachable();
+  std::vector<MemberCandidate> candidates = finish_members(search, networks, noise, essential);
+  if (candidates.size() < plan.fewest_networks) return std::nullopt;
+  if (plan.weighting == Weighting::class_shares) return class_shares(search.set, candidates);
+  return scored(search.set, number_shares(search.set, std::move(candidates), {}, mixture_rules(plan, noise)));
+}
+
+std::vector<SharedCandidate> gather(const Findings& findings, const CommitteePlan& plan) {
+  std::vector<SharedCandidate> networks;
+  for (const Source& source : plan.sources) {
+    std::ranges::copy(source(findings.found, *findings.best), std::back_inserter(networks));
+  }
+  return networks;
+}
+
+/// Kernels take their noise from a network if it is not plain, or their sites if those follow a guide.
+std::vector<MemberCandidate> kernel_candidates(const Findings& findings, std::span<const MemberCandidate> networks) {
+  const Search& search = findings.found.search;
+  const NoiseKind& kind = findings.noise.kind;
+  const bool plain = !kind.varies && kind.degrees_of_freedom == 0 && std::ranges::count(kind.skewed, true) == 0 &&
+                     search.set.numbers->guides.empty();
+  if (plain) return findings.kernels.members(search, nullptr);
+  const auto guide = std::ranges::find_if(networks, [](const MemberCandidate& own) {
+    return !TrainingSet::wants_raw_targets(own.member.network.topology);
+  });
+  return guide == networks.end() ? std::vector<MemberCandidate>() : findings.kernels.members(search, &*guide);
+}
+
+std::optional<ScoredCommittee> number_committee(const Findings& findings, const CommitteePlan& plan) {
+  const auto& [found, encoding, best, kernels, noise] = findings;
+  const Search& search = found.search;
+  // More networks would only add noise to a constant or a line, and would not catch up with kernels that lead.
+  const bool outdone = kernels.outdo(*best);
+  const bool alone = outdone || !best->topology().has_hidden_layer();
+  std::vector<SharedCandidate> networks = alone ? std::vector{best} : gather(findings, plan);
+  if (std::ranges::count(networks, best) == 0) networks.push_back(best);
+  if (plan.choosing) search.run.begin(*plan.choosing);
+  if (search.run.interrupted()) return std::nullopt;
+  std::vector<MemberCandidate> finite = finish_members(search, networks, noise);
+  std::vector<MemberCandidate> infinite = kernel_candidates(findings, finite);
+  if (kernels.exact() && !infinite.empty()) finite.clear();
+  if (finite.empty() && infinite.empty()) return std::nullopt;
+
+  MixtureRules rules = mixture_rules(plan, noise);
+  rules.kernel_odds = kernels.odds_against(*best);
+  Panel panel = number_shares(search.set, std::move(finite), std::move(infinite), rules);
+  if (std::ranges::any_of(panel.chosen, [](const MemberCandidate& own) { return !own.member.kernels.empty(); })) {
+    panel.committee.rows = first_rows(*search.set.data.inputs, search.set.rows());
+  }
+  if (plan.local_effort && !outdone) add_local_terms(found, encoding, *plan.local_effort, panel);
+  if (panel.committee.stored_rows() == 0 && (alone || networks.size() < plan.fewest_networks)) return std::nullopt;
+  return scored(search.set, std::move(panel));
+}
+
+std::optional<ScoredCommittee> class_committee(const Findings& findings, const CommitteePlan& plan) {
+  Run& run = findings.found.search.run;
+  // Of the search's own networks, none is better than a constant that won.
+  if (plan.weighting == Weighting::class_shares && is_constant(findings.best->network())) return std::nullopt;
+  const std::vector<SharedCandidate> networks = gather(findings, plan);
+  if (plan.choosing) run.begin(*plan.choosing);
+  if (plan.choosing && run.interrupted()) return std::nullopt;
+  return weigh(findings.found.search, networks, findings.noise, plan);
 }
 
 }  // namespace
@@ -52,21 +104,12 @@ NoiseRules choose_noise(const Search& search, const Candidate& best, const Noise
   return {kind, std::max(search.set.outputs() > 1 ? plan.rounds_for_several : 0, fewest)};
 }
 
-std::optional<ScoredCommittee> build_committee(const Found& found, const Candidate& best, const NoiseRules& noise,
-                                               std::span<const CommitteePlan> plans) {
-  Run& run = found.search.run;
+std::optional<ScoredCommittee> build_committee(const Findings& findings, std::span<const CommitteePlan> plans) {
+  const Found& found = findings.found;
   for (const CommitteePlan& plan : plans) {
-    const bool alone = plan.line_stands_alone ? !best.topology().has_hidden_layer() : is_constant(best.network());
-    if (alone || run.interrupted()) break;
-    std::vector<SharedCandidate> networks;
-    for (const Source& source : plan.sources) {
-      const std::vector<SharedCandidate> own = source(found, best);
-      networks.insert(networks.end(), own.begin(), own.end());
-    }
-    if (plan.choosing) run.begin(*plan.choosing);
-    if (plan.choosing && run.interrupted()) break;
-    if (auto chosen = weigh(found.search, networks, noise, plan)) {
-      add_group_levels(run, found.all, found.search.set.rows(), chosen->committee);
+    if (found.search.run.interrupted()) break;
+    if (auto chosen = (plan.weighting == Weighting::stacked ? number_committee : class_committee)(findings, plan)) {
+      add_group_levels(found.search.run, found.all, found.search.set.rows(), chosen->committee);
       return chosen;
     }
   }

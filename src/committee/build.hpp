@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "committee/members.hpp"
+#include "committee/sources/kernels.hpp"
 #include "committee/sources/sources.hpp"
 
 // From what a search found to the two products of a fit: the committee, and the best network as a committee of one.
@@ -26,14 +27,21 @@ struct CommitteePlan {
   Weighting weighting;
   int fewest_networks = 0;  ///< With fewer this way is given up.
   int most_members = 0;
-  bool calibrate = false;  ///< As in MixtureRules.
-  /// Whether a linear best network stands alone, as a constant always does. Networks would only add noise to it.
-  bool line_stands_alone = false;
+  bool calibrate = false;              ///< As in MixtureRules.
+  std::optional<double> local_effort;  ///< As in LocalProblem. Unset: no local term.
 };
 
-/// By the first plan that succeeds. Nothing if none does, or if the best network stands alone.
-[[nodiscard]] std::optional<ScoredCommittee> build_committee(const Found& found, const Candidate& best,
-                                                             const NoiseRules& noise,
+/// What a committee starts from.
+struct Findings {
+  const Found& found;
+  const Encoding& encoding;
+  SharedCandidate best;
+  const Kernels& kernels;
+  NoiseRules noise;
+};
+
+/// By the first plan that succeeds. Nothing if none does, or if it would be the best network alone.
+[[nodiscard]] std::optional<ScoredCommittee> build_committee(const Findings& findings,
                                                              std::span<const CommitteePlan> plans);
 
 struct FinishPlan {

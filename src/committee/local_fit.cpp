@@ -231,7 +231,7 @@ class LocalFitter {
     copy_lengths();
     const int features = problem_.inputs.cols;
     const int probes = std::min(kProbedRows, problem_.inputs.rows);
-    int count = std::clamp(kMostStoredNumbers / (features + 2), kNeighbours, problem_.inputs.rows);
+    int count = std::min(most_local_rows(features), problem_.inputs.rows);
     while (true) {
       term_.rows = select_rows(problem_.inputs, std::span(order_).first(count));
       term_.residuals.resize(count);
@@ -340,6 +340,8 @@ class LocalFitter {
 };
 
 }  // namespace
+
+int most_local_rows(int features) { return std::max(kMostStoredNumbers / (features + 2), kNeighbours); }
 
 std::optional<LocalFit> fit_local_term(const LocalProblem& problem) {
   if (problem.inputs.rows <= kNeighbours || problem.inputs.cols == 0) return std::nullopt;

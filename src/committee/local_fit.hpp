@@ -14,7 +14,7 @@ namespace evinet {
 struct LocalProblem {
   const Matrix& inputs;               ///< Standardised features.
   std::span<const int> columns;       ///< Each feature's source column. The features of a column share a length.
-  std::span<const double> residuals;  ///< Each row's target less its predicted mean, over its predictive sd.
+  std::span<const double> residuals;  ///< Each row's target less its predicted mean, in the units of a shift.
   std::span<const int> counts;        ///< How often each row occurred; empty if once each.
   std::span<const int> groups;        ///< Each row's group; empty if there are none.
   std::function<bool()> stopped;      ///< May be empty. Called on the caller's thread.
@@ -27,6 +27,9 @@ struct LocalFit {
   /// The effect on each row, were it new: without the row itself, its copies and its group, and so without `same`.
   std::vector<LocalEffect> left_out;
 };
+
+/// The most rows that a term stores.
+[[nodiscard]] int most_local_rows(int features);
 
 /// Fits the local term by leave-one-out, in which a row never sees its own group. Returns nothing if the term gains
 /// too little, or no more than chance would, or if it is stopped. The result does not depend on the threads.

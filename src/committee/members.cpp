@@ -21,9 +21,7 @@ std::vector<MemberCandidate> finish_members(const Search& search, std::span<cons
   for (int first = 0; first < networks.size() && (first == 0 || !search.run.stopped()); first += batch) {
     search.run.advance(first / count, std::min(1.0, (first + batch) / count));
     const auto some = networks.subspan(first, std::min<std::size_t>(batch, networks.size() - first));
-    for (Fitted& own : fit_members(search, some, rules, essential)) {
-      candidates.push_back({std::move(own.member), some[own.index]->fitness, std::move(own.left_out)});
-    }
+    std::ranges::move(fit_members(search, some, rules, essential), std::back_inserter(candidates));
   }
   return candidates;
 }
@@ -37,7 +35,7 @@ void add_group_levels(Run& run, const TrainingSet& all, int fitted_rows, Committ
   }
   for (Member& member : committee.members) {
     if (fitted_rows < all.rows() && !all.group_of_level->empty()) {
-      MemberRows at = member_rows(run, all.data, member);
+      MemberRows at = member_rows(run, all.data, member, committee.rows);
       extend_groups(all, member, at);
     }
     for (GroupTerms& own : member.groups) {

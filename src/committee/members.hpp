@@ -7,13 +7,6 @@
 
 namespace evinet {
 
-/// A network that is ready to be a member. Its groups' terms are still by their numbers in the training set.
-struct MemberCandidate {
-  Member member;
-  double fitness = kUnfit;
-  MemberRows left_out;  ///< As in Fitted.
-};
-
 /// A committee, and its estimated error on unseen rows, or on unseen groups if the rows come in groups.
 struct ScoredCommittee {
   Committee committee;

@@ -8,6 +8,7 @@
 #include "evinet/error.hpp"
 #include "export/formats.hpp"
 #include "export/source_steps.hpp"
+#include "model/model_words.hpp"
 
 namespace evinet {
 namespace {
@@ -67,35 +68,47 @@ void append_bands(std::span<const double> packed, int size, std::vector<std::str
   }
 }
 
-constexpr Language kC = {.function = &steps::Function::c,
-                         .indent = 2,
-                         .features = "row->features",
-                         .sigma = "row->sigma",
-                         .exposure = "row->exposure",
-                         .group = "row->group",
-                         .number = "m->numbers[{}]",
-                         .group_term = "m->group_terms[{}]",
-                         .declare = "double {0}[{1}];",
-                         .set_entry = "{0}[{3}] = {2};",
-                         .set_entries = "for (int i = 0; i < {1}; ++i) {0}[{3} + i] = {2};",
-                         .indices = "static const int {0}[] = {{\n{2}\n}};",
-                         .linear = "double {0}[{1}] = {{ 0 }};\nadd_links(m->links, {3}, {4}, {2}, {0});",
-                         .squared_norm = "const double {0}[1] = {{ squared_product(m->numbers + {3}, {2}, {1}) }};",
-                         .softmax = "double {0}[{1}];\nsoftmax_into({2}, {1}, {0});",
-                         .loop = "double {0}[{1}];\nfor (int k = 0; k < {1}; ++k) {{",
-                         .end_loop = "  {0}[k] = {2};\n}}",
-                         .may_stop = "if (row->means_only) return;",
-                         .link = "{{{}, {}, {}}}",
-                         .member_function =
-                             "static void shape_{}(const struct one_member *m, const struct encoded_row *row, "
-                             "member_part *parts) {{\n{}}}\n\n",
-                         .member_tables =
-                             "static const struct link links_{0}[] = {{\n{1} {{0}}\n}};\n"
-                             "static const double numbers_{0}[] = {{\n{2} 0\n}};\n",
-                         .group_table = "static const double group_terms_{0}[] = {{\n{1} 0\n}};\n",
-                         .member = "{{{0}, shape_{1}, links_{2}, numbers_{2}, group_terms_{3}}}",
-                         .result = "{}",
-                         .append_triangle = append_bands};
+std::string c_stored_table(int number, int, std::span<const double> entries) {
+  return fmt::format("static const double training_rows_{}[] = {{\n{}\n}};\n", number,
+                     wrapped(texts_of(entries, float_literal), 2));
+}
+
+constexpr Language kC = {
+    .function = &steps::Function::c,
+    .indent = 2,
+    .features = "row->features",
+    .sigma = "row->sigma",
+    .exposure = "row->exposure",
+    .group = "row->group",
+    .local = "row->local",
+    .group_term = "m->group_terms[{}]",
+    .own_tables = {"m->links", "m->numbers"},
+    .common_tables = {"links_0", "numbers_0"},
+    .declare = "double {0}[{1}];",
+    .set_entry = "{0}[{3}] = {2};",
+    .set_entries = "for (int i = 0; i < {1}; ++i) {0}[{3} + i] = {2};",
+    .indices = "static const int {0}[] = {{\n{2}\n}};",
+    .linear = "double {0}[{1}] = {{ 0 }};\nadd_links({6}, {3}, {4}, {2}, {0});",
+    .squared_norm = "const double {0}[1] = {{ squared_product({7} + {3}, {2}, {1}) }};",
+    .softmax = "double {0}[{1}];\nsoftmax_into({2}, {1}, {0});",
+    .loop = "double {0}[{1}];\nfor (int k = 0; k < {1}; ++k) {{",
+    .end_loop = "  {0}[k] = {2};\n}}",
+    .may_stop = "if (row->means_only) return;",
+    .product = "const double {0}[1] = {{ product_of({2}, {1}) }};",
+    .each_row =
+        "double {0}[{1}];\nfor (int k = 0; k < {1}; ++k) {{\n  const double *stored = training_rows_{3} + k * {5};",
+    .nearest = "double {0}[{1}];\nnearest_into(training_rows_{3}, {4}, {5}, {2}, {6}, {7}, {0});",
+    .stored_table = c_stored_table,
+    .link = "{{{}, {}, {}}}",
+    .member_function =
+        "static void shape_{}(const struct one_member *m, const struct encoded_row *row, "
+        "member_part *parts) {{\n{}}}\n\n",
+    .link_table = "static const struct link links_{0}[] = {{\n{1} {{0}}\n}};\n",
+    .number_table = "static const double numbers_{0}[] = {{\n{1} 0\n}};\n",
+    .group_table = "static const double group_terms_{0}[] = {{\n{1} 0\n}};\n",
+    .member = "{{{0}, shape_{1}, links_{2}, numbers_{2}, group_terms_{3}}}",
+    .result = "{}",
+    .append_triangle = append_bands};
 
 }  // namespace
 
@@ -122,19 +135,21 @@ std::string c_source(const FlatModel& model, std::string_view prefix) {
                                 ? fmt::format("inputs[{0}] >= 0 && inputs[{0}] < {1} ? 1 + (int)inputs[{0}] : 0",
                                               *model.group, model.inputs[*model.group].column->levels.size())
                                 : "0";
-  const std::size_t count = model.networks.size();
+  const int count = static_cast<int>(model.networks.size());
+  const std::string members = members_phrase(count, model.kernel_members);
   TemplateValues values = source_steps(lower(model), kC);
-  values.insert(
-      {{"description", count == 1 ? std::string("one network") : fmt::format("a committee of {} networks", count)},
-       {"regression", regression},
-       {"input_indices", indices},
-       {"output_count", std::to_string(output_names(*model.encoding).size())},
-       {"output_noun", std::string(regression ? "targets" : "classes")},
-       {"feature_count", std::to_string(model.features.size())},
-       {"sigma", sigma},
-       {"exposure", model.exposure ? fmt::format("inputs[{}]", *model.exposure) : "1"},
-       {"group", group},
-       {"columns", column_tables(model, prefix)}});
+  values.insert({{"description", count == 1 ? members : "a committee of " + members},
+                 {"holds_rows", model.stored_rows > 0},
+                 {"rows_notice", replaced(rows_notice(model), "\n", "\n * ")},
+                 {"regression", regression},
+                 {"input_indices", indices},
+                 {"output_count", std::to_string(output_names(*model.encoding).size())},
+                 {"output_noun", std::string(regression ? "targets" : "classes")},
+                 {"feature_count", std::to_string(model.features.size())},
+                 {"sigma", sigma},
+                 {"exposure", model.exposure ? fmt::format("inputs[{}]", *model.exposure) : "1"},
+                 {"group", group},
+                 {"columns", column_tables(model, prefix)}});
   return fill_template(
       replaced(replaced(embedded::kModelC, "EVINET_", capitals + "_"), "evinet_", std::string(prefix) + "_"), values);
 }

@@ -9,6 +9,7 @@
 #include "evinet/error.hpp"
 #include "export/formats.hpp"
 #include "export/source_text.hpp"
+#include "model/model_words.hpp"
 
 namespace evinet {
 
@@ -21,6 +22,8 @@ ExportFormat export_format_named(std::string_view name) {
   }
   return static_cast<ExportFormat>(found - kNames.begin());
 }
+
+std::string rows_notice(const FlatModel& model) { return stored_rows_notice("This file", model.stored_rows); }
 
 std::string input_meaning(const FlatInput& input) {
   if (!input.used) return "not used";

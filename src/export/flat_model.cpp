@@ -88,7 +88,10 @@ FlatModel flatten(const ModelData& model, std::optional<int> members) {
   for (const Member& member : panel.members) {
     flat.networks.push_back(flat_network(committee, member, flat.features));
     flat.networks.back().share = member.share / total;
+    if (!member.kernels.empty()) ++flat.kernel_members;
   }
+  if (flat.kernel_members > 0) flat.stored_rows = committee.rows.rows;
+  for (const LocalTerm& term : committee.local) flat.stored_rows = std::max(flat.stored_rows, term.rows.rows);
   return flat;
 }
 

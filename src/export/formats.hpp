@@ -14,6 +14,9 @@ namespace evinet {
 [[nodiscard]] std::string sympy_formula(const FlatModel& model);
 [[nodiscard]] std::string latex_formula(const FlatModel& model);
 
+/// What the head of an export says of the training rows that it holds. Empty if there are none.
+[[nodiscard]] std::string rows_notice(const FlatModel& model);
+
 /// What a column's values are to an export, as a phrase: "days since 1970-01-01".
 [[nodiscard]] std::string input_meaning(const FlatInput& input);
 

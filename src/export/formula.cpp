@@ -174,6 +174,10 @@ class FormulaWriter {
       case steps::Kind::input:
       case steps::Kind::lookup:
         throw std::logic_error("An exported program lacks an input.");
+      case steps::Kind::product:
+      case steps::Kind::each_row:
+      case steps::Kind::nearest:
+        throw std::logic_error("A formula cannot hold training rows.");
       case steps::Kind::literal:
       case steps::Kind::numbers:
         for (int k = 0; k < step.size; ++k) forms[k].constant = step.numbers[k];
@@ -186,7 +190,8 @@ class FormulaWriter {
         }
         break;
       case steps::Kind::join:
-        std::ranges::copy(arguments[1], std::ranges::copy(arguments[0], forms.begin()).out);
+        forms.clear();
+        for (const Forms& argument : arguments) forms.insert(forms.end(), argument.begin(), argument.end());
         break;
       case steps::Kind::pick:
         for (int k = 0; k < step.size; ++k) forms[k] = arguments[0][step.indices[k]];

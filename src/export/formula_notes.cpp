@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/words.hpp"
 #include "export/formats.hpp"
 #include "export/formula.hpp"
 #include "export/lowering.hpp"
@@ -41,6 +42,10 @@ void add_notes_on_targets(const FlatModel& model, const Notation& notation, std:
       note += ". It is in proportion to the exposure, " + notation.name(model.inputs[*model.exposure].column->name);
     }
     notes.push_back(fmt::format("For {} this gives {}.", fmt::join(texts_of(set.targets, name), ", "), note));
+  }
+  if (!model.encoding->loadings.empty()) {
+    notes.push_back(fmt::format("The network predicts {}, from which every target follows.",
+                                counted(model.encoding->outputs(), "component")));
   }
   if (!model.group) return;
   notes.push_back(fmt::format(

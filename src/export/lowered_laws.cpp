@@ -1,6 +1,7 @@
 #include "export/lowered_laws.hpp"
 
 #include <functional>
+#include <limits>
 
 #include "family/predictive.hpp"
 
@@ -47,14 +48,16 @@ class ComponentReader {
       const Activated<Value> held = activate(Activation::softplus, named("held", at_least(part.location, kLeastBent)));
       part.model = part.model * square(held.slope / held.value);
     }
+    if (row.local && takes_local_term(set_.law)) add_local(part, *row.local);
     part.model = named("doubt", part.model);
     return part;
   }
 
  private:
   [[nodiscard]] double noise_factor() const {
-    return set_.law <= Law::log_student ? model_.committee->noise_factor : 1;
+    return member_.kernels.empty() && set_.law <= Law::log_student ? model_.committee->noise_factor : 1;
   }
+  [[nodiscard]] double model_factor() const { return member_.kernels.empty() ? model_.committee->model_factor : 1; }
   [[nodiscard]] double squared_scale(int k) const { return evinet::square(member_.scales[k].scale); }
 
   [[nodiscard]] Value each(const std::function<double(int)>& number) const {
@@ -64,7 +67,7 @@ class ComponentReader {
   }
 
   [[nodiscard]] Value model_variance(const Value& variance) const {
-    return each([&](int k) { return squared_scale(k) * model_.committee->model_factor; }) * variance;
+    return each([&](int k) { return squared_scale(k) * model_factor(); }) * variance;
   }
 
   /// Of what each target's NoiseModel gives.
@@ -119,6 +122,26 @@ class ComponentReader {
     part.location = part.location + each([&](int k) { return member_.scales[k].scale; }) * known(&GroupTerms::effects);
     part.model = each([&](int k) { return squared_scale(k); }) * known(&GroupTerms::doubts);
     if (at_.variance) part.model = part.model + model_variance(at_least(variance - known(&GroupTerms::overlaps), 0));
+  }
+
+  /// As with_local does.
+  void add_local(LoweredComponent& part, const Value& effects) const {
+    std::vector<int> factors = set_.targets;
+    for (int& entry : factors) entry += model_.encoding->outputs();
+    Value variance = part.noise;
+    if (set_.law == Law::negative_binomial) {
+      const Value mean = named("count", part.exposure * part.bent_mean.value_or(exp(part.location)));
+      variance = variance + 1 / at_least(mean, std::numeric_limits<double>::min());
+    }
+    const Value move = named("move", pick(effects, set_.targets) * sqrt(variance));
+    if (adds_noise(set_.law)) {
+      part.location = part.location + move;
+    } else if (const Value gain = at_least(1 + move, kLeastLocalFactor); part.bent_mean) {
+      part.bent_mean = *part.bent_mean * gain;
+    } else {
+      part.location = part.location + log(gain);
+    }
+    part.noise = named("noise", part.noise * pick(effects, factors));
   }
 
   const FlatModel& model_;

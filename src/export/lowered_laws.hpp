@@ -6,12 +6,14 @@
 // family/distribution.hpp.
 namespace evinet::steps {
 
-/// What an export supplies for each row.
+/// What all members read of a row. An export supplies the first four.
 struct Row {
   Value features;  ///< The constant 1, then the features.
   Value sigma;     ///< The measurement error over the typical one.
   Value exposure;
   Value group;  ///< 0 for a new group, else 1 + its level.
+  /// The local terms' shift of each output, then their variance factor for each.
+  std::optional<Value> local;
 };
 
 /// What a family needs of a member of any kind.
@@ -21,7 +23,7 @@ struct Evaluated {
   std::optional<Value> variance;  ///< The posterior variance of each output's contrast, unless it plays no part.
 };
 
-/// The targets that have one law, and so take their steps together.
+/// The targets that have one law, and so take their steps together. With loadings they are the components.
 struct TargetSet {
   Law law = Law::student;
   bool skewed = false;

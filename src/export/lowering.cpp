@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "export/lowered_rows.hpp"
 #include "model/predictive.hpp"
 
 // committee.hpp states the maths.
@@ -57,8 +58,10 @@ Evaluated evaluated(const FlatNetwork& network, Likelihood likelihood, const Val
 /// Lowers each member, which `describe(network, evaluated, member)` gives its parts, and averages them.
 void mix(const FlatModel& model, LoweredModel& lowered, const auto& describe) {
   std::vector<LoweredMember>& members = lowered.members;
+  const StoredRows rows = std::make_shared<const Matrix>(model.committee->rows);
   for (const FlatNetwork& network : model.networks) {
-    const Evaluated at = evaluated(network, model.likelihood, lowered.row.features);
+    Evaluated at = evaluated(network, model.likelihood, lowered.row.features);
+    if (!network.member->kernels.empty()) lower_kernels(network.member->kernels, rows, lowered.row.features, at);
     members.push_back({network.share, at.outputs});
     describe(network, at, members.back());
   }
@@ -100,11 +103,36 @@ std::vector<Value> each_in_order(const std::vector<TargetSet>& sets, const std::
   return values;
 }
 
+/// From the components' pooled moments to the targets', as describe_by_components in family/numbers.cpp.
+void apply_loadings(const FlatModel& model, std::vector<Value>& moments, LoweredModel& lowered) {
+  const Matrix& loadings = model.encoding->loadings;
+  std::vector<Link> links;
+  std::vector<Link> squares;
+  std::vector<double> centres;
+  std::vector<double> leftovers;
+  for (int k = 0; k < loadings.rows; ++k) {
+    centres.push_back(model.encoding->targets[k].centre);
+    leftovers.push_back(model.encoding->targets[k].leftover);
+    for (int c = 0; c < loadings.cols; ++c) {
+      links.push_back({c, k, loadings(k, c)});
+      squares.push_back({c, k, evinet::square(loadings(k, c))});
+    }
+  }
+  const auto mean_from = [&](const Value& x) { return numbers(centres) + linear(x, loadings.rows, links); };
+  lowered.prediction = mean_from(named_copy("components", lowered.prediction));
+  moments = {mean_from(moments[0]), numbers(leftovers) + linear(moments[1], loadings.rows, squares),
+             linear(moments[2], loadings.rows, squares)};
+  const double ratio = Student(model.committee->degrees_of_freedom).variance();
+  const Value zeros = numbers(std::vector<double>(loadings.rows));
+  lowered.parameters = {moments[0], moments[1] / ratio, moments[2] / ratio, zeros, zeros};
+}
+
 /// The members' moments, pooled by the law of total variance.
 void lower_numbers(const FlatModel& model, LoweredModel& lowered) {
   const std::vector<TargetSet> sets = target_sets(model);
   // NaN for an exposure that is missing or not positive, which a guard could otherwise hide.
   const Value refusal = model.exposure ? named("refusal", call(kMultiply, {0, log(lowered.row.exposure)})) : 0;
+  lowered.row.local = lower_local_terms(model, lowered.row.features);
   std::vector<LoweredLaw> laws(sets.size());
   mix(model, lowered, [&](const FlatNetwork& network, const Evaluated& at, LoweredMember& member) {
     for (int index = 0; index < sets.size(); ++index)
@@ -128,6 +156,7 @@ void lower_numbers(const FlatModel& model, LoweredModel& lowered) {
     }
     moments = each_in_order(sets, laws, &LoweredLaw::moments);
   }
+  if (!model.encoding->loadings.empty()) apply_loadings(model, moments, lowered);
   lowered.results = {{"mean", moments[0]},
                      {"sd", sqrt(moments[1] + moments[2])},
                      {"noise_sd", sqrt(moments[1])},

@@ -1,7 +1,9 @@
 #pragma once
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -38,16 +40,28 @@ class OnnxGraph {
   /// For each text, 1 + its place among `keys`, or 0. It needs the operator set ai.onnx.ml, and no matrix of matches.
   Value place_among(const Value& texts, std::span<const std::string> keys);
 
-  /// The bytes of the file. Throws InputError if they pass the 2 GiB that the format allows.
-  [[nodiscard]] std::string finish() const;
+  /// The indices of the `count` least entries of a column, least first.
+  Value least(const Value& column, int count);
+
+  /// A matrix whose rows are what `body` makes of each row of `matrix`, taken one at a time, so that the memory for
+  /// the body's values does not grow with their number. The body takes a vector, and gives `size` doubles.
+  Value map_rows(const Value& matrix, int size, const std::function<Value(const Value&)>& body);
+
+  /// The bytes of the file. Throws InputError if they pass the 2 GiB that the format allows. `doc` may be empty.
+  [[nodiscard]] std::string finish(const std::string& doc) const;
 
  private:
   Value fresh() { return prefix_ + std::to_string(count_++); }
+  /// Where a node belongs: outside a loop, unless it reads what the loop changes.
+  std::string& graph_for(const std::vector<Value>& inputs, const std::vector<Value>& outputs);
   Value tensor(Type type, Shape shape, std::string_view raw, std::span<const std::string> texts = {});
-  void declare(int field, const std::string& name, Type type, std::string_view meaning);
+  /// A vector whose length has the name `extent` or, if that is null, a scalar.
+  void declare(int field, const std::string& name, Type type, std::string_view meaning, const char* extent = "rows");
 
   std::string prefix_;
-  std::string graph_;  ///< The fields of GraphProto so far.
+  std::string graph_;        ///< The fields of GraphProto so far.
+  std::string body_;         ///< Those of the loop that map_rows is writing.
+  std::set<Value> in_body_;  ///< The values that depend on that loop's row.
   std::map<double, Value> scalars_;
   int count_ = 0;
   bool uses_ml_ = false;

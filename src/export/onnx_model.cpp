@@ -24,7 +24,8 @@ std::string free_prefix(const Encoding& encoding) {
   return std::string(longest + 2, '_') + 'v';
 }
 
-/// States a model's predictions as a graph. A value that varies is a matrix with a row for each input row.
+/// States a model's predictions as a graph. A value that varies is a matrix with a row for each input row or,
+/// in the body of an `each_row` step, for each stored row.
 /// Only operators that ONNX Runtime has in double precision are used.
 class OnnxModelWriter {
  public:
@@ -55,7 +56,7 @@ class OnnxModelWriter {
       ++index;
     }
     output("extrapolating", OnnxGraph::kBool, outside_);
-    return graph_.finish();
+    return graph_.finish(rows_notice(model_));
   }
 
   Value operator()(const steps::Step& step, std::vector<Value> arguments) {
@@ -99,6 +100,15 @@ class OnnxModelWriter {
         }
         return join(entries);
       }
+      case steps::Kind::product:
+        // Older ONNX Runtimes have no ReduceProd for doubles. No factor of a kernel is negative.
+        return graph_.op("Exp", {row_sum(graph_.op("Log", arguments))});
+      case steps::Kind::each_row:
+        return graph_.map_rows(arguments[0], step.size, [&](const Value& point) {
+          return spelled_for_row(step, point, stored(step.rows), std::ref(*this));
+        });
+      case steps::Kind::nearest:
+        return nearest(step, arguments[0]);
     }
     throw std::logic_error("An exported program lacks an input.");
   }
@@ -212,6 +222,27 @@ class OnnxModelWriter {
     return known = graph_.doubles(entries, {rows, cols});
   }
 
+  Value stored(const steps::StoredRows& rows) {
+    Value& known = stored_[rows];
+    if (!known.empty()) return known;
+    return known = graph_.doubles(steps::row_by_row(*rows),
+                                  {static_cast<std::size_t>(rows->rows), static_cast<std::size_t>(rows->cols)});
+  }
+
+  Value nearest(const steps::Step& step, const Value& points) {
+    const auto columns = [&](int first, int end) {
+      return graph_.op("Slice",
+                       {stored(step.rows), graph_.integers({first}), graph_.integers({end}), graph_.integers({1})});
+    };
+    const Value places = columns(0, step.arguments[0]->size);
+    const Value others = columns(step.arguments[0]->size, step.rows->cols);
+    return graph_.map_rows(points, step.size, [&](const Value& point) {
+      const Value gaps = graph_.op("Sub", {places, point});
+      const Value squares = row_sum(graph_.op("Mul", {gaps, gaps}));
+      return graph_.op("Gather", {join({squares, others}), graph_.least(squares, step.neighbours())});
+    });
+  }
+
   const FlatModel& model_;
   OnnxGraph graph_;
   std::set<std::string> names_;
@@ -220,6 +251,7 @@ class OnnxModelWriter {
   Value ones_;
   Value outside_;
   std::map<const steps::Step*, Value> matrices_;
+  std::map<steps::StoredRows, Value> stored_;
 };
 
 }  // namespace

@@ -10,12 +10,19 @@
 namespace evinet {
 namespace {
 
+/// Python reads many numbers from a string in a small part of the time and memory that it needs to compile them.
+std::string python_floats(std::span<const double> values) {
+  constexpr int kIndent = 4;
+  return R"(_floats(""")" + wrapped(texts_of(values, float_literal), kIndent).substr(kIndent) + R"("""))";
+}
+
 /// Each row is one item.
 void append_rows(std::span<const double> packed, int size, std::vector<std::string>& items) {
-  for (int row = 0; row < size; ++row) {
-    const std::string entries = wrapped(texts_of(packed.subspan(packed_index(row, 0), row + 1), float_literal), 5);
-    items.push_back('(' + entries.substr(5) + ')');
-  }
+  for (int row = 0; row < size; ++row) items.push_back(python_floats(packed.subspan(packed_index(row, 0), row + 1)));
+}
+
+std::string python_stored_table(int number, int columns, std::span<const double> entries) {
+  return fmt::format("_TRAINING_ROWS_{} = _in_rows({}, {})\n", number, columns, python_floats(entries));
 }
 
 constexpr Language kPython = {
@@ -25,19 +32,27 @@ constexpr Language kPython = {
     .sigma = "sigma",
     .exposure = "exposure",
     .group = "group",
-    .number = "numbers[{}]",
+    .local = "local",
     .group_term = "group_terms[{}]",
+    .own_tables = {"links", "numbers"},
+    .common_tables = {"_LINKS_0", "_NUMBERS_0"},
     .set_entry = "{0} {5} [{2}]",
     .set_entries = "{0} {5} [{2} for i in range({1})]",
     .indices = "{0} = (\n{2}\n)",
-    .linear = "{0} = _linear(links[{3}:{4}], {2}, {1})",
-    .squared_norm = "{0} = [_squared_product(numbers[{3}:{4}], {2})]",
+    .linear = "{0} = _linear({6}[{3}:{4}], {2}, {1})",
+    .squared_norm = "{0} = [_squared_product({7}[{3}:{4}], {2})]",
     .softmax = "{0} = _softmax({2})",
     .loop = "{0} = []\nfor k in range({1}):",
     .end_loop = "    {0}.append({2})",
+    .product = "{0} = [math.prod({2})]",
+    .each_row = "{0} = []\nfor stored in _TRAINING_ROWS_{3}:",
+    .nearest = "{0} = _nearest(_TRAINING_ROWS_{3}, {2}, {7})",
+    .stored_table = python_stored_table,
     .link = "({}, {}, {})",
-    .member_function = "def _shape_{}(links, numbers, group_terms, features, sigma, exposure, group, parts):\n{}\n\n",
-    .member_tables = "_LINKS_{0} = [\n{1}\n]\n_NUMBERS_{0} = [\n{2}\n]\n",
+    .member_function =
+        "def _shape_{}(links, numbers, group_terms, features, sigma, exposure, group, local, parts):\n{}\n\n",
+    .link_table = "_LINKS_{0} = [\n{1}\n]\n",
+    .number_table = "_NUMBERS_{0} = [\n{1}\n]\n",
     .group_table = "_GROUP_TERMS_{0} = [\n{1}\n]\n",
     .member = "({0}, _shape_{1}, _LINKS_{2}, _NUMBERS_{2}, _GROUP_TERMS_{3})",
     .result = "results[\"{}\"]",
@@ -87,6 +102,9 @@ std::string distributions(const FlatModel& model) {
       laws[k] = fmt::format("    {}({}),", kClasses.at(static_cast<int>(set.law)), shape);
     }
   }
+  if (!model.encoding->loadings.empty()) {
+    laws.assign(laws.size(), fmt::format("    _Student({}, [[(1, 0, 1)]]),", model.committee->degrees_of_freedom));
+  }
   values.emplace("laws", fmt::format("{}", fmt::join(laws, "\n")));
   return fill_template(embedded::kDistributionPython, values);
 }
@@ -115,6 +133,9 @@ std::string python_source(const FlatModel& model) {
   };
   TemplateValues values = source_steps(lower(model), kPython);
   values.insert({{python_section(model.likelihood), true},
+                 {"holds_rows", model.stored_rows > 0},
+                 {"rows_notice", rows_notice(model)},
+                 {"components", !encoding.loadings.empty()},
                  {"inputs", fmt::format("{}", fmt::join(inputs, "\n"))},
                  {"targets", python_list(texts_of(encoding.targets, &Target::name))},
                  {"labels", python_list(encoding.targets.front().classes)},

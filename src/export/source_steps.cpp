@@ -22,9 +22,11 @@ Code array_code(const std::string& variable, int size) {
   return {variable + (size == 1 ? "[0]" : "[i]"), size, variable};
 }
 
-/// Writes the lines of one function, and the tables that they read.
+/// Writes the lines of a member's function, or those that no member owns, and the tables that they read.
 struct FunctionWriter {
   const Language& language;
+  std::array<std::string_view, 2> tables;       ///< The names of `links` and `numbers`.
+  std::vector<steps::StoredRows>& stored_rows;  ///< Of the whole file.
   steps::Known<Code> known;
   std::string lines;
   std::vector<std::string> links, numbers;
@@ -35,8 +37,11 @@ struct FunctionWriter {
   void line(std::string_view pattern, const std::string& variable = {}, int size = 0, const std::string& read = {},
             std::size_t start = 0, std::size_t end = 0) {
     if (pattern.empty()) return;
+    write(filled(pattern, variable, size, read, start, end, start == 0 ? "=" : "+=", tables[0], tables[1]));
+  }
+
+  void write(const std::string& text) {
     const std::string margin(static_cast<std::size_t>(depth) * language.indent, ' ');
-    const std::string text = filled(pattern, variable, size, read, start, end, start == 0 ? "=" : "+=");
     lines += margin + replaced(replaced(text, "[0 + i]", "[i]"), "\n", "\n" + margin) + '\n';
   }
 
@@ -68,7 +73,18 @@ struct FunctionWriter {
                  std::size_t end = 0) {
     const std::string read = array(argument);
     Code code = fresh(step.name, step.size);
-    line(pattern, code.variable, step.kind == Kind::squared_norm ? argument.size : step.size, read, start, end);
+    const bool reduces = step.kind == Kind::squared_norm || step.kind == Kind::product;
+    line(pattern, code.variable, reduces ? argument.size : step.size, read, start, end);
+    return code;
+  }
+
+  /// The same for a step that reads stored rows. `point` is an array.
+  Code statement_on_rows(std::string_view pattern, const steps::Step& step, const std::string& point) {
+    auto table = std::ranges::find(stored_rows, step.rows);
+    if (table == stored_rows.end()) table = stored_rows.insert(table, step.rows);
+    Code code = fresh(step.name, step.size);
+    write(filled(pattern, code.variable, step.size, point, table - stored_rows.begin() + 1, step.rows->rows,
+                 step.rows->cols, step.arguments[0]->size, step.neighbours()));
     return code;
   }
 
@@ -89,7 +105,7 @@ struct FunctionWriter {
         return {float_literal(step.numbers[0])};
       case Kind::numbers:
         for (const double value : step.numbers) numbers.push_back(float_literal(value));
-        return {filled(language.number, fmt::format("{}{}", first, step.size == 1 ? "" : " + i")), step.size};
+        return {fmt::format("{}[{}{}]", tables[1], first, step.size == 1 ? "" : " + i"), step.size};
       case Kind::function:
         return function(step, arguments);
       case Kind::join:
@@ -127,6 +143,19 @@ struct FunctionWriter {
         line(language.end_loop, code.variable, step.size, entry.entry);
         return code;
       }
+      case Kind::product:
+        return statement(language.product, step, arguments[0]);
+      case Kind::each_row: {
+        const Code point = array_code(array(arguments[0]), arguments[0].size);
+        Code code = statement_on_rows(language.each_row, step, point.variable);
+        ++depth;
+        const Code entry = spelled_for_row(step, point, array_code("stored", point.size), std::ref(*this));
+        --depth;
+        line(language.end_loop, code.variable, step.size, entry.entry);
+        return code;
+      }
+      case Kind::nearest:
+        return statement_on_rows(language.nearest, step, array(arguments[0]));
     }
     throw std::logic_error("An exported program lacks an input.");
   }
@@ -139,7 +168,52 @@ struct FunctionWriter {
   void assign(const std::string& variable, const steps::Value& value) {
     set(variable, {&spelled(value, known, std::ref(*this)), 1});
   }
+
+  /// The lines so far, without the last line feed. The next lines start afresh.
+  std::string take_lines() {
+    if (!lines.empty()) lines.pop_back();
+    return std::exchange(lines, {});
+  }
+
+  [[nodiscard]] std::string link_table(std::size_t number) const {
+    return filled(language.link_table, number, wrapped(links, language.indent));
+  }
+  [[nodiscard]] std::string number_table(std::size_t number) const {
+    return filled(language.number_table, number, wrapped(numbers, language.indent));
+  }
 };
+
+steps::Known<Code> row_codes(const steps::Row& row, const Language& language) {
+  steps::Known<Code> known = {{row.features, array_code(std::string(language.features), row.features->size)},
+                              {row.sigma, {std::string(language.sigma)}},
+                              {row.exposure, {std::string(language.exposure)}},
+                              {row.group, {std::string(language.group)}}};
+  if (row.local) known.emplace(*row.local, array_code(std::string(language.local), (*row.local)->size));
+  return known;
+}
+
+/// Adds to `values` the lines that run before and after the members, and returns the tables that they read.
+std::string common_steps(const LoweredModel& model, FunctionWriter writer, TemplateValues& values) {
+  const Language& language = writer.language;
+  if (model.row.local) {
+    writer.known.erase(*model.row.local);
+    writer.assign(std::string(language.local), *model.row.local);
+  }
+  values.insert({{"has_local", model.row.local.has_value()}, {"local", writer.take_lines()}});
+  for (int part = 0; part < model.means.size(); ++part) {
+    writer.known[model.means[part]] = array_code(fmt::format("means[{}]", part), model.means[part]->size);
+    writer.known[model.spreads[part]] = array_code(fmt::format("spreads[{}]", part), model.means[part]->size);
+  }
+  for (const auto& [name, value] : model.results) {
+    writer.assign(filled(language.result, name), value);
+    values.emplace(name, writer.take_lines());
+  }
+  for (int index = 0; language.parameters && index < model.parameters.size(); ++index)
+    writer.assign(fmt::format("parts[{}]", model.means.size() + index), model.parameters[index]);
+  values.emplace("parameters", writer.take_lines());
+  // C compilers warn of a table that nothing reads.
+  return (writer.links.empty() ? "" : writer.link_table(0)) + (writer.numbers.empty() ? "" : writer.number_table(0));
+}
 
 }  // namespace
 
@@ -149,13 +223,11 @@ TemplateValues source_steps(const LoweredModel& model, const Language& language)
   std::string functions;
   std::string tables;
   std::vector<std::string> members;
+  std::vector<steps::StoredRows> stored_rows;
   bool squared_norm = false;
+  bool product = false;
   for (const LoweredMember& member : model.members) {
-    FunctionWriter writer{language,
-                          {{model.row.features, array_code(std::string(language.features), model.row.features->size)},
-                           {model.row.sigma, {std::string(language.sigma)}},
-                           {model.row.exposure, {std::string(language.exposure)}},
-                           {model.row.group, {std::string(language.group)}}}};
+    FunctionWriter writer{language, language.own_tables, stored_rows, row_codes(model.row, language)};
     std::vector<steps::Value> parts = member.parts;
     if (language.parameters) parts.insert(parts.end(), member.parameters.begin(), member.parameters.end());
     for (int part = 0; part < parts.size(); ++part) {
@@ -163,6 +235,7 @@ TemplateValues source_steps(const LoweredModel& model, const Language& language)
       writer.assign(fmt::format("parts[{}]", part), parts[part]);
     }
     squared_norm = squared_norm || writer.names.contains("norm");
+    product = product || writer.names.contains("product");
     const auto [body, added] = bodies.emplace(writer.lines, bodies.size() + 1);
     if (added) functions += filled(language.member_function, body->second, writer.lines);
     const auto [terms, is_new] = group_tables.emplace(std::move(writer.group_terms), group_tables.size() + 1);
@@ -172,24 +245,18 @@ TemplateValues source_steps(const LoweredModel& model, const Language& language)
     }
     members.push_back(
         filled(language.member, float_literal(member.share), body->second, members.size() + 1, terms->second));
-    tables += filled(language.member_tables, members.size(), wrapped(writer.links, language.indent),
-                     wrapped(writer.numbers, language.indent));
+    tables += writer.link_table(members.size()) + writer.number_table(members.size());
   }
   TemplateValues values = {{"functions", functions},
-                           {"tables", tables},
                            {"members", wrapped(members, language.indent)},
                            {"part_count", std::to_string(model.means.size())},
-                           {"squared_norm", squared_norm}};
-  FunctionWriter writer{language};
-  for (int part = 0; part < model.means.size(); ++part) {
-    writer.known[model.means[part]] = array_code(fmt::format("means[{}]", part), model.means[part]->size);
-    writer.known[model.spreads[part]] = array_code(fmt::format("spreads[{}]", part), model.means[part]->size);
-  }
-  for (const auto& [name, value] : model.results) {
-    writer.assign(filled(language.result, name), value);
-    writer.lines.pop_back();
-    values.emplace(name, std::exchange(writer.lines, {}));
-  }
+                           {"squared_norm", squared_norm},
+                           {"product", product}};
+  tables +=
+      common_steps(model, {language, language.common_tables, stored_rows, row_codes(model.row, language)}, values);
+  for (int number = 0; const steps::StoredRows& rows : stored_rows)
+    tables += language.stored_table(++number, rows->cols, steps::row_by_row(*rows));
+  values.emplace("tables", std::move(tables));
   return values;
 }
 

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/matrix.hpp"
+
 // The primitive steps of an exported program. Arithmetic on a Value computes nothing: it records a step, which each
 // export spells in its own way.
 namespace evinet::steps {
@@ -54,6 +56,18 @@ struct Link {
   double weight = 0;
 };
 
+/// Training rows. Steps that share a pointer share one table in the export.
+using StoredRows = std::shared_ptr<const Matrix>;
+
+inline std::vector<double> row_by_row(const Matrix& matrix) {
+  std::vector<double> entries;
+  entries.reserve(matrix.values.size());
+  for (int row = 0; row < matrix.rows; ++row) {
+    for (int col = 0; col < matrix.cols; ++col) entries.push_back(matrix(row, col));
+  }
+  return entries;
+}
+
 struct Step;
 
 /// A vector for each row of data. In a function, one of size 1 stands for any size.
@@ -73,8 +87,15 @@ enum class Kind {
   linear,        ///< Entry `to` is the sum of weight * argument[from] over `links`.
   squared_norm,  ///< |M argument|^2, where `numbers` is the lower triangular M, packed by rows.
   softmax,
-  loop,  ///< Entry k is body[1] when the input body[0] is the k-th unit vector. It reads nothing else but the
-         ///< arguments.
+  loop,     ///< Entry k is body[1] when the input body[0] is the k-th unit vector. It reads nothing else but the
+            ///< arguments.
+  product,  ///< Of the argument's entries.
+  /// Entry r is body[2] when the input body[0] is the argument, and the input body[1] is row r of `rows`. It reads no
+  /// other input.
+  each_row,
+  /// The argument is a point in the first columns of `rows`. For as many of the nearest rows as fill the size, nearest
+  /// first: the squared distance, then the row's other columns.
+  nearest,
 };
 
 struct Step {
@@ -86,8 +107,12 @@ struct Step {
   std::vector<int> indices;
   std::vector<Link> links;
   std::vector<Value> body;
+  StoredRows rows;
   std::string_view name;  ///< A step with a name gets a variable; one without may be written where it is used.
   bool varies = kind == Kind::input;  ///< From row to row.
+
+  /// How many rows a `nearest` step finds.
+  [[nodiscard]] int neighbours() const { return size / (1 + rows->cols - arguments[0]->size); }
 };
 
 inline Value::Value(double literal) : Value(Step{.kind = Kind::literal, .numbers = {literal}}) {}
@@ -140,7 +165,12 @@ inline Value softplus(const Value& x) { return call(kSoftplus, {x}); }
 inline Value numbers(const std::vector<double>& values) {
   return Step{.kind = Kind::numbers, .size = static_cast<int>(values.size()), .numbers = values};
 }
-inline Value join(const Value& x, const Value& y) { return Step{Kind::join, x->size + y->size, {x, y}}; }
+inline Value join(const std::vector<Value>& values) {
+  Step step{Kind::join, 0, values};
+  for (const Value& value : values) step.size += value->size;
+  return values.size() == 1 ? values.front() : step;
+}
+inline Value join(const Value& x, const Value& y) { return join({x, y}); }
 inline Value pick(const Value& x, const std::vector<int>& indices) {
   return Step{.kind = Kind::pick, .size = static_cast<int>(indices.size()), .arguments = {x}, .indices = indices};
 }
@@ -179,6 +209,13 @@ Spelling spelled_body(const Step& loop, Spelling unit, const std::vector<Spellin
   Known<Spelling> known = {{loop.body[0], std::move(unit)}};
   for (int index = 0; index < arguments.size(); ++index) known.emplace(loop.arguments[index], arguments[index]);
   return spelled(loop.body[1], known, spell);
+}
+
+/// The body of an `each_row` step, for spellings of its argument and of a stored row.
+template <class Spelling>
+Spelling spelled_for_row(const Step& step, Spelling argument, Spelling row, const auto& spell) {
+  Known<Spelling> known = {{step.body[0], std::move(argument)}, {step.body[1], std::move(row)}};
+  return spelled(step.body[2], known, spell);
 }
 
 }  // namespace evinet::steps

@@ -81,9 +81,9 @@ struct Member {
 /// Classes: the logistic or softmax of moderated_logit(contrast, model_factor * v).
 struct Committee {
   std::vector<Member> members;
-  int degrees_of_freedom = 0;  ///< nu, from 3 to kMaxDegreesOfFreedom; 0 for a Gaussian.
-  double noise_factor = 1;     ///< Under `student` and `log_student`, as is nu. Not for members with kernels.
-  double model_factor = 1;     ///< Not for those either.
+  int degrees_of_freedom = 0;       ///< nu, from 3 to kMaxDegreesOfFreedom; 0 for a Gaussian.
+  double noise_factor = 1;          ///< Under `student` and `log_student`, as is nu. Not for members with kernels.
+  double model_factor = 1;          ///< Not for those either.
   std::vector<GroupLogits> groups;  ///< Classes: one for each output, or none.
   Matrix rows;                      ///< The features of the training rows that kernels predict from.
   std::vector<LocalTerm> local;     ///< For some of the outputs, in their order.

@@ -20,7 +20,7 @@ struct Stated {
 };
 
 /// How networks get their shares in a committee; see committee/weighting.hpp.
-enum class Weighting : std::uint8_t { equal_mixture, class_shares, class_samples };
+enum class Weighting : std::uint8_t { stacked, class_shares, class_samples };
 
 struct FamilyTraits {
   Stated<const char*> task;  ///< As the summary gives it.

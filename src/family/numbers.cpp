@@ -135,7 +135,7 @@ class NumberPredictor {
   Prediction& result_;
   Observations observed_;                                 ///< Without values if no log density is wanted.
   std::vector<std::vector<Distribution::Level>> levels_;  ///< For each target: the interval's, then the quantiles'.
-  std::vector<NeighbourTree> trees_;  ///< For each local term.
+  std::vector<NeighbourTree> trees_;                      ///< For each local term.
   bool needs_variance_ = true;
 };
 
@@ -180,7 +180,7 @@ class Numbers final : public Family {
                 .has_noise = true,
                 .learns_prior = true,
                 .is_sampled = false,
-                .weighting = Weighting::equal_mixture}) {}
+                .weighting = Weighting::stacked}) {}
 
   [[nodiscard]] double bic(double data_error, double log_jacobian, int weights, int rows, int outputs) const override {
     const double values = static_cast<double>(rows) * outputs;

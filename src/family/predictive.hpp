@@ -107,8 +107,7 @@ constexpr int kNewGroup = -1;
   if (!member.groups.empty() && group >= 0) {
     const GroupTerms& terms = member.groups[k];
     part.location += scale.scale * terms.effects[group];
-    part.model =
-        squared * (model_factor * std::max(variance - terms.overlaps[group], 0.0) + terms.doubts[group]);
+    part.model = squared * (model_factor * std::max(variance - terms.overlaps[group], 0.0) + terms.doubts[group]);
   }
   // One doubtful member's exp(model / 2) would swamp the others' means.
   if (law == Law::log_normal) part.model = std::min(part.model, kLargestBlur);

@@ -40,23 +40,79 @@ void warn_of_wide_groups(Run& run, const Encoding& encoding, const Member& best)
   }
 }
 
-void train(Run& run, const Recipe& recipe, TrainingRows given, ModelData& model) {
+void note_outcome(Run& run, const ModelData& model, bool noiseless) {
+  if (noiseless && !model.committee.rows.empty()) {
+    run.notes.emplace_back("No noise shows in these rows, so the best network's noise sd is its own misfit.");
+  }
+  if (!is_constant(model.best.members.front().network) || model.encoding.features.empty() || run.stopped()) return;
+  run.notes.emplace_back(model.committee.members.empty()
+                             ? "Nothing predicts better than a constant, so the model ignores the inputs."
+                             : "No small network is better than a constant, so only the committee uses the inputs.");
+}
+
+/// The table's own targets take the place of their components.
+void restore_targets(const SharedTargets& shared, ModelData& model) {
+  model.encoding.targets = shared.targets;
+  model.encoding.loadings = shared.loadings;
+  const auto by_target = [&](std::vector<double>& deviations) {
+    std::vector<double> own;
+    for (int k = 0; const Target& target : shared.targets) {
+      double variance = target.leftover;
+      for (int c = 0; c < deviations.size(); ++c) variance += square(shared.loadings(k, c) * deviations[c]);
+      own.push_back(std::sqrt(variance));
+      ++k;
+    }
+    deviations = std::move(own);
+  };
+  for (Committee* committee : {&model.best, &model.committee}) {
+    for (Member& member : committee->members) by_target(member.noise_sd);
+  }
+  if (std::optional<LeaveOneOut>& estimate = model.record.leave_one_out) {
+    by_target(estimate->rmse);
+    estimate->log_likelihood = 0;
+    for (const double rmse : estimate->rmse) estimate->log_likelihood += Student(0).log_density(1) - std::log(rmse);
+  }
+}
+
+void train(Run& run, const Recipe& recipe, TrainingRows rows, ModelData& model) {
   History& history = model.record.history;
-  TrainingRows rows = prepare(run, std::move(given), recipe.preparation, recipe.search.seed);
-  const Found found = on_more_rows(guided_search(run, rows, recipe.search, history), recipe.refinement);
+  rows = arrange(run, std::move(rows), recipe.preparation, recipe.search.seed);
+  Kernels kernels(recipe.kernels);
+  const auto fit_kernels = [&] {
+    if (kernels.takes(rows.size())) kernels.fit(run, rows.encoded(), rows.encoding);
+  };
+  fit_kernels();
+  rows = prepare(run, std::move(rows), recipe.preparation, recipe.search.seed, !kernels.finds_no_noise());
+  fit_kernels();
+  SearchPlan plan = recipe.search;
+  bool rivalled = false;
+  plan.is_rivalled = [&](const Candidate& network) { return rivalled = kernels.rival(network); };
+  const Found found = on_more_rows(guided_search(run, rows, plan, history), recipe.refinement);
   const Encoding& encoding = model.encoding = rows.encoding;
   for (const SharedCandidate& candidate : found.pool.ranked()) history.ranking.push_back(record_of(*candidate));
   const SharedCandidate best = choose_best(found, recipe.refinement);
+  if (rivalled) {
+    run.notes.push_back(
+        phrase("Kernels did about as well as the grown networks, or better, so evolution was kept short. "
+               "Set {generations} for a longer search.")
+            .text());
+  }
 
-  const NoiseRules noise = choose_noise(found.search, *best, recipe.noise);
-  std::optional<ScoredCommittee> committee = build_committee(found, *best, noise, recipe.committees);
+  fit_kernels();
+  NoisePlan noise_plan = recipe.noise;
+  if (kernels.shows_misfit(*best)) noise_plan.rich_rounds.reset();
+  const NoiseRules noise = choose_noise(found.search, *best, noise_plan);
+  std::optional<ScoredCommittee> committee =
+      build_committee({found, encoding, best, kernels, noise}, recipe.committees);
   ScoredCommittee alone = finish_best(found, best, noise, recipe.finish);
 
   model.record.leave_one_out = (committee ? *committee : alone).leave_one_out;
   model.best = std::move(alone.committee);
   warn_of_wide_groups(run, encoding, model.best.members.front());
   if (committee) model.committee = std::move(committee->committee);
+  note_outcome(run, model, kernels.finds_no_noise());
   model.relevance = input_relevance(run, found.search.set.data, encoding, committee ? model.committee : model.best);
+  if (rows.shared) restore_targets(*rows.shared, model);
   run.advance(1, 1);
 }
 

@@ -65,7 +65,10 @@ constexpr int kFewestSamples = 16;
 constexpr int kMostWideWeights = 600;
 constexpr int kMostPilotWeights = 80;
 constexpr int kStepsOnMoreRows = 34;
-constexpr int kPopulationOnMoreRows = 8;
+constexpr int kBriefPopulation = 8;
+
+// Not tuned: a bound on time or memory.
+constexpr int kMostKernelMembers = 24;
 
 Training training_of(const FitOptions& options) {
   Training training{.epochs = *options.epochs,
@@ -86,7 +89,10 @@ Training training_of(const FitOptions& options) {
 class Planner {
  public:
   Planner(const FitOptions& given, const Family& family, int preferred_batch)
-      : options_(with_preset(given)), unread_(given), family_(family) {
+      : options_(with_preset(given)),
+        unread_(given),
+        family_(family),
+        may_shorten_(given.preset != Preset::best && !given.population && !given.generations && !given.restarts) {
     if (!given.population && !published_) options_.population = std::max(*options_.population, preferred_batch);
     check_options(options_);
     // The table and the run have these.
@@ -96,7 +102,7 @@ class Planner {
   }
 
   Recipe recipe() {
-    Recipe recipe{options_, {}, preparation(), search(), refinement(), noise(), committees(), finish()};
+    Recipe recipe{options_, {}, preparation(), search(), refinement(), noise(), committees(), finish(), kernels()};
     recipe.warnings = idle_options();
     return recipe;
   }
@@ -141,6 +147,11 @@ class Planner {
            std::ranges::all_of(kSampledActivations,
                                [&](Activation own) { return std::ranges::count(allowed, own) > 0; });
   }
+  /// Kernels and local terms would pass any --max-weights.
+  [[nodiscard]] bool stores_rows() const {
+    return widens() && members() > 1 && options_.store_rows == StoreRows::yes && !options_.max_weights;
+  }
+  [[nodiscard]] bool exact() const { return family_.has_noise && options_.noise == Noise::none; }
   /// Whether most of the time goes to networks for the committee alone.
   [[nodiscard]] bool trains_committee() const { return members() > 1 && (widens() || samples()); }
   /// How many of the pool's networks may serve on the committee.
@@ -176,7 +187,9 @@ class Planner {
     Preparation plan{.stage = {"preparing", 0.05},
                      .detects_repeats = !published_,
                      .kind = options_.target_kind,
-                     .keeps_outliers = options_.outliers == Outliers::keep,
+                     .keeps_outliers = options_.outliers == Outliers::keep || exact(),
+                     .shares_components = widens() && options_.target_kind <= TargetKind::real,
+                     .exact = exact(),
                      .pilot_training = training_of(with_preset({})),
                      .pilot_scoring = scoring()};
     plan.enlarge = [](Search search, Pool& pool) {
@@ -201,6 +214,13 @@ class Planner {
             activations(),
             options_.restart_score == RestartScore::mean,
             published_};
+  }
+
+  Evolution brief_evolution() {
+    Evolution brief = evolution();
+    brief.population = std::min(brief.population, kBriefPopulation);
+    brief.restarts = 1;
+    return brief;
   }
 
   Growth growth() {
@@ -249,6 +269,10 @@ class Planner {
     if (!fixed_ && !published_) plan.growth = growth();
     if (sparse_) plan.sparse_growth = sparse_growth();
     if (evolves_) plan.evolution = evolution();
+    if (automatic_ && may_shorten_) {
+      Evolution& lesser = plan.lesser_evolution.emplace(brief_evolution());
+      lesser.generations /= 2;
+    }
     // Section 5 of Tzikas and Likas calls ln(N / 2) BIC. It is not, but it is the value behind the published results.
     plan.sparsity = [text = options_.sparsity, sparse = sparse_](int rows) {
       return text ? parse_sparsity(*text, rows) : sparse ? std::log(std::max(rows / 2.0, 1.0)) : 0.0;
@@ -263,11 +287,7 @@ class Planner {
                     .steps = kStepsOnMoreRows,
                     .finishes_best = searches_freely(),
                     .simplifies = searches_freely() && (family_.learns_prior || automatic_)};
-    if (automatic_) {
-      Evolution& brief = plan.evolution.emplace(evolution());
-      brief.population = std::min(brief.population, kPopulationOnMoreRows);
-      brief.restarts = 1;
-    }
+    if (automatic_) plan.evolution = brief_evolution();
     return plan;
   }
 
@@ -288,8 +308,8 @@ class Planner {
                      .weighting = family_.weighting,
                      .fewest_networks = 2,
                      .most_members = members(),
-                     .calibrate = searches_freely(),
-                     .line_stands_alone = !family_.is_sampled});
+                     .calibrate = searches_freely()});
+    if (stores_rows()) plans.back().local_effort = effort(0.5, 1.0, 2.0);
     if (widens()) {
       plans.back().sources.push_back(wide_networks({.stage = {"training the committee", 0.7},
                                                     .count = effort(12, 35, 70),
@@ -302,6 +322,14 @@ class Planner {
     return plans;
   }
 
+  std::optional<KernelPlan> kernels() {
+    reads(&O::store_rows);  // Where no row would be stored, storing none is still what is done.
+    if (family_.has_noise) reads(&O::noise);
+    if (!exact() && !stores_rows()) return std::nullopt;
+    return KernelPlan{exact() ? kMaxExactRows : effort(300, 1000, 2000), std::min(members() / 2, kMostKernelMembers),
+                      exact()};
+  }
+
   [[nodiscard]] FinishPlan finish() const {
     return {{"finishing", 1}, fixed_ ? *options_.epochs : kStepsOnMoreRows / 2, searches_freely(), fixed_};
   }
@@ -309,6 +337,7 @@ class Planner {
   FitOptions options_;
   FitOptions unread_;  ///< Those that were given, less those that a stage has read.
   const Family& family_;
+  bool may_shorten_;  ///< Whether the user left the effort of evolution open.
   bool published_ = options_.preset == Preset::paper;
   bool automatic_ = options_.method == Method::automatic;
   bool fixed_ = options_.method == Method::fixed;
@@ -343,6 +372,14 @@ void check_options(const FitOptions& options) {
             "{exposure} scales a count, a positive target or a proportion, but not a real one.", "Drop {target_kind}.");
   refuse_if(options.sigma && (bounded || options.exposure), "{sigma} gives the errors of a real target.",
             "Drop it, or drop {target_kind} and {exposure}.");
+  const bool exact = options.noise == Noise::none;
+  refuse_if(
+      exact && (options.method != Method::automatic || options.store_rows == StoreRows::no || options.members == 1),
+      "{noise} none passes through the training rows, which takes a committee that stores them.",
+      "Drop it, or drop {method}, {store_rows} and {members}.");
+  refuse_if(exact && (options.sigma || options.group || options.exposure || bounded),
+            "{noise} none leaves no noise for {sigma}, {group}, {exposure} or {target_kind} to describe.",
+            "Drop it, or drop those.");
   refuse_if(options.elite && options.population && *options.elite >= *options.population,
             "{elite} must be less than {population}, or no network is ever bred.");
   const bool evolves = options.method == Method::evolve || options.method == Method::automatic;

@@ -17,6 +17,7 @@ struct Recipe {
   NoisePlan noise;
   std::vector<CommitteePlan> committees;
   FinishPlan finish;
+  std::optional<KernelPlan> kernels;
 };
 
 /// `preferred_batch` is the back end's. Throws InputError if the options clash with the preset's.

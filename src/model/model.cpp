@@ -19,6 +19,8 @@ void Model::save(const std::filesystem::path& path) const { write_file(path, to_
 
 std::string Model::to_json() const { return model_text(*data_); }
 
+std::string Model::encoding_json() const { return encoding_text(data_->encoding); }
+
 std::vector<std::string> Model::warnings(const OptionSpelling& spelling) const {
   const FitRecord& record = data_->record;
   std::vector<std::string> spelled = record.warnings;

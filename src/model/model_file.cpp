@@ -105,6 +105,8 @@ std::string model_text(const ModelData& model) {
   return text;
 }
 
+std::string encoding_text(const Encoding& encoding) { return json_text(stored::Writer::of(encoding)); }
+
 ModelData parse_model(std::string_view text, std::string_view name) {
   const std::string place(name);
   const Phrase remedy = phrase("Give the file that evinet fit --out wrote.");

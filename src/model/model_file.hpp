@@ -16,6 +16,7 @@ constexpr int kMaxJsonValues = 10'000'000;
 inline constexpr std::array<std::string_view, 3> kStopReasonNames = {"finished", "time_limit", "interrupted"};
 
 [[nodiscard]] std::string model_text(const ModelData& model);
+[[nodiscard]] std::string encoding_text(const Encoding& encoding);
 
 /// Throws InputError, which starts with `name`, for anything but a whole model file of a version that it knows.
 [[nodiscard]] ModelData parse_model(std::string_view text, std::string_view name);

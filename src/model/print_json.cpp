@@ -64,6 +64,10 @@ std::string to_json(const Summary& summary) {
   json["options"] = OrderedJson::parse(options_to_json(summary.options));
   json["runners_up"] = summary.runners_up;
   json["weight_values"] = summary.weight_values;
+  json["stored_rows"] = summary.stored_rows;
+  json["kernel_members"] = summary.kernel_members;
+  json["local_terms"] = summary.local_terms;
+  json["has_committee"] = summary.has_committee;
   return json_text(json);
 }
 

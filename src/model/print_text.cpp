@@ -8,6 +8,7 @@
 #include "base/text_table.hpp"
 #include "base/words.hpp"
 #include "evinet/summary.hpp"
+#include "model/model_words.hpp"
 
 namespace evinet {
 namespace {
@@ -45,9 +46,12 @@ TextRows headline(const Summary& summary) {
   if (!summary.target_kinds.empty())
     rows.insert(rows.begin() + 1, {"Target kind", listed(summary.target_kinds, printable)});
   if (!summary.noise_sd.empty()) rows.push_back({"Noise sd", listed(summary.noise_sd, rounded)});
-  if (summary.members > 1) {
-    rows.push_back(
-        {"Committee", fmt::format("{} networks, {} weights in all", summary.members, summary.total_weights)});
+  if (summary.has_committee) rows.push_back({"Committee", committee_phrase(summary)});
+  if (summary.stored_rows > 0) {
+    const std::string notice = stored_rows_notice("The model", summary.stored_rows);
+    const std::size_t line_end = notice.find('\n');
+    rows.push_back({"Stored rows", notice.substr(0, line_end)});
+    rows.push_back({"", notice.substr(line_end + 1)});
   }
   if (!summary.leave_one_out.empty()) {
     const std::string scope = summary.options.group ? " for new groups" : "";

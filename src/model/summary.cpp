@@ -7,6 +7,7 @@
 #include "evinet/model.hpp"
 #include "evinet/option_table.hpp"
 #include "model/model_file.hpp"
+#include "model/model_words.hpp"
 #include "model/predictive.hpp"
 #include "network/topology.hpp"
 
@@ -19,7 +20,7 @@ std::string unit_label(const Encoding& encoding, const Topology& topology, int l
   if (layer < 0) return "bias";
   if (layer == 0) return feature_name(encoding, unit);
   if (layer < topology.count - 1) return fmt::format("h{}.{}", layer, unit + 1);
-  if (!encoding.classifies()) return encoding.targets[unit].name;
+  if (!encoding.classifies()) return output_name(encoding, unit);
   const Target& target = encoding.targets.front();
   return target.name + "=" + target.classes[topology.outputs() == 1 ? 1 : unit];
 }
@@ -98,8 +99,15 @@ Summary Model::summary() const {
   describe_run(data_->record, summary);
   for (const Member& member : choose_predictors(*data_, std::nullopt).members) {
     ++summary.members;
-    summary.total_weights += live_weight_count(member.network);
+    if (member.kernels.empty()) {
+      summary.total_weights += live_weight_count(member.network);
+    } else {
+      ++summary.kernel_members;
+    }
   }
+  summary.stored_rows = data_->committee.stored_rows();
+  summary.local_terms = static_cast<int>(data_->committee.local.size());
+  summary.has_committee = !data_->committee.members.empty();
   summary.relevance = relevance_by_column(*data_);
   summary.task = family_of(data_->likelihood).task;
   for (const Target& target : encoding.targets) {

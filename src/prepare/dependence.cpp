@@ -4,6 +4,9 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "base/words.hpp"
+#include "evinet/error.hpp"
+#include "prepare/prepare.hpp"
 #include "rules/random.hpp"
 #include "run/search.hpp"
 #include "table/repeats.hpp"
@@ -68,13 +71,16 @@ void find_dependence(Run& run, TrainingRows& rows, bool detects) {
   if (weights.empty() && repeats.originals.empty()) return;
 
   std::vector<double> counts(rows.table.rows());
+  std::vector<int> copies(rows.table.rows());
   std::vector<int> kept;
   for (int place = 0; place < rows.size(); ++place) {
     const int original = repeats.originals.empty() ? place : repeats.originals[place];
     counts[rows.rows[original]] += weights.empty() ? 1 : weights[place];
+    ++copies[rows.rows[original]];
     if (original == place) kept.push_back(rows.rows[place]);
   }
   if (kept.size() < rows.size()) {
+    rows.copies = std::make_shared<std::vector<int>>(std::move(copies));
     run.notes.push_back(
         fmt::format("Copies of a row are not fresh evidence, so the fit rests on {} different rows.", kept.size()));
   }
@@ -83,6 +89,33 @@ void find_dependence(Run& run, TrainingRows& rows, bool detects) {
   rows.rows = std::move(kept);
   if (std::ranges::any_of(rows.rows, [&](int row) { return counts[row] != 1; })) {
     rows.counts = std::make_shared<std::vector<double>>(std::move(counts));
+  }
+}
+
+void require_exact(const TrainingRows& rows) {
+  if (rows.size() > kMaxExactRows) {
+    throw InputError(
+        phrase("{noise} none passes through at most {} rows, and there are {}.", kMaxExactRows, rows.size()),
+        phrase("Drop it: exact data are recognised without it."));
+  }
+  const Observations observed = rows.observed(rows.rows);
+  const std::vector<int> settings = first_with_same_inputs(rows.encoding, rows.table, rows.rows);
+  for (int k = 0; k < observed.values.cols; ++k) {
+    const std::string name = in_quotes(rows.encoding.targets[k].name);
+    std::unordered_map<int, int> first_seen;
+    for (int place = 0; place < rows.size(); ++place) {
+      const Observation own = observed.at(place, k);
+      if (own.missing()) continue;
+      const std::string where = rows.table.place(rows.rows[place]);
+      if (own.side != Side::exact)
+        throw InputError(where, phrase("{} is censored, so it is not exact.", name), phrase("Drop {noise} none."));
+      const int first = first_seen.emplace(settings[place], place).first->second;
+      if (own.value == observed.values(first, k)) continue;
+      throw InputError(where,
+                       phrase("the inputs are those of {}, but {} differs, so the data are not exact.",
+                              rows.table.place(rows.rows[first]), name),
+                       phrase("Remove one of the rows, or drop {noise} none."));
+    }
   }
 }
 

@@ -12,4 +12,7 @@ void find_dependence(Run& run, TrainingRows& rows, bool detects);
 /// differ and how their rows do.
 void shuffle_rows(TrainingRows& rows, std::uint64_t seed);
 
+/// Throws InputError unless one function could pass through all the rows.
+void require_exact(const TrainingRows& rows);
+
 }  // namespace evinet

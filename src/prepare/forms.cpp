@@ -33,7 +33,7 @@ double cell_probability(const Distribution& distribution, Law law, const Observa
 }  // namespace
 
 Support support_of(const TrainingRows& alone, TargetKind given) {
-  const Observations observed = observe(alone.encoding, alone.table, alone.rows);
+  const Observations observed = alone.observed(alone.rows);
   std::vector<double> values = observed.values.values;
   std::ranges::sort(values);
   const auto allows = [&](TargetKind kind) {
@@ -99,7 +99,7 @@ Trial try_form(const Pilot& pilot, TrainingRows sample, Form form, const Support
     settled->best = pool.ranked().front();
   }
   const NoiseKind noise = supported_noise(search, settled->best->network());
-  const std::vector<Fitted> fitted = fit_members(search, {&settled->best, 1}, {noise, kGuidedRounds - 1});
+  const std::vector<MemberCandidate> fitted = fit_members(search, {&settled->best, 1}, {noise, kGuidedRounds - 1});
   if (fitted.empty()) return {};
 
   const Member& member = fitted.front().member;

@@ -47,7 +47,7 @@ bool follow(const Search& search, const SharedCandidate& best, TrainingRows& row
     next.group_ratios = {fit_class_groups(search.run, search.set, {&member, 1}).ratio};
     moved = ratios_differ(search.set, rows.group_ratios.front(), next.group_ratios.front());
   } else {
-    std::vector<Fitted> fitted = fit_members(search, {&best, 1}, {.rounds = kGuidedRounds + 1});
+    std::vector<MemberCandidate> fitted = fit_members(search, {&best, 1}, {.rounds = kGuidedRounds + 1});
     if (fitted.empty()) return false;
     Member& member = fitted.front().member;
     const TrainingSet all = rows.encoded();

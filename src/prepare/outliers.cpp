@@ -27,6 +27,8 @@ constexpr int kNeighbours = 4;
 constexpr double kAgreement = 0.25;
 /// A miss of less than this many standard deviations of the neighbours' targets may be the function's own doing.
 constexpr double kNeighbourScatter = 2;
+/// A gross error is most of its target's variance, so it shows in a component that holds this many targets' worth.
+constexpr double kLeastComponentVariance = 0.5;
 
 struct Suspect {
   int place = 0;
@@ -61,7 +63,7 @@ bool neighbours_agree(const TrainingSet& all, const Network& network, const Matr
 }
 
 /// The rows, worst first, that a pilot network predicts far worse than the rest when they are left out.
-std::vector<Suspect> suspects_of(const Pilot& pilot, const TrainingSet& all, const Encoding& encoding,
+std::vector<Suspect> suspects_of(const Pilot& pilot, const TrainingSet& all, const TrainingRows& rows,
                                  const Network& network, int most_in_all) {
   Run& run = pilot.search.run;
   const DataView sample = all.first(pilot.rows).data;
@@ -69,6 +71,8 @@ std::vector<Suspect> suspects_of(const Pilot& pilot, const TrainingSet& all, con
   const Evaluation everywhere = run.evaluate_one({all.data, &network, {.outputs = true}});
   std::vector<Suspect> suspects;
   for (int k = 0; inside.finite && k < all.outputs(); ++k) {
+    const Target& target = rows.encoding.targets[k];
+    if (rows.shared && square(target.scale) < kLeastComponentVariance) continue;
     std::vector<std::pair<double, int>> squares;
     squares.reserve(all.rows());
     for (int row = 0; row < all.rows(); ++row) {
@@ -84,7 +88,6 @@ std::vector<Suspect> suspects_of(const Pilot& pilot, const TrainingSet& all, con
     double others = 1 / kMaxBeta;
     for (int rank = most; rank < exact; ++rank) others += squares[rank].first / (exact - most);
 
-    const Target& target = encoding.targets[k];
     const Law law = all.numbers->laws[k];
     for (const auto& [own, row] : std::span(squares).first(most)) {
       const Observation observed = all.numbers->observed.at(row, k);
@@ -112,7 +115,8 @@ bool lie_beyond_the_tail(const Pilot& pilot, const TrainingRows& with, TrainingR
                          std::span<const Suspect> suspects) {
   const std::optional<Pilot::Settled> settled = pilot.settle(without);
   if (!settled) return false;
-  const std::vector<Fitted> fitted = fit_members(settled->search, {&settled->best, 1}, {.rounds = kGuidedRounds});
+  const std::vector<MemberCandidate> fitted =
+      fit_members(settled->search, {&settled->best, 1}, {.rounds = kGuidedRounds});
   if (fitted.empty()) return false;
   const TrainingSet set = with.encoded(static_cast<int>(suspects.size()));
   const MemberRows at = member_rows(pilot.search.run, set.data, fitted.front().member);
@@ -161,7 +165,8 @@ int confirm(const Pilot& pilot, const std::vector<Suspect>& suspects, TrainingRo
       pilot.search.run.warnings.emplace_back(
           phrase("{}: {} is far from what the other rows predict, so this row was set aside. "
                  "Check it for a typing error, or keep it with {outliers} keep.",
-                 rows.table.place(with.rows[rank]), in_quotes(rows.encoding.targets[suspects[rank].output].name)));
+                 rows.table.place(with.rows[rank]),
+                 rows.shared ? "a target" : in_quotes(rows.encoding.targets[suspects[rank].output].name)));
     }
     rows = std::move(without);
     return count;
@@ -179,7 +184,7 @@ void set_outliers_aside(const Pilot& pilot, TrainingRows& rows) {
     std::vector<Suspect> suspects;
     for (const SharedCandidate& candidate : pool.ranked()) {
       if (pilot.search.run.stopped()) return;
-      std::vector<Suspect> own = suspects_of(pilot, all, rows.encoding, candidate->network(), most);
+      std::vector<Suspect> own = suspects_of(pilot, all, rows, candidate->network(), most);
       if (!own.empty() && (suspects.empty() || own.front().studentised > suspects.front().studentised))
         suspects = std::move(own);
     }

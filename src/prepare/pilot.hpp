@@ -53,6 +53,10 @@ void screen_features(const Pilot& pilot, TrainingRows& rows);
 /// values and the `given` kind allow. Returns the notes that say so.
 [[nodiscard]] std::vector<std::string> choose_kinds(const Pilot& pilot, TrainingRows& rows, TargetKind given);
 
+/// Replaces many real targets by their principal components, if half as many will do. A component is kept while it
+/// stands above the noise or a pilot can predict it; with `exact`, until nothing is left.
+void take_components(const Pilot& pilot, TrainingRows& rows, bool exact);
+
 /// Warns of an input whose whole numbers act as labels of groups.
 void warn_of_hidden_groups(const Pilot& pilot, const TrainingRows& rows);
 

@@ -1,5 +1,8 @@
 #include "prepare/prepare.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #include "prepare/dependence.hpp"
 #include "prepare/pilot.hpp"
 
@@ -14,18 +17,38 @@ void settle_if_guided(const Pilot& pilot, TrainingRows& rows) {
   if (rows.groups || rows.has_sites()) pilot.settle(rows);
 }
 
-void prepare_numbers(const Pilot& pilot, TrainingRows& rows, const Preparation& plan) {
+/// Whether some target takes only whole numbers or has exact zeros, as no smooth function does.
+bool has_steps(const TrainingRows& rows) {
+  const Matrix values = rows.observed(rows.rows).values;
+  for (int k = 0; k < values.cols; ++k) {
+    const auto is_fraction = [](double value) { return std::fabs(value - std::round(value)) > 0; };
+    if (std::ranges::none_of(values.column(k), is_fraction) || std::ranges::count(values.column(k), 0.0) > 1)
+      return true;
+  }
+  return false;
+}
+
+Pilot pilot_of(Run& run, const Preparation& plan, std::uint64_t seed) {
+  return {{.run = run, .training = plan.pilot_training, .scoring = plan.pilot_scoring, .seed = seed},
+          plan.pilot_rows.value_or(0),
+          false,
+          plan.enlarge};
+}
+
+void prepare_numbers(const Pilot& pilot, TrainingRows& rows, const Preparation& plan, bool noisy) {
   if (rows.groups && rows.encoding.column_with(ColumnRole::group) == nullptr &&
       std::ranges::max(rows.group_ratios) < kLeastSpecimenRatio) {
     rows.groups = nullptr;
   }
-  std::vector<std::string> notes = choose_kinds(pilot, rows, plan.kind);
+  const bool chooses = !rows.shared && !plan.exact && (noisy || plan.kind != TargetKind::automatic || has_steps(rows));
+  std::vector<std::string> notes;
+  if (chooses) notes = choose_kinds(pilot, rows, plan.kind);
   settle_if_guided(pilot, rows);
   const std::pair before(rows.encoding.features, rows.size());
   take_logarithms(pilot, rows);
   if (!plan.keeps_outliers) set_outliers_aside(pilot, rows);
   // A power law needs both logarithms, and an outlier can pass for a long tail.
-  if (before != std::pair(rows.encoding.features, rows.size())) {
+  if (chooses && before != std::pair(rows.encoding.features, rows.size())) {
     notes = choose_kinds(pilot, rows, plan.kind);
     settle_if_guided(pilot, rows);
   }
@@ -39,23 +62,25 @@ void prepare_numbers(const Pilot& pilot, TrainingRows& rows, const Preparation& 
 
 }  // namespace
 
-TrainingRows prepare(Run& run, TrainingRows rows, const Preparation& plan, std::uint64_t seed) {
+TrainingRows arrange(Run& run, TrainingRows rows, const Preparation& plan, std::uint64_t seed) {
   run.begin(plan.stage);
   if (rows.encoding.features.empty()) {
     run.warnings.emplace_back("No column is left to predict from, so the model is a constant.");
   }
+  if (plan.exact) require_exact(rows);
   find_dependence(run, rows, plan.detects_repeats);
   for (int k = 0; !rows.encoding.classifies() && k < rows.encoding.outputs(); ++k) rows.set_sites(k);
   shuffle_rows(rows, seed);
-  if (!plan.pilot_rows) return rows;
+  if (plan.shares_components) take_components(pilot_of(run, plan, seed), rows, plan.exact);
+  return rows;
+}
 
-  const Pilot pilot{{.run = run, .training = plan.pilot_training, .scoring = plan.pilot_scoring, .seed = seed},
-                    *plan.pilot_rows,
-                    false,
-                    plan.enlarge};
+TrainingRows prepare(Run& run, TrainingRows rows, const Preparation& plan, std::uint64_t seed, bool noisy) {
+  if (!plan.pilot_rows) return rows;
+  const Pilot pilot = pilot_of(run, plan, seed);
   settle_if_guided(pilot, rows);
-  screen_features(pilot, rows);
-  if (!rows.encoding.classifies()) prepare_numbers(pilot, rows, plan);
+  if (!plan.exact || rows.encoding.features.size() > kMostSearchFeatures) screen_features(pilot, rows);
+  if (!rows.encoding.classifies()) prepare_numbers(pilot, rows, plan, noisy);
   warn_of_hidden_groups(pilot, rows);
   return rows;
 }

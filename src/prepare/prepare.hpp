@@ -8,11 +8,16 @@
 
 namespace evinet {
 
+// Not tuned: a bound on time or memory.
+constexpr int kMaxExactRows = 4000;
+
 struct Preparation {
   Stage stage;
   bool detects_repeats = false;  ///< As in find_dependence.
   TargetKind kind = TargetKind::automatic;
   bool keeps_outliers = false;
+  bool shares_components = false;
+  bool exact = false;  ///< Whether the user says that the targets have no noise.
   /// The sample on which pilots judge features, kinds, logarithms and outliers. Unset: the table is taken as it is.
   std::optional<int> pilot_rows;
   Training pilot_training;
@@ -20,7 +25,13 @@ struct Preparation {
   std::function<void(const Search&, Pool&)> enlarge;  ///< As in Pilot.
 };
 
-/// The rows in random order, encoded as is best for the search.
-[[nodiscard]] TrainingRows prepare(Run& run, TrainingRows rows, const Preparation& plan, std::uint64_t seed);
+/// The rows in random order, with their copies and groups, and with many targets as components. Throws InputError if
+/// the plan is exact and the rows cannot be.
+[[nodiscard]] TrainingRows arrange(Run& run, TrainingRows rows, const Preparation& plan, std::uint64_t seed);
+
+/// Arranged rows, encoded as is best for the search. Where no noise shows, there is no law of noise to choose: unless
+/// `noisy`, a target whose values do not repeat keeps its kind.
+[[nodiscard]] TrainingRows prepare(Run& run, TrainingRows rows, const Preparation& plan, std::uint64_t seed,
+                                   bool noisy);
 
 }  // namespace evinet

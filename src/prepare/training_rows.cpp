@@ -61,7 +61,7 @@ void add_classes(const TrainingRows& rows, std::span<const int> used, TrainingSe
 
 void add_numbers(const TrainingRows& rows, std::span<const int> used, TrainingSet& set) {
   const Encoding& encoding = rows.encoding;
-  NumericTargets numbers{.observed = observe(encoding, rows.table, used)};
+  NumericTargets numbers{.observed = rows.observed(used)};
   Matrix targets(set.rows(), encoding.outputs());
   Matrix weights = targets;
   if (rows.has_sites()) numbers.guides = targets;
@@ -125,7 +125,24 @@ void standardise(TrainingRows& rows, int k, const Observations& observed) {
   target.scale = std::sqrt(average([&](double value) { return square(value - target.centre); }));
 }
 
+template <class T>
+TrainingRows::ByRow<T> of_rows(const TrainingRows::ByRow<T>& all, std::span<const int> used) {
+  if (!all) return nullptr;
+  std::vector<T> own;
+  own.reserve(used.size());
+  for (const int row : used) own.push_back((*all)[row]);
+  return std::make_shared<std::vector<T>>(std::move(own));
+}
+
 }  // namespace
+
+Observations TrainingRows::observed(std::span<const int> used) const {
+  if (scores.empty()) return observe(encoding, table, used);
+  const int count = static_cast<int>(scores.size());
+  Observations own{Matrix(static_cast<int>(used.size()), count), std::vector<std::vector<Side>>(count)};
+  for (int k = 0; k < count; ++k) std::ranges::copy(*of_rows(scores[k], used), own.values.column(k).begin());
+  return own;
+}
 
 TrainingSet TrainingRows::encoded(int count) const {
   count = std::min(count, size());
@@ -134,11 +151,8 @@ TrainingSet TrainingRows::encoded(int count) const {
   set.data = {.inputs = std::make_shared<Matrix>(encode_inputs(encoding, table, used).values),
               .rows = count,
               .likelihood = likelihood_for(encoding)};
-  if (counts) {
-    std::vector<double> own;
-    for (const int row : used) own.push_back((*counts)[row]);
-    set.counts = std::make_shared<std::vector<double>>(std::move(own));
-  }
+  set.counts = of_rows(counts, used);
+  set.copies = of_rows(copies, used);
   if (groups) add_groups(*this, used, set);
   (encoding.classifies() ? add_classes : add_numbers)(*this, used, set);
   return set.first(count);
@@ -148,9 +162,10 @@ TrainingRows TrainingRows::alone(int k) const {
   TrainingRows own = *this;
   own.encoding.targets = {encoding.targets[k]};
   own.sites = {sites[k]};
+  if (!scores.empty()) own.scores = {scores[k]};
   own.target_precisions = {};
   if (groups) own.group_ratios = {group_ratios[k]};
-  const Observations observed = observe(own.encoding, table, rows);
+  const Observations observed = own.observed(rows);
   own.rows.clear();
   for (int place = 0; place < size(); ++place) {
     if (!observed.at(place, 0).missing()) own.rows.push_back(rows[place]);
@@ -161,7 +176,8 @@ TrainingRows TrainingRows::alone(int k) const {
 void TrainingRows::set_sites(int k, std::vector<Site> own) {
   TrainingRows one = *this;  // Reading every target for each would take their number squared.
   one.encoding.targets = {encoding.targets[k]};
-  const Observations observed = observe(one.encoding, table, rows);
+  if (!scores.empty()) one.scores = {scores[k]};
+  const Observations observed = one.observed(rows);
   const Law law = law_of(encoding, k);
   one.sites = {nullptr};
   if (!has_exact_sites(law, observed, 0)) {

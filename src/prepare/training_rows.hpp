@@ -10,6 +10,12 @@
 
 namespace evinet {
 
+/// The table's targets, where networks are trained on their components. See Encoding::loadings.
+struct SharedTargets {
+  std::vector<Target> targets;
+  Matrix loadings;
+};
+
 /// Which rows of a table are trained on, in what order, and how they are encoded.
 struct TrainingRows {
   /// With an entry for each row of the table. Copies share it.
@@ -21,6 +27,7 @@ struct TrainingRows {
   std::vector<int> rows;
 
   ByRow<double> counts;  ///< How much each counts, by its weight and its copies. Null: 1.
+  ByRow<int> copies;     ///< As in TrainingSet.
   double counted = 1;    ///< The share of the rows' number that unequal weights leave them worth.
   ByRow<int> groups;     ///< As in Repeats. Null if the rows are independent.
   /// With groups, for each target: the variance between them times a typical row's precision.
@@ -29,11 +36,17 @@ struct TrainingRows {
   std::vector<ByRow<Site>> sites;
   /// Each standardised target's noise precision relative to the others; their product is 1. Empty: all alike.
   std::vector<double> target_precisions;
+  /// If set, the encoding's targets are components, and these are their values.
+  std::shared_ptr<const SharedTargets> shared;
+  std::vector<ByRow<double>> scores;
 
   [[nodiscard]] int size() const { return static_cast<int>(rows.size()); }
   [[nodiscard]] bool has_sites() const {
     return std::ranges::any_of(sites, [](const auto& own) { return own != nullptr; });
   }
+
+  /// Of these rows of the table.
+  [[nodiscard]] Observations observed(std::span<const int> used) const;
 
   /// The first `count` rows, or all, encoded.
   [[nodiscard]] TrainingSet encoded(int count = std::numeric_limits<int>::max()) const;

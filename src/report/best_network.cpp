@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "export/formula.hpp"
+#include "model/model_words.hpp"
 #include "network/topology.hpp"
 #include "report/plot.hpp"
 #include "report/sections.hpp"
@@ -75,7 +76,7 @@ std::vector<UnitColumn> unit_columns(const FlatModel& model, const FlatNetwork& 
     columns.back().heading = encoding.outputs() == 1 ? "logistic" : "softmax";
   } else {
     for (int k = 0; k < encoding.outputs(); ++k) {
-      const std::string& name = encoding.targets[k].name;
+      const std::string name = output_name(encoding, k);
       const LinkKind link = link_of(law_of(encoding, k));
       columns.back().labels.push_back(link == LinkKind::identity || encoding.targets[k].knee > 0
                                           ? name
@@ -171,7 +172,7 @@ Section network_section(const Model& model, const Summary& summary) {
   std::string introduction =
       fmt::format("The data determine {} of its {} weights. Its log evidence is {}.",
                   rounded_text(summary.effective_weights), summary.weights, rounded_text(summary.log_evidence));
-  if (summary.members > 1) introduction += " It is shown alone here; the plots above are those of the committee.";
+  if (summary.has_committee) introduction += " It is shown alone here; the plots above are those of the committee.";
   return {"The best network", introduction, {drawing_card(best), formula_card(best)}};
 }
 

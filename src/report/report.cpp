@@ -9,6 +9,7 @@
 #include "base/words.hpp"
 #include "evinet/option_table.hpp"
 #include "model/model_data.hpp"
+#include "model/model_words.hpp"
 #include "report/sections.hpp"
 #include "rules/random.hpp"
 
@@ -37,6 +38,13 @@ PlottedRows draw_sample(const Model& model, const Table& table) {
   return sample;
 }
 
+std::string page_title(std::span<const std::string> targets) {
+  const auto named = targets.first(std::min<std::size_t>(targets.size(), kMostPlottedTargets));
+  const auto others = std::ssize(targets) - std::ssize(named);
+  return fmt::format("A model of {}{}", fmt::join(named, ", "),
+                     others > 0 ? " and " + counted(others, "more target") : "");
+}
+
 std::string lead_sentences(const Summary& summary) {
   const std::string task =
       summary.classes.empty()
@@ -45,9 +53,18 @@ std::string lead_sentences(const Summary& summary) {
           : fmt::format("A classifier of {} classes,", summary.classes.size());
   std::string text = fmt::format("{} fitted to {} with {}. ", task, counted(summary.rows, "row"),
                                  counted(std::ssize(summary.relevance), "input"));
-  if (summary.members == 1) return text + "Its predictions are those of the best network that the search found.";
-  return text + fmt::format("Its predictions average a committee of {} networks, with {} weights in all.",
-                            summary.members, summary.total_weights);
+  if (!summary.has_committee) return text + "Its predictions are those of the best network that the search found.";
+  text += fmt::format("Its predictions {} {}.", summary.members == 1 ? "are those of" : "average a committee of",
+                      members_phrase(summary.members, summary.kernel_members));
+  if (const int networks = summary.members - summary.kernel_members; networks > 0) {
+    const std::string weights = counted(summary.total_weights, "weight");
+    text += networks == 1 ? " The network has " + weights + "." : " The networks have " + weights + " in all.";
+  }
+  if (summary.kernel_members > 0)
+    text += " A kernel member is an infinitely wide network, which predicts from training rows.";
+  if (summary.local_terms > 0) text += " A local term corrects the predictions by the nearest training rows.";
+  if (summary.stored_rows > 0) text += ' ' + stored_rows_notice("The model", summary.stored_rows);
+  return text;
 }
 
 std::vector<Fact> headline_facts(const Summary& summary, const Metrics* metrics) {
@@ -102,7 +119,7 @@ Section setup_section(const Summary& summary) {
 
 std::string report_page(const Model& model, const Metrics* metrics, const PlottedRows* sample) {
   const Summary summary = model.summary();
-  Page page{.title = fmt::format("A model of {}", fmt::join(summary.targets, ", ")),
+  Page page{.title = page_title(summary.targets),
             .lead = lead_sentences(summary),
             .facts = headline_facts(summary, metrics),
             .warnings = summary.warnings};

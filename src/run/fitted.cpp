@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/parallel.hpp"
+#include "family/evaluate_member.hpp"
 #include "run/group_fit.hpp"
 #include "run/starts.hpp"
 #include "run/target_noise.hpp"
@@ -25,8 +26,8 @@ constexpr double kNoiseKindMargin = 3;
 /// The same for bumps, which have several parameters.
 constexpr double kSkewMargin = 8;
 
-Unfinished begin_member(const TrainingSet& set, const Network& network, int index) {
-  Unfinished own{{.network = network}, index, set.view_for(network.topology)};
+Unfinished begin_member(const TrainingSet& set, const Network& network, double fitness) {
+  Unfinished own{{.network = network}, fitness, set.view_for(network.topology)};
   if (!set.numbers) return own;
   // Centring puts a constant at zero, where its prior collapses. The mean is uncertain all the same.
   if (is_constant(network)) {
@@ -96,14 +97,14 @@ void retrain(const Search& search, std::span<Unfinished> members) {
   }
 }
 
-Fitted finish(Unfinished& own, const TrainingSet& set, const NoiseRules& rules) {
+MemberCandidate finish(Unfinished& own, const TrainingSet& set, const NoiseRules& rules) {
   Member& member = own.member;
   member.posterior = std::move(own.seen.posterior);
   member.effective_weights = own.seen.evidence.gamma;
   MemberRows left_out = set.data.groups ? std::move(own.groups_left_out)
                                         : set.family().leave_out(own.data, member.network, own.seen,
                                                                  std::min(set.rows(), kLeaveOneOutRows));
-  if (!set.numbers) return {std::move(member), own.index, std::move(left_out)};
+  if (!set.numbers) return {std::move(member), own.fitness, std::move(left_out), own.data};
 
   const Committee tails{.degrees_of_freedom = rules.kind.degrees_of_freedom};
   for (int k = 0; k < set.outputs(); ++k) {
@@ -127,18 +128,18 @@ Fitted finish(Unfinished& own, const TrainingSet& set, const NoiseRules& rules) 
     }
     member.noise_sd.push_back(std::sqrt(sum / left_out.outputs.rows));
   }
-  return {std::move(member), own.index, std::move(left_out)};
+  return {std::move(member), own.fitness, std::move(left_out), own.data};
 }
 
 }  // namespace
 
-std::vector<Fitted> fit_members(const Search& search, std::span<const SharedCandidate> networks,
-                                const NoiseRules& rules, bool essential) {
+std::vector<MemberCandidate> fit_members(const Search& search, std::span<const SharedCandidate> networks,
+                                         const NoiseRules& rules, bool essential) {
   const TrainingSet& set = search.set;
   std::vector<Unfinished> members;
-  for (int index = 0; index < networks.size(); ++index) {
-    members.push_back(begin_member(set, networks[index]->network(), index));
-    members.back().member.log_evidence = networks[index]->log_evidence;
+  for (const SharedCandidate& candidate : networks) {
+    members.push_back(begin_member(set, candidate->network(), candidate->fitness));
+    members.back().member.log_evidence = candidate->log_evidence;
   }
   for (int round = 0;; ++round) {
     const bool last = !set.numbers || round == rules.rounds || search.run.stopped();
@@ -151,7 +152,7 @@ std::vector<Fitted> fit_members(const Search& search, std::span<const SharedCand
     if (last) break;
     retrain(search, members);
   }
-  std::vector<Fitted> fitted;
+  std::vector<MemberCandidate> fitted;
   fitted.reserve(members.size());
   for (Unfinished& own : members) fitted.push_back(finish(own, set, rules));
   return fitted;
@@ -202,8 +203,7 @@ NoiseKind supported_noise(const Search& search, const Network& network) {
   return best;
 }
 
-MemberRows member_rows(Run& run, const DataView& data, const Member& member) {
-  const bool units = !varying_noise(member).empty();
+MemberRows member_rows(Run& run, const DataView& data, const Member& member, const Matrix& stored) {
   const Matrix blank(data.rows, member.network.topology.outputs());
   MemberRows all{.outputs = blank, .noise = blank};
   if (!member.shapes.empty()) all.zero = all.one = blank;
@@ -213,9 +213,7 @@ MemberRows member_rows(Run& run, const DataView& data, const Member& member) {
     const DataView chunk{.inputs = std::make_shared<Matrix>(select_rows(*data.inputs, rows)),
                          .rows = static_cast<int>(rows.size()),
                          .likelihood = data.likelihood};
-    Evaluation seen = run.evaluate_one({chunk, &member.network, {.outputs = true, .units = units}});
-    MemberRows part{std::move(seen.outputs)};
-    add_noise(member, seen.units, part);
+    const MemberRows part = evaluate_member(run, member, stored, chunk, false).value_or(MemberRows{});
     for (Matrix MemberRows::*field : {&MemberRows::outputs, &MemberRows::noise, &MemberRows::zero, &MemberRows::one}) {
       for (int k = 0; k < (part.*field).cols; ++k) std::ranges::copy((part.*field).column(k), &(all.*field)(first, k));
     }

@@ -19,22 +19,24 @@ struct NoiseRules {
 /// The fewest rounds for a set that is guided.
 constexpr int kGuidedRounds = 3;
 
-struct Fitted {
+/// A network that is ready to be a member. Its groups' terms are still by their numbers in the training set.
+struct MemberCandidate {
   Member member;
-  int index = 0;  ///< Among the networks given.
+  double fitness = kUnfit;
   /// What it would predict for each of the first rows without that row, or without its whole group.
   MemberRows left_out;
+  DataView data;  ///< With the sites and weights that it was last trained with.
 };
 
 /// Leaves out any network whose posterior cannot be found. If the run stops, the rounds end early, and unless it is
 /// `essential` so does a pass for a posterior. All the networks' units are in memory at once.
-[[nodiscard]] std::vector<Fitted> fit_members(const Search& search, std::span<const SharedCandidate> networks,
-                                              const NoiseRules& rules, bool essential = true);
+[[nodiscard]] std::vector<MemberCandidate> fit_members(const Search& search, std::span<const SharedCandidate> networks,
+                                                       const NoiseRules& rules, bool essential = true);
 
 /// The simplest noise that a regression network's residuals support.
 [[nodiscard]] NoiseKind supported_noise(const Search& search, const Network& network);
 
-/// The member's outputs and noise on all the rows of `data`, without a variance.
-[[nodiscard]] MemberRows member_rows(Run& run, const DataView& data, const Member& member);
+/// The member's outputs and noise on all the rows of `data`, without a variance. `stored` is Committee::rows.
+[[nodiscard]] MemberRows member_rows(Run& run, const DataView& data, const Member& member, const Matrix& stored = {});
 
 }  // namespace evinet

@@ -4,12 +4,14 @@
 #include <numeric>
 
 #include "rules/random.hpp"
+#include "run/fitted.hpp"
 
 namespace evinet {
 namespace {
 
 // Not tuned: a bound on time or memory.
 constexpr int kMostRows = 1000;
+constexpr int kMostRowsForKernels = 200;
 constexpr std::size_t kMostMembers = 24;
 
 /// `predict(view)` returns the numbers whose moves count.
@@ -49,22 +51,36 @@ std::vector<double> input_relevance(Run& run, const DataView& data, const Networ
 
 std::vector<double> input_relevance(Run& run, const DataView& data, const Encoding& encoding,
                                     const Committee& committee) {
-  const auto members = std::span(committee.members).first(std::min(committee.members.size(), kMostMembers));
-  std::vector<bool> used(data.inputs->cols, false);
-  for (const Member& member : members) {
-    const std::vector<bool> own = used_inputs(member.network);
-    std::transform(own.begin(), own.end(), used.begin(), used.begin(), std::logical_or());
+  std::vector<const Member*> networks;
+  const Member* kernel = nullptr;  // The first stands for all.
+  double kernel_share = 0;
+  std::vector<bool> used(data.inputs->cols, !committee.rows.empty());
+  for (const Member& member : committee.members) {
+    if (!member.kernels.empty()) {
+      kernel = kernel != nullptr ? kernel : &member;
+      kernel_share += member.share;
+    } else if (networks.size() < kMostMembers) {
+      const std::vector<bool> own = used_inputs(networks.emplace_back(&member)->network);
+      std::transform(own.begin(), own.end(), used.begin(), used.begin(), std::logical_or());
+    }
   }
-  return relevance_to(data, used, [&](const DataView& view) {
-    std::vector<EvaluateJob> jobs;
-    for (const Member& member : members) jobs.push_back({view, &member.network, {.outputs = true}});
+  DataView sample = data;
+  if (kernel != nullptr) sample.rows = std::min(data.rows, kMostRowsForKernels);
+  return relevance_to(sample, used, [&](const DataView& view) {
     std::vector<double> sum;
-    for (const Member* member = members.data(); Evaluation & seen : run.evaluate(jobs)) {
-      const Matrix own = family_of(data.likelihood).expected(encoding, *member, std::move(seen.outputs));
+    const auto add = [&](const Member& member, double share, Matrix outputs) {
+      const Matrix own = family_of(data.likelihood).expected(encoding, member, std::move(outputs));
       sum.resize(own.values.size());
-      for (int i = 0; i < sum.size(); ++i) sum[i] += member->share * own.values[i];
+      for (int i = 0; i < sum.size(); ++i) sum[i] += share * own.values[i];
+    };
+    std::vector<EvaluateJob> jobs;
+    jobs.reserve(networks.size());
+    for (const Member* member : networks) jobs.push_back({view, &member->network, {.outputs = true}});
+    for (auto member = networks.begin(); Evaluation & seen : run.evaluate(jobs)) {
+      add(**member, (*member)->share, std::move(seen.outputs));
       ++member;
     }
+    if (kernel != nullptr) add(*kernel, kernel_share, member_rows(run, view, *kernel, committee.rows).outputs);
     return sum;
   });
 }

@@ -34,6 +34,6 @@ struct Search {
 };
 
 /// What a random stream is for, so that no two uses share a key.
-enum class Stream : std::uint8_t { restart, breeding, inheritance, proposal, row_order, sampling, committee };
+enum class Stream : std::uint8_t { restart, breeding, inheritance, proposal, row_order, sampling, committee, lengths };
 
 }  // namespace evinet

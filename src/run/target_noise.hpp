@@ -7,7 +7,7 @@ namespace evinet {
 /// A member whose noise is being fitted.
 struct Unfinished {
   Member member;
-  int index = 0;
+  double fitness = 0;
   DataView data;    ///< With the sites and weights that it was last trained with.
   Matrix guides;    ///< Of those sites.
   Evaluation seen;  ///< On `data`. The outputs and the variance take in each row's group's effect.

@@ -33,6 +33,7 @@ struct TrainingSet {
   double log_scale = 0;                           ///< The sum over targets of the log of what standardising divided by.
   /// How much each row counts, by its weight and its copies. Null: 1.
   std::shared_ptr<const std::vector<double>> counts;
+  std::shared_ptr<const std::vector<int>> copies;  ///< How often each row occurred. Null: once.
   /// For each level of the group column, its number in data.groups, or kNewGroup if it has no row.
   std::shared_ptr<const std::vector<int>> group_of_level;
 

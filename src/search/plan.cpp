@@ -85,7 +85,8 @@ Pool run_parts(const Search& search, const SearchPlan& plan, History& history) {
   if (plan.sparse_growth) grow_sparse(search, with_sparsity(*plan.sparse_growth), pool, history);
   if (plan.evolution) {
     search.run.begin(plan.evolving);
-    evolve(search, *plan.evolution, pool, history);
+    const bool lesser = plan.lesser_evolution && !pool.empty() && plan.is_rivalled(*pool.ranked().front());
+    evolve(search, lesser ? *plan.lesser_evolution : *plan.evolution, pool, history);
   }
   return pool;
 }

@@ -35,6 +35,9 @@ struct SearchPlan {
   std::function<double(int rows)> sparsity;  ///< For either growth.
   Stage evolving;
   std::optional<Evolution> evolution;
+  /// Takes its place if `is_rivalled` holds for the fittest network so far.
+  std::optional<Evolution> lesser_evolution;
+  std::function<bool(const Candidate&)> is_rivalled = [](const Candidate&) { return false; };
 };
 
 /// Throws InputError if the networks cannot be as small as they must. The pool is never empty: failing all else, it

@@ -29,6 +29,11 @@ class RowHashes {
     }
   }
 
+  void add_inputs(const Encoding& encoding, const Table& table, std::span<const int> rows) {
+    for (int feature = 0; feature < encoding.features.size(); ++feature)
+      add(encode_feature(encoding, feature, table, rows));
+  }
+
   /// For each row, the place of the first that is like it.
   [[nodiscard]] std::vector<int> firsts() const {
     std::vector<std::pair<std::uint64_t, int>> sorted;
@@ -71,6 +76,12 @@ std::int64_t most_values(const Encoding& encoding, const Table& table, std::span
 
 }  // namespace
 
+std::vector<int> first_with_same_inputs(const Encoding& encoding, const Table& table, std::span<const int> rows) {
+  RowHashes hashes(rows.size());
+  hashes.add_inputs(encoding, table, rows);
+  return hashes.firsts();
+}
+
 Repeats find_repeats(const Encoding& encoding, const Table& table, std::span<const int> rows) {
   Repeats repeats;
   RowHashes hashes(rows.size());
@@ -80,9 +91,7 @@ Repeats find_repeats(const Encoding& encoding, const Table& table, std::span<con
     hashes.add(repeats.groups);
     for (int next = static_cast<int>(group->levels.size()); int& own : repeats.groups) own = own < 0 ? next++ : own;
   }
-  for (int feature = 0; feature < encoding.features.size(); ++feature) {
-    hashes.add(encode_feature(encoding, feature, table, rows));
-  }
+  hashes.add_inputs(encoding, table, rows);
   std::vector<int> by_setting = hashes.firsts();
   const std::int64_t settings = count_firsts(by_setting);
   if (settings == std::ssize(rows)) return repeats;

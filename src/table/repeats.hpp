@@ -20,4 +20,8 @@ struct Repeats {
 
 [[nodiscard]] Repeats find_repeats(const Encoding& encoding, const Table& table, std::span<const int> rows);
 
+/// For each row, the place of the first with its inputs.
+[[nodiscard]] std::vector<int> first_with_same_inputs(const Encoding& encoding, const Table& table,
+                                                      std::span<const int> rows);
+
 }  // namespace evinet

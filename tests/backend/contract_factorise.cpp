@@ -110,7 +110,8 @@ TEST_P(Factorise, SlopesMatchFiniteDifferences) {
       for (KernelJob& plain : pair) plain.with_slopes = false;
       const std::vector<KernelResult> ends = backend->factorise(pair, {});
       EXPECT_NEAR(result.traces[p], (ends[0].log_det - ends[1].log_det) / (2 * kStep), 1e-5) << p;
-      EXPECT_NEAR(result.products(p, slopes), (ends[1].products(0, 0) - ends[0].products(0, 0)) / (2 * kStep), 1e-4) << p;
+      EXPECT_NEAR(result.products(p, slopes), (ends[1].products(0, 0) - ends[0].products(0, 0)) / (2 * kStep), 1e-4)
+          << p;
       std::vector<double>& slope = weight_slopes.emplace_back(ends[0].weights);
       for (int i = 0; i < slope.size(); ++i) slope[i] = (slope[i] - ends[1].weights[i]) / (2 * kStep);
     }

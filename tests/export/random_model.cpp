@@ -5,6 +5,9 @@
 // The traits: `log` takes the logarithm of an input or a target; `positive`, `count` and `proportion` set a target's
 // kind; `skewed`, `zero` and `one` shape its noise; `shared` gives its rows a shared error without a group column.
 // `knee` bends its link. No network reads a column called "idle".
+//
+// `local` gives the committee a local term for a target's output. Some traits stand alone: with `kernels` every other
+// member, from the first on, has kernels; `cancelling` makes their weights huge; `components` gives the targets three.
 #include <algorithm>
 #include <cmath>
 #include <iostream>
@@ -22,18 +25,23 @@ namespace {
 
 using Traits = std::set<std::string>;
 
+constexpr double kCancellingWeight = 1e7;
+constexpr int kComponents = 3;
+
 class ModelMaker {
  public:
   ModelMaker(const Encoding& encoding, const Traits& traits, int seed, bool posteriors)
       : encoding_(encoding), traits_(traits), random_(seed), next_activation_(seed), posteriors_(posteriors) {}
 
-  Committee committee(int members) {
+  /// `rows` are the features of the training rows that it may hold.
+  Committee committee(int members, const std::optional<Matrix>& rows = {}) {
     Committee committee{.degrees_of_freedom = encoding_.classifies() || random_.chance(0.3) ? 0 : random_.between(3, 9),
                         .noise_factor = 0.5 + random_.uniform(),
                         .model_factor = 0.5 + random_.uniform()};
     while (std::ssize(committee.members) < members) committee.members.push_back(member());
     for (int k = 0; encoding_.classifies() && groups() > 0 && k < encoding_.outputs(); ++k)
       committee.groups.push_back({by_group(0.5, 1.5), by_group(-1, 1)});
+    if (rows) store_rows(*rows, committee);
     return committee;
   }
 
@@ -51,10 +59,69 @@ class ModelMaker {
     return column == nullptr ? 0 : column->levels.size();
   }
 
-  std::vector<double> by_group(double low, double high) {
-    std::vector<double> values(groups());
+  std::vector<double> uniform(std::size_t count, double low, double high) {
+    std::vector<double> values(count);
     for (double& value : values) value = low + (high - low) * random_.uniform();
     return values;
+  }
+
+  std::vector<double> by_group(double low, double high) { return uniform(groups(), low, high); }
+
+  /// The target of each output. A component takes its traits from the target in its place.
+  [[nodiscard]] std::span<const Target> outputs() const {
+    return std::span(encoding_.targets).first(encoding_.outputs());
+  }
+
+  /// Successive calls give a factor for each input, one factor, and none; and both profiles.
+  Kernel kernel() {
+    const int turn = next_kernel_++;
+    Kernel kernel{.profile = turn % 2 == 0 ? Profile::matern : Profile::gaussian};
+    const std::vector<Feature>& features = encoding_.features;
+    if (features.empty() || turn % 5 == 4) return kernel;
+    for (int end = 1; end <= features.size(); ++end) {
+      if (end == features.size() || features[end].column != features[end - 1].column) kernel.ends.push_back(end);
+    }
+    kernel.rates = uniform(features.size(), 0, 3.0 / std::ssize(features));
+    kernel.shares = uniform(turn % 3 == 1 ? 1 : kernel.ends.size(), 0.3, 1);
+    return kernel;
+  }
+
+  KernelOutput kernel_output(const Matrix& rows) {
+    const double size = 1 / std::sqrt(rows.rows);
+    KernelOutput output{.kernel = kernel(),
+                        .bend = random_.chance(0.5) ? 0.2 + random_.uniform() : 0,
+                        .centre = 0.2 * random_.normal(),
+                        .scale = random_.uniform() * (random_.chance(0.3) ? 3 : 0.3),
+                        .weights = uniform(rows.rows, -2 * size, 2 * size),
+                        .factor = uniform(packed_index(rows.rows, 0), -3 * size * size, 3 * size * size)};
+    if (random_.chance(0.6)) output.input_bends = uniform(rows.cols, -0.3, 0.9);
+    for (double& bend : output.input_bends) bend = std::max(bend, 0.0);
+    if (traits_.contains("cancelling")) {
+      output.weights.front() += kCancellingWeight;
+      output.weights.back() -= kCancellingWeight;
+    }
+    return output;
+  }
+
+  /// The last row is made a copy of the first, so that neighbours tie and weights can cancel.
+  void store_rows(Matrix rows, Committee& committee) {
+    for (int col = 0; col < rows.cols; ++col) rows.column(col).back() = rows(0, col);
+    for (int index = 0; traits_.contains("kernels") && index < committee.members.size(); index += 2) {
+      Member& member = committee.members[index];
+      member.posterior.clear();
+      while (member.kernels.size() < member.scales.size()) member.kernels.push_back(kernel_output(rows));
+      committee.rows = rows;
+    }
+    for (int k = 0; k < encoding_.targets.size(); ++k) {
+      if (!has("local", encoding_.targets[k])) continue;
+      committee.local.push_back({.rows = rows,
+                                 .residuals = uniform(rows.rows, -4, 3),
+                                 .counts = uniform(rows.rows, 1, 3),
+                                 .lengths = uniform(rows.cols, 0.5, 4),
+                                 .near = {3 * random_.uniform(), 0.1 + 0.9 * random_.uniform()},
+                                 .same = {3 * random_.uniform(), 0.1 + 0.9 * random_.uniform()},
+                                 .output = k});
+    }
   }
 
   /// They come in turn, so that a few networks hold them all.
@@ -98,7 +165,7 @@ class ModelMaker {
     const auto any_has = [&](const std::string& trait) {
       return std::ranges::any_of(encoding_.targets, [&](const Target& target) { return has(trait, target); });
     };
-    for (const Target& target : encoding_.targets) {
+    for (const Target& target : outputs()) {
       if (any_has("skewed") || any_has("zero") || any_has("one"))
         member.shapes.push_back(shape(target, member.network.topology));
       if (groups() == 0 && !any_has("shared")) continue;
@@ -124,11 +191,12 @@ class ModelMaker {
       }
     }
     if (encoding_.classifies()) return member;
-    for (const Target& target : encoding_.targets) {
+    for (Target target : outputs()) {
+      if (!encoding_.loadings.empty()) target = {};
       member.scales.push_back({target.centre + 0.1 * target.scale * random_.normal(), target.scale, target.knee});
       member.noise.push_back(noise(network.topology));
-      member.noise_sd.push_back(0.3 * target.scale);
     }
+    for (const Target& target : encoding_.targets) member.noise_sd.push_back(0.3 * target.scale);
     add_shapes_and_groups(member);
     return member;
   }
@@ -137,8 +205,18 @@ class ModelMaker {
   const Traits& traits_;
   Random random_;
   int next_activation_;
+  int next_kernel_ = 0;
   bool posteriors_;
 };
+
+void add_components(Encoding& encoding) {
+  Random random(0);
+  encoding.loadings = Matrix(static_cast<int>(encoding.targets.size()), kComponents);
+  for (int k = 0; Target & target : encoding.targets) {
+    for (int c = 0; c < kComponents; ++c) encoding.loadings(k, c) = 0.5 * target.scale * random.normal();
+    target.leftover = k++ % 2 == 0 ? square(0.2 * target.scale) : 0;
+  }
+}
 
 void apply_traits(const Traits& traits, const Table& table, Encoding& encoding) {
   const std::vector<int> rows = rows_with_target(encoding, table);
@@ -156,6 +234,7 @@ void apply_traits(const Traits& traits, const Table& table, Encoding& encoding) 
     target.centre = 0.5;
     target.scale = 0.8;
   }
+  if (traits.contains("components")) add_components(encoding);
 }
 
 void save_random_model(const std::vector<std::string>& arguments) {
@@ -169,7 +248,7 @@ void save_random_model(const std::vector<std::string>& arguments) {
 
   ModelMaker maker(encoding, traits, std::stoi(arguments[2]), arguments[4] == "1");
   model->best = maker.committee(1);
-  model->committee = maker.committee(std::stoi(arguments[3]));
+  model->committee = maker.committee(std::stoi(arguments[3]), encode_inputs(encoding, table, all_rows(table)).values);
   model->relevance.assign(encoding.features.size(), 1 / std::max(1.0, 1.0 * std::ssize(encoding.features)));
   Model(model).save(arguments[1]);
 }

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from program import PROGRAM, predictions, run
+from program import BUILD, PROGRAM, predictions, run
 from program import evinet as command
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -321,3 +321,31 @@ def test_layers_may_be_a_sequence():
     X = np.linspace(0, 1, 20)[:, None]
     model = EvinetRegressor(method="fixed", layers=(3, "2:sin"), restarts=1).fit(X, np.sin(5 * X[:, 0]))
     assert model.summary_["shape"] == "1 > 3:tanh > 2:sin > 1:identity"
+
+
+@pytest.mark.parametrize(("given", "used"), [(True, "yes"), (False, "no"), (np.False_, "no"), ("no", "no")])
+def test_store_rows_takes_a_bool_or_a_word(data, given, used):
+    model = EvinetRegressor(**CHEAP, store_rows=given).fit(*data)
+    assert model.summary_["options"]["store_rows"] == used
+    assert model.get_params()["store_rows"] is given
+    assert model.summary_["stored_rows"] == model.summary_["kernel_members"] == 0
+
+
+@pytest.mark.parametrize("parameters", [{"store_rows": "maybe"}, {"noise": False}])
+def test_other_values_of_noise_and_store_rows_are_refused(data, parameters):
+    with pytest.raises(InputError, match=next(iter(parameters))):
+        EvinetRegressor(**CHEAP, **parameters).fit(*data)
+
+
+def test_a_model_of_components_answers_for_each_target(tmp_path):
+    targets = [f"y{k}" for k in range(5)]
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 7)), columns=["a", "b", *targets])
+    rows, path = tmp_path / "rows.csv", tmp_path / "model.json"
+    table.to_csv(rows, index=False)
+    settings = json.dumps({"target": targets})
+    run(BUILD / "tests/random_model", rows, path, 0, 3, 1, settings, "components", "kernels", "local:y0")
+    model, expected = evinet.load(path), predictions(path, rows)
+    mean, sd = model.predict(table[["a", "b"]], return_std=True)
+    np.testing.assert_allclose(mean.T, [expected[f"{name}_mean"] for name in targets])
+    np.testing.assert_allclose(sd.T, [expected[f"{name}_sd"] for name in targets])
+    assert (model.summary_["stored_rows"], model.summary_["kernel_members"]) == (30, 2)

@@ -9,6 +9,8 @@ import subprocess
 from dataclasses import dataclass
 
 import numpy as np
+import onnx
+import onnxruntime
 import pytest
 import sympy
 from export_runners import STRICT_C, evaluate_formula, evaluate_latex, is_text, run_c, run_onnx, run_python
@@ -76,6 +78,8 @@ EVERY_TRAIT = (
 )
 EXPOSED = {"n": "count", "hits": "successes", "rain": "amount", "cost": "positive"}
 EXPOSED_TRAITS = "count:n proportion:hits positive:rain zero:rain positive:cost log:cost skewed:cost"
+EVERY_LOCAL = " ".join(f"local:{name}" for name in ["y", "n", "size", "rain", "skew", "cost", "wait"])
+CURVE = {f"y{k}": "number" for k in range(4)} | {"late": "offset"}
 
 CASES = {
     "mixed": Case(mixed_inputs, {"y": "number"}, traits="log:decades"),
@@ -103,6 +107,19 @@ CASES = {
     "two classes, groups": Case(few_inputs, {"y": ["no", "yes"]}, roles=("group",)),
     "classes, groups": Case(few_inputs, {"y": ["p", "q", "r"]}, roles=("group",)),
     "sampled classes, groups": Case(few_inputs, {"y": ["p", "q", "r"]}, posteriors=False, roles=("group",)),
+    "kernels": Case(mixed_inputs, {"y": "number"}, members=11, traits="log:decades kernels cancelling"),
+    "one kernel": Case(few_inputs, {"y": "number"}, members=1, traits="kernels", roles=("sigma",)),
+    "kernels, no inputs": Case(constant_input, {"y": "number"}, members=1, traits="kernels"),
+    "local": Case(mixed_inputs, {"y": "number"}, members=1, traits="local:y", roles=("sigma",)),
+    "rows, every law": Case(few_inputs, EVERY_LAW, 2, True, f"{EVERY_TRAIT} {EVERY_LOCAL} kernels", ("group",)),
+    "rows, exposure": Case(
+        few_inputs,
+        EXPOSED | {"m": "count"},
+        traits=f"{EXPOSED_TRAITS} count:m knee:m knee:rain kernels local:n local:m local:rain local:cost",
+        roles=("exposure",),
+    ),
+    "components": Case(few_inputs, CURVE, traits="components"),
+    "components, rows": Case(few_inputs, CURVE, traits="components kernels local:y1", roles=("group",)),
 }
 
 
@@ -240,7 +257,7 @@ def test_latex_states_each_link_and_law(tmp_path, name):
     assert (r"\text{trials}\,\exp(" in text) == ("exposure" in case.roles)
 
 
-@pytest.mark.parametrize("name", ["every law", "exposure"])
+@pytest.mark.parametrize("name", ["every law", "exposure", "rows, exposure", "components, rows"])
 def test_python_gives_quantiles_and_the_probability_of_censored_values(tmp_path, name):
     case, model, columns = made_case(name, tmp_path)
     # Limits near the mean, since a far tail is known only to within rounding.
@@ -252,6 +269,63 @@ def test_python_gives_quantiles_and_the_probability_of_censored_values(tmp_path,
     actual = run_python(model, rows, quantiles=[0.001, 0.5, 0.9])
     assert list(actual) == list(expected)
     assert_agree(actual, expected, columns)
+
+
+@pytest.mark.parametrize("runner", RUNNERS)
+@pytest.mark.parametrize("name", ["kernels", "local"])
+def test_stored_rows_agree_near_and_between_the_training_rows(tmp_path, runner, name):
+    _, model, columns = made_case(name, tmp_path)
+    # From rows that still count as having the same inputs, to rows far from any.
+    columns["a"] = columns["a"] + np.geomspace(1e-6, 30, ROWS)
+    expected = predictions(model, write_table(tmp_path / "rows.csv", columns))
+    assert_agree(runner(model, columns), expected, columns, 1e-6)
+
+
+def test_latex_gives_each_target_from_the_components(tmp_path):
+    case, model, columns = made_case("components", tmp_path)
+    text = evinet("export", model, "--to", "latex")
+    assert "The network predicts 3 components" in text
+    assert re.findall(r"c_\{(\d)\} &=", text) == ["1", "2", "3"]
+    values = evaluate_latex(text, {name: cells for name, cells in columns.items() if name not in case.targets})
+    means = {f"{name}_mean": values[name] for name in case.targets if name != "late"}
+    assert_agree(means, for_a_new_group(model, columns), columns, 1e-4)
+
+
+def heading(model, to, *options):
+    """The comment, docstring or doc string that opens an export."""
+    path = model.with_name(f"export.{to}")
+    evinet("export", model, "--to", to, "--out", path, *options)
+    if to == "onnx":
+        return onnx.load(path).doc_string
+    return runpy.run_path(path)["__doc__"] if to == "python" else path.read_text().split("*/")[0]
+
+
+@pytest.mark.parametrize("to", ["c", "python", "onnx"])
+@pytest.mark.parametrize("name", ["one kernel", "local"])
+def test_an_export_says_when_it_holds_training_rows(tmp_path, to, name):
+    _, model, _ = made_case(name, tmp_path)
+    text = heading(model, to)
+    assert f"holds {ROWS} training rows" in text
+    assert "--store-rows no" in text
+    assert "training row" not in heading(model, to, "--members", 1)
+
+
+def test_all_kernel_members_share_one_table_of_rows(tmp_path):
+    _, model, _ = made_case("kernels", tmp_path)
+    for to in ("c", "python"):
+        assert set(re.findall(r"(?i)training_rows_(\d+)", evinet("export", model, "--to", to))) == {"1"}
+    evinet("export", model, "--to", "onnx", "--out", tmp_path / "model.onnx")
+    stored = json.loads(model.read_text())["committee"]["rows"]
+    shapes = [tensor.dims for tensor in onnx.load(tmp_path / "model.onnx").graph.initializer]
+    assert shapes.count([stored["rows"], stored["columns"]]) == 1
+
+
+def test_onnx_with_stored_rows_loads_without_warnings_and_takes_an_empty_batch(tmp_path, capfd):
+    _, model, _ = made_case("components, rows", tmp_path)
+    evinet("export", model, "--to", "onnx", "--out", tmp_path / "model.onnx")
+    feed = {"a": np.zeros(0), "stamp": np.zeros(0), "site": np.zeros(0, object)}
+    assert {len(values) for values in onnxruntime.InferenceSession(tmp_path / "model.onnx").run(None, feed)} == {0}
+    assert "initializer" not in capfd.readouterr().err
 
 
 def test_a_row_without_a_usable_exposure_gets_no_prediction(tmp_path):

@@ -1,5 +1,6 @@
 """The report in a real browser. $EVINET_CHROMIUM names one; otherwise the one on the path, or Playwright's own."""
 
+import json
 import os
 import re
 import shutil
@@ -7,7 +8,7 @@ import shutil
 import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
-from program import HOSTILE, evinet, write_table
+from program import BUILD, HOSTILE, evinet, run, write_table
 
 EVOLVE = ["--method", "evolve", "--population", 8, "--generations", 3, "--restarts", 1, "--max-weights", 20]
 
@@ -28,9 +29,14 @@ def open_report(browser, tmp_path):
     page.on("pageerror", lambda error: problems.append(str(error)))
     path = tmp_path / "report.html"
 
-    def opened(columns, target, *options, with_table=True):
+    def opened(columns, target, *options, with_table=True, fitted=True):
+        """If it is not `fitted`, the options are the number of members and the traits of a random model."""
         table, model = write_table(tmp_path / "train.csv", columns), tmp_path / "model.json"
-        evinet("fit", table, "--target", target, "--out", model, "--preset", "fast", "--threads", 1, *options)
+        if fitted:
+            evinet("fit", table, "--target", target, "--out", model, "--preset", "fast", "--threads", 1, *options)
+        else:
+            settings = json.dumps({"target": target.split(",")})
+            run(BUILD / "tests/random_model", table, model, 1, options[0], 1, settings, *options[1:])
         evinet("report", model, *([table] if with_table else []), "--out", path)
         page.goto(path.as_uri())
         return page
@@ -132,3 +138,33 @@ def test_a_constant_model_has_a_report(open_report, spread):
     page = open_report({"a": rng.uniform(size=50), "b": rng.uniform(size=50), "y": rng.normal(5, spread, 50)}, "y")
     assert re.fullmatch(r"y = [\d.]+", card(page, "Formula").locator("p").inner_text())
     assert "constant" in card(page, "Network").inner_text()
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (
+            [3, "kernels", "local:y"],
+            ["committee of 1 network and 2 kernel members", "A local term", "30 training rows"],
+        ),
+        ([1, "kernels"], ["are those of 1 kernel member.", "30 training rows", "--store-rows no"]),
+        ([1], ["are those of 1 network."]),
+    ],
+)
+def test_the_page_names_the_members_and_the_stored_rows(open_report, options, words):
+    columns = dict(zip("aby", np.random.default_rng(0).normal(size=(3, 30)), strict=True))
+    text = open_report(columns, "y", *options, fitted=False).inner_text("body")
+    assert [phrase for phrase in words if phrase not in text] == []
+    assert "the plots above are those of the committee" in text
+    assert ("The model holds" in text) == ("kernels" in options)
+
+
+def test_fifty_targets_are_drawn_as_their_components(open_report):
+    targets = [f"y{k}" for k in range(50)]
+    columns = dict(zip(["a", "b", *targets], np.random.default_rng(0).normal(size=(52, 30)), strict=True))
+    page = open_report(columns, ",".join(targets), 2, "components", "kernels", fitted=False)
+    labels = card(page, "Network").locator("text[text-anchor=start] title").all_text_contents()
+    assert labels == ["component 1", "component 2", "component 3"]
+    assert "y49 = " in card(page, "Formula").inner_text()
+    assert page.inner_text("h1") == "A model of y0, y1, y2, y3, y4, y5 and 44 more targets"
+    assert len(page.content()) < 300_000

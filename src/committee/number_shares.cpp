@@ -1,0 +1,199 @@
+#include "committee/weighting.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include "committee/stacking.hpp"
+
+namespace evinet {
+namespace {
+
+// Tuned on regression.
+constexpr int kFewestRowsToCalibrate = 40;
+/// The disagreement of many members repeats part of each one's own uncertainty and misfit, so those count for less.
+/// A lone network that a search picked is less certain than its own posterior says, which ignores all the others.
+constexpr int kManyMembers = 6;
+constexpr double kSharedNoiseFactor = 0.88;
+constexpr double kSharedModelFactor = 0.5;
+constexpr double kLoneModelFactor = 2.5;
+/// A posterior variance costs W^2 a row and a forward pass only W. In a large committee, one member in this many keeps
+/// its posterior and stands for the others; the likelihood and the coverage of new rows barely notice.
+constexpr int kMembersPerPosterior = 3;
+constexpr int kFewestPosteriors = 4;
+/// The nats of leave-one-out likelihood, over all rows, that further members may cost. That estimate flatters networks
+/// that follow the noise, so within its error the larger committee is the safer one.
+constexpr double kAffordableLoss = 60;
+/// A network with less than this part of an equal share is left out.
+constexpr double kLeastOfEqualShare = 0.1;
+constexpr double kLeastKernelShare = 0.2;
+constexpr double kLeastKernelGain = 0.02;  // In the logarithm of the squared error.
+constexpr double kLeastNetworkShare = 0.01;
+
+bool is_finite_network(const Member& member) { return member.kernels.empty(); }
+
+void pick_greedily(const HeldOut& held_out, std::vector<MemberCandidate> candidates, int most_members, Panel& panel) {
+  std::vector<std::pair<MemberCandidate*, std::vector<double>>> left;
+  left.reserve(candidates.size());
+  for (MemberCandidate& candidate : candidates)
+    left.emplace_back(&candidate, held_out.densities(candidate, panel.committee));
+  std::vector<double> sums(held_out.values(), 0.0);
+  const auto sums_with = [&](std::vector<double> densities) {
+    for (int i = 0; i < sums.size(); ++i) densities[i] += sums[i];
+    return densities;
+  };
+  for (double peak = kUnfit; panel.chosen.size() < most_members && !left.empty();) {
+    std::vector<double> scores;
+    scores.reserve(left.size());
+    for (const auto& [candidate, densities] : left) {
+      scores.push_back(held_out.mean_log(sums_with(densities)) - std::log(panel.chosen.size() + 1));
+    }
+    const auto best = std::max_element(scores.begin(), scores.end()) - scores.begin();
+    if (scores[best] < peak - kAffordableLoss / held_out.values()) break;
+    peak = std::max(peak, scores[best]);
+    sums = sums_with(left[best].second);
+    panel.chosen.push_back(std::move(*left[best].first));
+    left.erase(left.begin() + best);
+  }
+  for (MemberCandidate& candidate : panel.chosen)
+    candidate.member.share = 1.0 / static_cast<double>(panel.chosen.size());
+}
+
+/// Linearised leave-one-out flatters a network, the more so the more of the values its weights use up.
+double optimism(const Member& member, const TrainingSet& set) {
+  return is_finite_network(member) ? 1 / std::max(1 - member.effective_weights / set.values(), 0.1) : 1;
+}
+
+void scale_shares(std::span<MemberCandidate> candidates, double total) {
+  double sum = 0;
+  for (const MemberCandidate& candidate : candidates) sum += candidate.member.share;
+  for (MemberCandidate& candidate : candidates) candidate.member.share *= total / sum;
+}
+
+void sort_by_share(std::vector<MemberCandidate>& candidates) {
+  std::ranges::stable_sort(candidates, std::greater(), [](const MemberCandidate& own) { return own.member.share; });
+}
+
+void stack_networks(const HeldOut& held_out, std::span<const double> weights, std::vector<MemberCandidate>& networks) {
+  std::vector<std::vector<double>> errors;
+  errors.reserve(networks.size());
+  for (const MemberCandidate& network : networks) errors.push_back(held_out.errors(network, weights));
+  const std::vector<double> shares = Stack(errors, held_out.rows()).shares(std::vector(networks.size(), 1.0));
+  for (int index = 0; MemberCandidate & network : networks) network.member.share = shares[index++];
+  std::erase_if(networks,
+                [&](const MemberCandidate& own) { return own.member.share < kLeastOfEqualShare / std::ssize(shares); });
+  scale_shares(networks, 1);
+  sort_by_share(networks);
+}
+
+/// Stacks the kernels' mean with the networks'. Kernels cost memory and hold training rows, so they get nothing unless
+/// they earn a fair share and lower the error.
+double share_of_kernels(const HeldOut& held_out, const TrainingSet& set, std::span<const double> weights,
+                        std::span<const MemberCandidate> networks, std::span<const MemberCandidate> kernels,
+                        double odds) {
+  const auto mean_errors = [&](std::span<const MemberCandidate> members) {
+    std::vector<double> sums(held_out.values());
+    for (const MemberCandidate& own : members) {
+      const double factor = own.member.share * optimism(own.member, set);
+      for (int i = 0; const double error : held_out.errors(own, weights)) sums[i++] += factor * error;
+    }
+    return sums;
+  };
+  const Stack stack(std::array{mean_errors(networks), mean_errors(kernels)}, held_out.rows());
+  const std::vector<double> shares = stack.shares({1, odds});
+  const double gain = stack.log_error(std::array{1.0, 0.0}) - stack.log_error(shares);
+  if (shares[0] < kLeastNetworkShare) return 1;
+  return shares[1] > kLeastKernelShare && gain > kLeastKernelGain ? shares[1] : 0;
+}
+
+/// Widens the noise while that raises the leave-one-out likelihood. It is never narrowed: the estimate is optimistic.
+void calibrate(const HeldOut& held_out, Panel& panel) {
+  constexpr double kStep = 1.15;
+  constexpr int kMostSteps = 12;
+  Committee& committee = panel.committee;
+  if (panel.chosen.size() >= kManyMembers) {
+    committee.noise_factor = kSharedNoiseFactor;
+    committee.model_factor = kSharedModelFactor;
+  } else if (panel.chosen.front().member.network.topology.has_hidden_layer()) {
+    committee.model_factor = kLoneModelFactor;
+  }
+  double best = held_out.mean_log(panel);
+  for (int step = 0; step < kMostSteps; ++step) {
+    const double before = std::exchange(committee.noise_factor, committee.noise_factor * kStep);
+    const double wider = held_out.mean_log(panel);
+    if (!(wider > best)) {
+      committee.noise_factor = before;
+      return;
+    }
+    best = wider;
+  }
+}
+
+/// Members keep their order, so the first few of them still have their share of the posteriors.
+void thin_posteriors(Committee& committee) {
+  if (std::ranges::count_if(committee.members, is_finite_network) < kFewestPosteriors * kMembersPerPosterior) return;
+  double all = 0;
+  double kept = 0;
+  for (int index = 0; Member & member : committee.members) {
+    if (!is_finite_network(member)) continue;
+    all += member.share;
+    if (index++ % kMembersPerPosterior == 0) {
+      kept += member.share;
+    } else {
+      member.posterior = std::vector<double>();
+    }
+  }
+  committee.model_factor *= all / kept;
+}
+
+/// Noise measured from few residuals is itself uncertain, which gives the predictions Student's tails.
+int tails_for(const TrainingSet& set, const MemberCandidate& first, int of_noise) {
+  const double spare =
+      set.values() / set.outputs() -
+      std::max(is_finite_network(first.member) ? first.member.effective_weights / set.outputs() : 0, 1.0);
+  const int of_sample = spare > kMaxDegreesOfFreedom ? 0 : std::max(3, static_cast<int>(std::lround(spare)));
+  return of_noise == 0 || of_sample == 0 ? std::max(of_noise, of_sample) : std::min(of_noise, of_sample);
+}
+
+}  // namespace
+
+Panel number_shares(const TrainingSet& set, std::vector<MemberCandidate> networks, std::vector<MemberCandidate> kernels,
+                    const MixtureRules& rules) {
+  const MemberCandidate& first = networks.empty() ? kernels.front() : networks.front();
+  const HeldOut held_out(set, first.left_out.outputs.rows);
+  Panel panel{{.degrees_of_freedom = tails_for(set, first, rules.degrees_of_freedom)}};
+  pick_greedily(held_out, std::move(networks), rules.most_members, panel);
+  double kernel_share = panel.chosen.empty() ? 1 : 0;
+  if (!panel.chosen.empty() && panel.chosen.size() + kernels.size() > 1) {
+    const std::vector<double> weights = held_out.error_weights(panel.chosen);
+    stack_networks(held_out, weights, panel.chosen);
+    if (!kernels.empty())
+      kernel_share = share_of_kernels(held_out, set, weights, panel.chosen, kernels, rules.kernel_odds);
+  }
+  if (kernel_share == 0) kernels.clear();
+  panel.chosen.resize(kernel_share == 1 ? 0 : std::min(panel.chosen.size(), rules.most_members - kernels.size()));
+  scale_shares(panel.chosen, 1);
+  if (rules.calibrate && set.rows() >= kFewestRowsToCalibrate && !panel.chosen.empty()) calibrate(held_out, panel);
+  if (kernel_share > 0.5)
+    panel.committee.degrees_of_freedom = tails_for(set, kernels.front(), rules.degrees_of_freedom);
+  scale_shares(kernels, kernel_share);
+  scale_shares(panel.chosen, 1 - kernel_share);
+  std::ranges::move(kernels, std::back_inserter(panel.chosen));
+  sort_by_share(panel.chosen);
+  return panel;
+}
+
+ScoredCommittee scored(const TrainingSet& set, Panel panel) {
+  // A network that nearly interpolates has next to no residuals, and linearising finds no error in leaving one out.
+  const bool trusted = std::ranges::all_of(panel.chosen, [&](const MemberCandidate& own) {
+    return !is_finite_network(own.member) || own.member.effective_weights <= set.values() / 2;
+  });
+  std::optional<LeaveOneOut> estimate;
+  if (trusted) estimate = HeldOut(set, panel.chosen.front().left_out.outputs.rows).estimate(panel);
+  for (MemberCandidate& candidate : panel.chosen) panel.committee.members.push_back(std::move(candidate.member));
+  thin_posteriors(panel.committee);
+  return {std::move(panel.committee), std::move(estimate)};
+}
+
+}  // namespace evinet

@@ -1,0 +1,84 @@
+#include "committee/sources/kernels.hpp"
+
+#include <algorithm>
+
+#include "committee/sources/kernel_members.hpp"
+
+namespace evinet {
+namespace {
+
+// Tuned on surrogates.
+constexpr double kNegligibleNoise = 0.1;  // As a share of the squared error.
+constexpr double kMisfitNoiseRatio = 0.5;
+/// In nats over a network, whose evidence is flattered by the search that chose it.
+constexpr double kRivalLead = -5;
+constexpr double kEvenLead = -2.5;
+constexpr double kDecisiveLead = 3;
+constexpr double kLargestLogOdds = 4;
+/// With few rows a search finds a network for anything, so the odds fall against kernels by a nat for this many.
+constexpr double kRowsForANat = 25;
+
+// Not tuned: a bound on time or memory.
+/// In the factors of all members. A prediction with its error bar reads each once.
+constexpr double kMostFactorNumbers = 600'000;
+
+bool same_rows(const TrainingSet& a, const TrainingSet& b) {
+  const auto same = [](const auto& x, const auto& y) { return x && y ? *x == *y : x == y; };
+  return a.rows() == b.rows() && same(a.data.inputs, b.data.inputs) && same(a.data.targets, b.data.targets) &&
+         same(a.data.groups, b.data.groups) && a.numbers->laws == b.numbers->laws &&
+         a.numbers->guides == b.numbers->guides;
+}
+
+}  // namespace
+
+void Kernels::fit(Run& run, const TrainingSet& set, const Encoding& encoding) {
+  if (!modes_.empty() && same_rows(set_, set)) return;
+  set_ = set;
+  modes_ = takes(set.rows()) ? find_modes(run, set, encoding, plan_->exact) : KernelModes();
+}
+
+bool Kernels::finds_no_noise() const {
+  return exact() || (!modes_.empty() && !set_.is_guided() && std::ranges::all_of(modes_, [](const OutputModes& own) {
+           return own.noise < kNegligibleNoise * own.error;
+         }));
+}
+
+bool Kernels::shows_misfit(const Candidate& network) const {
+  if (modes_.empty() || !rival(network)) return false;
+  const double own_scale = TrainingSet::wants_raw_targets(network.topology()) ? set_.log_scale : 0;
+  double log_ratio = 2 * own_scale;
+  for (const OutputModes& own : modes_) log_ratio += std::log(own.noise * network.network().beta);
+  return log_ratio < set_.outputs() * std::log(kMisfitNoiseRatio);
+}
+
+bool Kernels::rival(const Candidate& network) const {
+  return exact() || (sees_all_rows() && lead_over(network) > kRivalLead);
+}
+
+bool Kernels::outdo(const Candidate& network) const {
+  return exact() || (sees_all_rows() && lead_over(network) > kDecisiveLead);
+}
+
+double Kernels::odds_against(const Candidate& network) const {
+  if (!sees_all_rows()) return 1;
+  const double least = -std::min(kLargestLogOdds, set_.rows() / kRowsForANat);
+  return std::exp(clamped(lead_over(network) - kEvenLead, least, kLargestLogOdds));
+}
+
+bool Kernels::sees_all_rows() const {
+  return !modes_.empty() && std::ranges::all_of(modes_, &OutputModes::sees_all_rows);
+}
+
+double Kernels::lead_over(const Candidate& network) const { return log_evidence(modes_, set_) - network.log_evidence; }
+
+std::vector<MemberCandidate> Kernels::members(const Search& search, const MemberCandidate* guide) const {
+  if (modes_.empty() || search.set.rows() != set_.rows()) return {};
+  const int count =
+      std::clamp<double>(kMostFactorNumbers / packed_index(set_.rows(), 0) / set_.outputs(), 1, plan_->most_members);
+  KernelModes modes = modes_;
+  if (guide != nullptr) modes = moved_to(std::move(modes), guide->data, guide->member.network.beta);
+  if (guide != nullptr || !sees_all_rows()) modes = on_all_rows(search.run, std::move(modes), count);
+  return modes.empty() ? std::vector<MemberCandidate>() : kernel_members(search, modes, count, guide);
+}
+
+}  // namespace evinet

@@ -1,0 +1,51 @@
+#pragma once
+#include <optional>
+
+#include "committee/sources/kernel_modes.hpp"
+#include "run/fitted.hpp"
+#include "run/pool.hpp"
+
+namespace evinet {
+
+struct KernelPlan {
+  int most_rows = 0;  ///< A longer table gets no kernels.
+  int most_members = 0;
+  bool exact = false;  ///< Whether the user says that there is no noise. Then kernels alone predict.
+};
+
+/// Infinitely wide networks as a source of members. They are fitted before anything else, since what they show of a
+/// table decides how much the finite networks are asked to do.
+class Kernels {
+ public:
+  explicit Kernels(std::optional<KernelPlan> plan = {}) : plan_(plan) {}
+
+  [[nodiscard]] bool takes(int rows) const { return plan_ && rows <= plan_->most_rows; }
+  /// Finds the modes, on a sample of a longer table, unless those that it has are of the same rows.
+  void fit(Run& run, const TrainingSet& set, const Encoding& encoding);
+
+  [[nodiscard]] bool exact() const { return plan_ && plan_->exact; }
+  /// Whether noise is a negligible part of their error, for every target.
+  [[nodiscard]] bool finds_no_noise() const;
+  /// Whether their evidence is about that of a network, or more.
+  [[nodiscard]] bool rival(const Candidate& network) const;
+  /// Whether they rival a network, and leave so much less noise than a network that its residuals are mostly its own
+  /// misfit.
+  [[nodiscard]] bool shows_misfit(const Candidate& network) const;
+  /// Whether their evidence is so far above a network's that no other is likely to catch up.
+  [[nodiscard]] bool outdo(const Candidate& network) const;
+  /// By the two evidences, and even if the modes saw only a sample.
+  [[nodiscard]] double odds_against(const Candidate& network) const;
+
+  /// As kernel_members, on all the rows.
+  [[nodiscard]] std::vector<MemberCandidate> members(const Search& search, const MemberCandidate* guide) const;
+
+ private:
+  [[nodiscard]] bool sees_all_rows() const;
+  [[nodiscard]] double lead_over(const Candidate& network) const;
+
+  std::optional<KernelPlan> plan_;
+  TrainingSet set_;
+  KernelModes modes_;
+};
+
+}  // namespace evinet
