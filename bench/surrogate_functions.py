@@ -127,6 +127,18 @@ def spring(mass, first, second, limit, duration, force):
     return 3 * limit - abs(2 * force / (mass * rate**2) * sin(rate * duration / 2))
 
 
+def welch(*x):
+    slopes = {2: 0.05, 3: 0.08, 5: 1, 6: -0.03, 7: 0.03, 9: -0.09, 10: -0.01, 11: -0.07}
+    slopes |= {14: -0.04, 15: 0.06, 17: -0.01, 18: -0.03, 19: -5}
+    curved = 5 * x[11] / (1 + x[0]) + 5 * (x[3] - x[19]) ** 2 + 40 * x[18] ** 3 + 0.25 * x[12] ** 2
+    return curved + sum(slope * x[number - 1] for number, slope in slopes.items())
+
+
+def fading(*x):
+    """Each input matters a little less than the one before."""
+    return sum(0.75**index * sin(3 * value + index) for index, value in enumerate(x)) + x[0] * x[5]
+
+
 def oscillator(damping, frequency, amplitude, offset):
     """A damped step response at 50 times: a row of outputs for each run."""
     times = np.linspace(0.1, 5, 50)[:, None]
@@ -162,6 +174,8 @@ MORE_TUNING = {
     "impedance": Function(impedance, CIRCUIT),
     "phase": Function(phase, CIRCUIT),
     "spring": Function(spring, [(0.7, 1.3), (0.6, 1.4), (0.05, 0.15), (0.3, 0.7), (0.4, 1.6), (0.4, 1.6)]),
+    "welch": Function(welch, [(-0.5, 0.5)] * 20),
+    "fading": Function(fading, [(0, 1)] * 14),
 }
 
 # Nothing may be tuned on these.

@@ -40,8 +40,12 @@ void warn_of_wide_groups(Run& run, const Encoding& encoding, const Member& best)
   }
 }
 
-void note_outcome(Run& run, const ModelData& model, bool noiseless) {
-  if (noiseless && !model.committee.rows.empty()) {
+void note_outcome(Run& run, const ModelData& model, const Kernels& kernels) {
+  if (model.committee.rows.empty()) {
+    if (kernels.exact())
+      run.warnings.push_back(
+          phrase("No kernel could be fitted, so despite {noise} none the model does not pass through the rows."));
+  } else if (kernels.finds_no_noise()) {
     run.notes.emplace_back("No noise shows in these rows, so the best network's noise sd is its own misfit.");
   }
   if (!is_constant(model.best.members.front().network) || model.encoding.features.empty() || run.stopped()) return;
@@ -79,10 +83,18 @@ void train(Run& run, const Recipe& recipe, TrainingRows rows, ModelData& model) 
   rows = arrange(run, std::move(rows), recipe.preparation, recipe.search.seed);
   Kernels kernels(recipe.kernels);
   const auto fit_kernels = [&] {
-    if (kernels.takes(rows.size())) kernels.fit(run, rows.encoded(), rows.encoding);
+    // Past this width, screening is still to come.
+    if (!kernels.takes(rows.size(), rows.encoding.outputs()) || rows.encoding.features.size() > kMostSearchFeatures)
+      return;
+    kernels.fit(run, rows.encoded(), rows.encoding);
   };
   fit_kernels();
-  rows = prepare(run, std::move(rows), recipe.preparation, recipe.search.seed, !kernels.finds_no_noise());
+  const auto misses_features = [&](const TrainingRows& fewer) {
+    return kernels.takes(fewer.size(), fewer.encoding.outputs()) &&
+           !kernels.do_with_fewer(run, fewer.encoded(), fewer.encoding);
+  };
+  rows = prepare(run, std::move(rows), recipe.preparation, recipe.search.seed,
+                 {!kernels.finds_no_noise(), misses_features});
   fit_kernels();
   SearchPlan plan = recipe.search;
   bool rivalled = false;
@@ -110,7 +122,7 @@ void train(Run& run, const Recipe& recipe, TrainingRows rows, ModelData& model) 
   model.best = std::move(alone.committee);
   warn_of_wide_groups(run, encoding, model.best.members.front());
   if (committee) model.committee = std::move(committee->committee);
-  note_outcome(run, model, kernels.finds_no_noise());
+  note_outcome(run, model, kernels);
   model.relevance = input_relevance(run, found.search.set.data, encoding, committee ? model.committee : model.best);
   if (rows.shared) restore_targets(*rows.shared, model);
   run.advance(1, 1);

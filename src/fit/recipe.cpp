@@ -68,6 +68,7 @@ constexpr int kStepsOnMoreRows = 34;
 constexpr int kBriefPopulation = 8;
 
 // Not tuned: a bound on time or memory.
+constexpr int kMaxExactRows = 4000;
 constexpr int kMostKernelMembers = 24;
 
 Training training_of(const FitOptions& options) {

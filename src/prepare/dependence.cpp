@@ -6,7 +6,6 @@
 
 #include "base/words.hpp"
 #include "evinet/error.hpp"
-#include "prepare/prepare.hpp"
 #include "rules/random.hpp"
 #include "run/search.hpp"
 #include "table/repeats.hpp"
@@ -93,11 +92,6 @@ void find_dependence(Run& run, TrainingRows& rows, bool detects) {
 }
 
 void require_exact(const TrainingRows& rows) {
-  if (rows.size() > kMaxExactRows) {
-    throw InputError(
-        phrase("{noise} none passes through at most {} rows, and there are {}.", kMaxExactRows, rows.size()),
-        phrase("Drop it: exact data are recognised without it."));
-  }
   const Observations observed = rows.observed(rows.rows);
   const std::vector<int> settings = first_with_same_inputs(rows.encoding, rows.table, rows.rows);
   for (int k = 0; k < observed.values.cols; ++k) {

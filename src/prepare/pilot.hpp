@@ -2,7 +2,7 @@
 #include <functional>
 #include <optional>
 
-#include "prepare/training_rows.hpp"
+#include "prepare/prepare.hpp"
 #include "run/pool.hpp"
 #include "run/search.hpp"
 
@@ -41,13 +41,9 @@ constexpr double kPilotMargin = 3;
 
 // What pilots judge, each in a file of its own.
 
-// Not tuned: a bound on time or memory.
-/// The most features that a search works with. A wider table is always screened.
-constexpr int kMostSearchFeatures = 100;
-
 /// Drops features before the search, if the pilot does clearly better with at most half of them. Choosing k of d
 /// features is charged ln C(d, k); uncharged, the best few of many would fit pure noise.
-void screen_features(const Pilot& pilot, TrainingRows& rows);
+void screen_features(const Pilot& pilot, TrainingRows& rows, const Advice& advice);
 
 /// Gives each numeric target the law under which pilots best predict rows that they have not seen, among those that its
 /// values and the `given` kind allow. Returns the notes that say so.

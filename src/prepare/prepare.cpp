@@ -75,12 +75,12 @@ TrainingRows arrange(Run& run, TrainingRows rows, const Preparation& plan, std::
   return rows;
 }
 
-TrainingRows prepare(Run& run, TrainingRows rows, const Preparation& plan, std::uint64_t seed, bool noisy) {
+TrainingRows prepare(Run& run, TrainingRows rows, const Preparation& plan, std::uint64_t seed, const Advice& advice) {
   if (!plan.pilot_rows) return rows;
   const Pilot pilot = pilot_of(run, plan, seed);
   settle_if_guided(pilot, rows);
-  if (!plan.exact || rows.encoding.features.size() > kMostSearchFeatures) screen_features(pilot, rows);
-  if (!rows.encoding.classifies()) prepare_numbers(pilot, rows, plan, noisy);
+  if (!plan.exact || rows.encoding.features.size() > kMostSearchFeatures) screen_features(pilot, rows, advice);
+  if (!rows.encoding.classifies()) prepare_numbers(pilot, rows, plan, advice.noisy);
   warn_of_hidden_groups(pilot, rows);
   return rows;
 }

@@ -9,7 +9,8 @@
 namespace evinet {
 
 // Not tuned: a bound on time or memory.
-constexpr int kMaxExactRows = 4000;
+/// The most features that a search works with. A wider table is always screened.
+constexpr int kMostSearchFeatures = 100;
 
 struct Preparation {
   Stage stage;
@@ -29,9 +30,16 @@ struct Preparation {
 /// the plan is exact and the rows cannot be.
 [[nodiscard]] TrainingRows arrange(Run& run, TrainingRows rows, const Preparation& plan, std::uint64_t seed);
 
-/// Arranged rows, encoded as is best for the search. Where no noise shows, there is no law of noise to choose: unless
-/// `noisy`, a target whose values do not repeat keeps its kind.
+/// What a more flexible model than the pilots has seen in the arranged rows.
+struct Advice {
+  /// Where no noise shows, there is no law of noise to choose, and a target whose values do not repeat keeps its kind.
+  bool noisy = true;
+  /// Whether it needs features that these rows lack.
+  std::function<bool(const TrainingRows&)> misses_features = [](const TrainingRows&) { return false; };
+};
+
+/// Arranged rows, encoded as is best for the search.
 [[nodiscard]] TrainingRows prepare(Run& run, TrainingRows rows, const Preparation& plan, std::uint64_t seed,
-                                   bool noisy);
+                                   const Advice& advice);
 
 }  // namespace evinet

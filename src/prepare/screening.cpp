@@ -129,7 +129,7 @@ Choice best_prefix(const Pilot& pilot, const TrainingRows& rows, const std::vect
 
 }  // namespace
 
-void screen_features(const Pilot& pilot, TrainingRows& rows) {
+void screen_features(const Pilot& pilot, TrainingRows& rows, const Advice& advice) {
   const int all = static_cast<int>(rows.encoding.features.size());
   const bool too_wide = all > kMostSearchFeatures;
   if (!too_wide && (all < kFewestToScreen || !family_of(likelihood_for(rows.encoding)).learns_prior)) return;
@@ -161,6 +161,7 @@ void screen_features(const Pilot& pilot, TrainingRows& rows) {
                                                log_binomial(all, static_cast<int>(choice.features.size()))) {
       return;
     }
+    if (advice.misses_features(with_features(rows, choice.features))) return;
   }
   pilot.search.run.notes.push_back(fmt::format(
       "Kept {} of the {} input features; the evidence does not support the others.", choice.features.size(), all));

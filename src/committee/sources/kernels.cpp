@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "base/phrase.hpp"
 #include "committee/sources/kernel_members.hpp"
+#include "evinet/error.hpp"
 
 namespace evinet {
 namespace {
@@ -31,10 +33,31 @@ bool same_rows(const TrainingSet& a, const TrainingSet& b) {
 
 }  // namespace
 
+bool Kernels::takes(int rows, int outputs) const {
+  if (!plan_) return false;
+  const auto most = static_cast<int>(plan_->most_rows * std::sqrt(std::min(2.0 / outputs, 1.0)));
+  if (rows > most && exact()) {
+    throw InputError(phrase("{noise} none passes through at most {} rows{}, and there are {}.", most,
+                            outputs > 2 ? " of so many targets" : "", rows),
+                     phrase("Drop it: exact data are recognised without it."));
+  }
+  return rows <= most;
+}
+
 void Kernels::fit(Run& run, const TrainingSet& set, const Encoding& encoding) {
   if (!modes_.empty() && same_rows(set_, set)) return;
   set_ = set;
-  modes_ = takes(set.rows()) ? find_modes(run, set, encoding, plan_->exact) : KernelModes();
+  modes_ = find_modes(run, set, encoding, exact());
+}
+
+bool Kernels::do_with_fewer(Run& run, const TrainingSet& set, const Encoding& encoding) {
+  if (modes_.empty()) return true;
+  Kernels fewer(plan_);
+  fewer.fit(run, set, encoding);
+  if (fewer.modes_.empty() || log_evidence(modes_, set_) > log_evidence(fewer.modes_, set) + kDecisiveLead)
+    return false;
+  *this = std::move(fewer);
+  return true;
 }
 
 bool Kernels::finds_no_noise() const {

@@ -8,7 +8,7 @@
 namespace evinet {
 
 struct KernelPlan {
-  int most_rows = 0;  ///< A longer table gets no kernels.
+  int most_rows = 0;  ///< A longer table of one or two outputs gets no kernels.
   int most_members = 0;
   bool exact = false;  ///< Whether the user says that there is no noise. Then kernels alone predict.
 };
@@ -19,9 +19,12 @@ class Kernels {
  public:
   explicit Kernels(std::optional<KernelPlan> plan = {}) : plan_(plan) {}
 
-  [[nodiscard]] bool takes(int rows) const { return plan_ && rows <= plan_->most_rows; }
-  /// Finds the modes, on a sample of a longer table, unless those that it has are of the same rows.
+  /// Memory goes with the outputs and the square of the rows. Throws InputError if they are exact and must say no.
+  [[nodiscard]] bool takes(int rows, int outputs) const;
+  /// Finds the modes of a set that it takes, unless those that it has are of the same rows.
   void fit(Run& run, const TrainingSet& set, const Encoding& encoding);
+  /// As fit, for the same targets with fewer features. If that loses decisively, it keeps its modes and says false.
+  [[nodiscard]] bool do_with_fewer(Run& run, const TrainingSet& set, const Encoding& encoding);
 
   [[nodiscard]] bool exact() const { return plan_ && plan_->exact; }
   /// Whether noise is a negligible part of their error, for every target.
