@@ -25,10 +25,15 @@ constexpr int kFewestPosteriors = 4;
 /// The nats of leave-one-out likelihood, over all rows, that further members may cost. That estimate flatters networks
 /// that follow the noise, so within its error the larger committee is the safer one.
 constexpr double kAffordableLoss = 60;
+/// A network's prior share is its evidence, as if there were only this many values.
+constexpr double kEvidenceValues = 8;
 /// A network with less than this part of an equal share is left out.
 constexpr double kLeastOfEqualShare = 0.1;
 constexpr double kLeastKernelShare = 0.2;
 constexpr double kLeastKernelGain = 0.02;  // In the logarithm of the squared error.
+/// Fitting their lengths gains kernels this much over a constant even on pure noise, or these nats if that is less.
+constexpr double kChanceGain = 0.15;
+constexpr double kChanceNats = 3;
 constexpr double kLeastNetworkShare = 0.01;
 
 bool is_finite_network(const Member& member) { return member.kernels.empty(); }
@@ -62,7 +67,8 @@ void pick_greedily(const HeldOut& held_out, std::vector<MemberCandidate> candida
 
 /// Linearised leave-one-out flatters a network, the more so the more of the values its weights use up.
 double optimism(const Member& member, const TrainingSet& set) {
-  return is_finite_network(member) ? 1 / std::max(1 - member.effective_weights / set.values(), 0.1) : 1;
+  const bool linearised = is_finite_network(member) && member.network.topology.has_hidden_layer();
+  return linearised ? 1 / std::max(1 - member.effective_weights / set.values(), 0.1) : 1;
 }
 
 void scale_shares(std::span<MemberCandidate> candidates, double total) {
@@ -79,7 +85,14 @@ void stack_networks(const HeldOut& held_out, std::span<const double> weights, st
   std::vector<std::vector<double>> errors;
   errors.reserve(networks.size());
   for (const MemberCandidate& network : networks) errors.push_back(held_out.errors(network, weights));
-  const std::vector<double> shares = Stack(errors, held_out.rows()).shares(std::vector(networks.size(), 1.0));
+  double top = kUnfit;
+  for (const MemberCandidate& own : networks) top = std::fmax(top, own.member.log_evidence);
+  std::vector<double> priors;
+  priors.reserve(networks.size());
+  for (const MemberCandidate& own : networks) {
+    priors.push_back(std::exp(std::fmax(kEvidenceValues * (own.member.log_evidence - top) / held_out.values(), -30)));
+  }
+  const std::vector<double> shares = Stack(errors, held_out.rows()).shares(priors);
   for (int index = 0; MemberCandidate & network : networks) network.member.share = shares[index++];
   std::erase_if(networks,
                 [&](const MemberCandidate& own) { return own.member.share < kLeastOfEqualShare / std::ssize(shares); });
@@ -103,6 +116,10 @@ double share_of_kernels(const HeldOut& held_out, const TrainingSet& set, std::sp
   const Stack stack(std::array{mean_errors(networks), mean_errors(kernels)}, held_out.rows());
   const std::vector<double> shares = stack.shares({1, odds});
   const double gain = stack.log_error(std::array{1.0, 0.0}) - stack.log_error(shares);
+  // Kernels hold a constant of their own.
+  if (is_constant(networks.front().member.network)) {
+    return gain > kLeastKernelGain + std::min(kChanceGain, 2 * kChanceNats / set.values()) ? 1 : 0;
+  }
   if (shares[0] < kLeastNetworkShare) return 1;
   return shares[1] > kLeastKernelShare && gain > kLeastKernelGain ? shares[1] : 0;
 }

@@ -41,6 +41,10 @@ void warn_of_wide_groups(Run& run, const Encoding& encoding, const Member& best)
 }
 
 void note_outcome(Run& run, const ModelData& model, const Kernels& kernels) {
+  if (const Matrix& loadings = model.encoding.loadings; !loadings.empty()) {
+    run.notes.push_back(fmt::format("The {} targets are predicted through {} that they share.", loadings.rows,
+                                    counted(loadings.cols, "component")));
+  }
   if (model.committee.rows.empty()) {
     if (kernels.exact())
       run.warnings.push_back(
@@ -122,9 +126,9 @@ void train(Run& run, const Recipe& recipe, TrainingRows rows, ModelData& model) 
   model.best = std::move(alone.committee);
   warn_of_wide_groups(run, encoding, model.best.members.front());
   if (committee) model.committee = std::move(committee->committee);
-  note_outcome(run, model, kernels);
   model.relevance = input_relevance(run, found.search.set.data, encoding, committee ? model.committee : model.best);
   if (rows.shared) restore_targets(*rows.shared, model);
+  note_outcome(run, model, kernels);
   run.advance(1, 1);
 }
 

@@ -2,8 +2,8 @@
 
 #include <Eigen/Eigenvalues>
 #include <algorithm>
+#include <utility>
 
-#include "base/words.hpp"
 #include "prepare/pilot.hpp"
 
 namespace evinet {
@@ -14,7 +14,7 @@ using Eigen::MatrixXd;
 // Tuned on surrogates.
 constexpr int kFewestTargetsToShare = 8;
 /// The share of the targets' variance that is not worth a further component, and the same for exact data.
-constexpr double kNegligibleShare = 1e-5;
+constexpr double kNegligibleShare = 1e-8;
 constexpr double kNegligibleExactShare = 1e-13;
 
 // Not tuned: a bound on time or memory.
@@ -49,9 +49,17 @@ void add_component(TrainingRows& rows, const Eigen::VectorXd& scores) {
   if (rows.groups) rows.group_ratios.resize(rows.scores.size(), rows.group_ratios.front());
 }
 
+void drop_components(TrainingRows& rows) {
+  rows.encoding.targets = std::exchange(rows.shared, nullptr)->targets;
+  rows.scores.clear();
+  for (int k = 0; k < rows.encoding.outputs(); ++k) rows.set_sites(k);
+  if (rows.groups) rows.group_ratios.resize(rows.encoding.outputs(), rows.group_ratios.front());
+}
+
 }  // namespace
 
 void take_components(const Pilot& pilot, TrainingRows& rows, bool exact) {
+  if (rows.shared) drop_components(rows);
   std::vector<Target> targets = rows.encoding.targets;
   const int count = static_cast<int>(targets.size());
   if (count < kFewestTargetsToShare || rows.encoding.sigma || rows.has_sites() ||
@@ -76,6 +84,7 @@ void take_components(const Pilot& pilot, TrainingRows& rows, bool exact) {
     TrainingRows more = shared;
     add_component(more, scores);
     if (!exact && axes.squares[kept] < noise_floor(axes, sample)) {
+      if (rows.encoding.features.size() > kMostSearchFeatures) break;
       const Pool pool = pilot.train(more.alone(kept));
       if (pool.empty() || is_constant(pool.best(kPilotMargin)->network())) break;
     }
@@ -91,8 +100,6 @@ void take_components(const Pilot& pilot, TrainingRows& rows, bool exact) {
     const double spare = std::max(rows.size() - 1.0 - kept, 1.0);
     target.leftover = square(target.scale) * left.col(k++).squaredNorm() / spare * (1 + kept / spare);
   }
-  pilot.search.run.notes.push_back(
-      fmt::format("The {} targets are predicted through {} that they share.", count, counted(kept, "component")));
   shared.shared = std::make_shared<SharedTargets>(SharedTargets{std::move(targets), std::move(loadings)});
   rows = std::move(shared);
 }

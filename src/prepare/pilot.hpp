@@ -50,7 +50,8 @@ void screen_features(const Pilot& pilot, TrainingRows& rows, const Advice& advic
 [[nodiscard]] std::vector<std::string> choose_kinds(const Pilot& pilot, TrainingRows& rows, TargetKind given);
 
 /// Replaces many real targets by their principal components, if half as many will do. A component is kept while it
-/// stands above the noise or a pilot can predict it; with `exact`, until nothing is left.
+/// stands above the noise or a pilot can predict it; with `exact`, until nothing is left. Rows that have
+/// components get new ones.
 void take_components(const Pilot& pilot, TrainingRows& rows, bool exact);
 
 /// Warns of an input whose whole numbers act as labels of groups.

@@ -47,6 +47,7 @@ void prepare_numbers(const Pilot& pilot, TrainingRows& rows, const Preparation& 
   const std::pair before(rows.encoding.features, rows.size());
   take_logarithms(pilot, rows);
   if (!plan.keeps_outliers) set_outliers_aside(pilot, rows);
+  if (rows.shared && rows.size() < before.second) take_components(pilot, rows, plan.exact);
   // A power law needs both logarithms, and an outlier can pass for a long tail.
   if (chooses && before != std::pair(rows.encoding.features, rows.size())) {
     notes = choose_kinds(pilot, rows, plan.kind);

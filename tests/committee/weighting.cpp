@@ -23,15 +23,34 @@ TrainingSet with_targets(double even, double odd, Likelihood likelihood) {
           std::make_shared<NumericTargets>(NumericTargets{{Law::student}, {OutputScale{}}, {targets}})};
 }
 
-TEST(EqualMixture, PicksMembersThatMakeUpForEachOther) {
-  const std::vector<MemberCandidate> candidates = {predicting(50), predicting(4), predicting(4.5), predicting(-4)};
-  const auto [committee, estimate] =
-      equal_mixture(with_targets(4, -4, Likelihood::gaussian), candidates, {.most_members = 2});
+TEST(NumberShares, PicksMembersThatMakeUpForEachOther) {
+  const TrainingSet set = with_targets(4, -4, Likelihood::gaussian);
+  const auto [committee, estimate] = scored(
+      set,
+      number_shares(set, {predicting(50), predicting(4), predicting(4.5), predicting(-4)}, {}, {.most_members = 2}));
   ASSERT_EQ(committee.members.size(), 2);
   EXPECT_EQ(committee.members[0].log_evidence * committee.members[1].log_evidence, -16);
   ASSERT_TRUE(estimate);
   EXPECT_NEAR(estimate->rmse.at(0), 4, 1e-12);
   EXPECT_NEAR(estimate->log_likelihood, std::log(0.5 / std::sqrt(2 * kPi)), 1e-9);
+}
+
+TEST(NumberShares, KernelsJoinOnlyIfTheyLowerTheError) {
+  const auto kernel_share = [](double network, double output) {
+    MemberCandidate kernel = predicting(output);
+    kernel.member.kernels.resize(1);
+    double share = 0;
+    for (const MemberCandidate& own : number_shares(with_targets(0.1, -0.1, Likelihood::gaussian),
+                                                    {predicting(network)}, {kernel}, {.most_members = 2})
+                                          .chosen) {
+      if (!own.member.kernels.empty()) share += own.member.share;
+    }
+    return share;
+  };
+  EXPECT_EQ(kernel_share(0, 0), 0);
+  EXPECT_EQ(kernel_share(0, 1), 0);
+  EXPECT_NEAR(kernel_share(1, -1), 0.5, 1e-6);
+  EXPECT_EQ(kernel_share(5, 0), 1);
 }
 
 TEST(ClassShares, FallWithFitnessAndScoreTheMixture) {

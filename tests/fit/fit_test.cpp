@@ -137,7 +137,9 @@ TEST(Auto, SeveralTargetsDoNotPoolTheirLuckIntoVaryingNoise) {
 }
 
 TEST(Auto, AThirdOfALargeCommitteeCarriesThePosteriors) {
-  const Model model = Model::from_json(fit(sample(150, 2, 25, hills), options_for(Method::automatic)).to_json());
+  FitOptions options = options_for(Method::automatic);
+  options.store_rows = StoreRows::no;
+  const Model model = Model::from_json(fit(sample(150, 2, 25, hills), options).to_json());
   const std::vector<Member>& members = model.data().committee.members;
   ASSERT_GE(members.size(), 12);
   for (int index = 0; index < members.size(); ++index) EXPECT_EQ(members[index].posterior.empty(), index % 3 != 0);
