@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <stdexcept>
 
 #include "committee/local_terms.hpp"
@@ -61,12 +62,13 @@ std::optional<ScoredCommittee> number_committee(const Findings& findings, const 
   if (plan.choosing) search.run.begin(*plan.choosing);
   if (search.run.interrupted()) return std::nullopt;
   std::vector<MemberCandidate> finite = finish_members(search, networks, noise);
-  std::vector<MemberCandidate> infinite = kernel_candidates(findings, finite);
-  if (kernels.exact() && !infinite.empty()) finite.clear();
-  if (finite.empty() && infinite.empty()) return std::nullopt;
-
   MixtureRules rules = mixture_rules(plan, noise);
   rules.kernel_odds = kernels.odds_against(*best);
+  std::vector<MemberCandidate> infinite;
+  if (rules.kernel_odds > 0) infinite = kernel_candidates(findings, finite);
+  if (std::isinf(rules.kernel_odds) && !infinite.empty()) finite.clear();
+  if (finite.empty() && infinite.empty()) return std::nullopt;
+
   Panel panel = number_shares(search.set, std::move(finite), std::move(infinite), rules);
   if (std::ranges::any_of(panel.chosen, [](const MemberCandidate& own) { return !own.member.kernels.empty(); })) {
     panel.committee.rows = first_rows(*search.set.data.inputs, search.set.rows());

@@ -31,9 +31,6 @@ constexpr double kEvidenceValues = 8;
 constexpr double kLeastOfEqualShare = 0.1;
 constexpr double kLeastKernelShare = 0.2;
 constexpr double kLeastKernelGain = 0.02;  // In the logarithm of the squared error.
-/// Fitting their lengths gains kernels this much over a constant even on pure noise, or these nats if that is less.
-constexpr double kChanceGain = 0.15;
-constexpr double kChanceNats = 3;
 constexpr double kLeastNetworkShare = 0.01;
 
 bool is_finite_network(const Member& member) { return member.kernels.empty(); }
@@ -116,10 +113,6 @@ double share_of_kernels(const HeldOut& held_out, const TrainingSet& set, std::sp
   const Stack stack(std::array{mean_errors(networks), mean_errors(kernels)}, held_out.rows());
   const std::vector<double> shares = stack.shares({1, odds});
   const double gain = stack.log_error(std::array{1.0, 0.0}) - stack.log_error(shares);
-  // Kernels hold a constant of their own.
-  if (is_constant(networks.front().member.network)) {
-    return gain > kLeastKernelGain + std::min(kChanceGain, 2 * kChanceNats / set.values()) ? 1 : 0;
-  }
   if (shares[0] < kLeastNetworkShare) return 1;
   return shares[1] > kLeastKernelShare && gain > kLeastKernelGain ? shares[1] : 0;
 }

@@ -14,6 +14,7 @@ constexpr double kNegligibleNoise = 0.1;  // As a share of the squared error.
 constexpr double kMisfitNoiseRatio = 0.5;
 /// In nats over a network, whose evidence is flattered by the search that chose it.
 constexpr double kRivalLead = -5;
+constexpr double kSignalLead = -3.3;
 constexpr double kEvenLead = -2.5;
 constexpr double kDecisiveLead = 3;
 constexpr double kLargestLogOdds = 4;
@@ -83,7 +84,10 @@ bool Kernels::outdo(const Candidate& network) const {
 }
 
 double Kernels::odds_against(const Candidate& network) const {
+  if (exact()) return INFINITY;
   if (!sees_all_rows()) return 1;
+  // Kernels hold a constant of their own, and on pure noise their left-out errors flatter them.
+  if (is_constant(network.network())) return lead_over(network) > kSignalLead ? INFINITY : 0;
   const double least = -std::min(kLargestLogOdds, set_.rows() / kRowsForANat);
   return std::exp(clamped(lead_over(network) - kEvenLead, least, kLargestLogOdds));
 }

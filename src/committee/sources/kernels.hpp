@@ -36,7 +36,8 @@ class Kernels {
   [[nodiscard]] bool shows_misfit(const Candidate& network) const;
   /// Whether their evidence is so far above a network's that no other is likely to catch up.
   [[nodiscard]] bool outdo(const Candidate& network) const;
-  /// By the two evidences, and even if the modes saw only a sample.
+  /// For their share against the networks', by the two evidences; even if the modes saw only a sample. May be 0 or
+  /// infinite.
   [[nodiscard]] double odds_against(const Candidate& network) const;
 
   /// As kernel_members, on all the rows.
