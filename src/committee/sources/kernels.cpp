@@ -14,10 +14,13 @@ constexpr double kNegligibleNoise = 0.1;  // As a share of the squared error.
 constexpr double kMisfitNoiseRatio = 0.5;
 /// In nats over a network, whose evidence is flattered by the search that chose it.
 constexpr double kRivalLead = -5;
-constexpr double kSignalLead = -3.3;
 constexpr double kEvenLead = -2.5;
 constexpr double kDecisiveLead = 3;
 constexpr double kLargestLogOdds = 4;
+/// Pure noise flatters kernels' left-out errors, but seldom gives them more than this lead over a constant.
+constexpr double kNoiseLead = -4.2;
+constexpr double kNoiseLeadPerInput = 0.1;
+constexpr double kOddsAgainstConstant = 0.1;
 /// With few rows a search finds a network for anything, so the odds fall against kernels by a nat for this many.
 constexpr double kRowsForANat = 25;
 
@@ -85,9 +88,11 @@ bool Kernels::outdo(const Candidate& network) const {
 
 double Kernels::odds_against(const Candidate& network) const {
   if (exact()) return INFINITY;
-  if (!sees_all_rows()) return 1;
-  // Kernels hold a constant of their own, and on pure noise their left-out errors flatter them.
-  if (is_constant(network.network())) return lead_over(network) > kSignalLead ? INFINITY : 0;
+  const bool constant = is_constant(network.network());
+  if (!sees_all_rows()) return constant ? kOddsAgainstConstant : 1;
+  // Kernels hold a constant of their own.
+  if (constant)
+    return lead_over(network) > std::min(kNoiseLead + kNoiseLeadPerInput * set_.inputs(), kDecisiveLead) ? INFINITY : 0;
   const double least = -std::min(kLargestLogOdds, set_.rows() / kRowsForANat);
   return std::exp(clamped(lead_over(network) - kEvenLead, least, kLargestLogOdds));
 }
