@@ -7,11 +7,11 @@ namespace {
 
 constexpr int kRows = 100;
 
-/// It predicts `output` for every row, with unit noise. Its effective weights are only a name tag.
+/// It predicts `output` for every row, with unit noise. Its beta is only a name tag.
 MemberCandidate predicting(double output, double fitness = 0) {
   Member member;
   member.scales.resize(1);
-  member.effective_weights = output;
+  member.network.beta = output;
   return {member, fitness, {Matrix(kRows, 1, output), Matrix(kRows, 1), Matrix(kRows, 1, 1.0)}};
 }
 
@@ -29,7 +29,7 @@ TEST(NumberShares, PicksMembersThatMakeUpForEachOther) {
       set,
       number_shares(set, {predicting(50), predicting(4), predicting(4.5), predicting(-4)}, {}, {.most_members = 2}));
   ASSERT_EQ(committee.members.size(), 2);
-  EXPECT_EQ(committee.members[0].effective_weights * committee.members[1].effective_weights, -16);
+  EXPECT_EQ(committee.members[0].network.beta * committee.members[1].network.beta, -16);
   ASSERT_TRUE(estimate);
   EXPECT_NEAR(estimate->rmse.at(0), 4, 1e-12);
   EXPECT_NEAR(estimate->log_likelihood, std::log(0.5 / std::sqrt(2 * kPi)), 1e-9);

@@ -96,6 +96,15 @@ TEST(FewRows, ExactDataAreRecognisedAndTheirIntervalsCover) {
   EXPECT_TRUE(mentions(model.summary().notes, "No noise shows"));
 }
 
+TEST(FewRows, NoiseThatGrowsWithTheTargetIsNotTakenForARoughFunction) {
+  const auto skewed = [](const Inputs& x, Random& random) { return std::exp(2 * x[0] + random.normal()); };
+  for (int seed = 0; seed < 4; ++seed) {
+    const Summary summary = fit(sample(200, 3, seed, skewed), fast()).summary();
+    EXPECT_EQ(summary.target_kinds.at(0), "positive") << seed;
+    EXPECT_FALSE(mentions(summary.notes, "No noise shows")) << seed;
+  }
+}
+
 TEST(FewRows, KernelsCountAmongTheMembersThatAreAllowed) {
   for (const int members : {2, 5}) {
     FitOptions options = defaults();

@@ -29,6 +29,7 @@ constexpr double kMostTargetShrinking = 20;
 /// The powers of a mode's evidence, and of the likelihood of its left-out errors, in its weight.
 constexpr double kEvidencePower = 0.2;
 constexpr double kErrorPower = 0.35;
+constexpr double kGrowingNoiseCost = 1;
 constexpr int kClimbSteps = 30;
 /// For those that go on to all the rows of a longer table, or to another noise.
 constexpr int kMostMovedModes = 3;
@@ -75,7 +76,7 @@ Eigen::MatrixXd inverse_block(const KernelResult& result, std::span<const int> r
   return columns.transpose() * columns;
 }
 
-/// Climbs the modes that have no result yet, drops those that fail, and puts the most evident first.
+/// Climbs the modes that have no result yet, and drops those that fail or have served.
 void climb_new(Run& run, KernelModes& outputs, int budget) {
   std::vector<KernelClimb*> climbs;
   for (OutputModes& output : outputs) {
@@ -86,7 +87,12 @@ void climb_new(Run& run, KernelModes& outputs, int budget) {
   climb_kernels(run, climbs, budget);
   for (OutputModes& output : outputs) {
     std::erase_if(output.modes, [](const KernelMode& mode) { return !std::isfinite(mode.log_evidence()); });
-    std::ranges::stable_sort(output.modes, std::greater(), &KernelMode::log_evidence);
+    if (output.modes.empty()) continue;
+    const auto evidence = [](const KernelMode& mode) {
+      return mode.log_evidence() - (mode.bends_noise ? kGrowingNoiseCost : 0);
+    };
+    output.noise_grows |= std::ranges::max_element(output.modes, {}, evidence)->bends_noise;
+    std::erase_if(output.modes, [](const KernelMode& mode) { return mode.bends_noise; });
   }
 }
 
@@ -155,10 +161,9 @@ void KernelMode::take(const KernelRows& rows, int count) {
   log_jacobian = centre = 0;
   double total = 0;
   for (int row = 0; row < count; ++row) {
-    // The noise is added to the output itself, so stretching scales it.
     const double shrink = std::max(1 + bend * rows.targets[row], kLeastStretched);
     targets(row, 0) = stretched(bend, rows.targets[row]);
-    precisions(row, 0) = rows.precisions[row] * square(shrink);
+    precisions(row, 0) = rows.precisions[row] * (bends_noise ? 1 : square(shrink));
     log_jacobian -= std::log(shrink);
     centre += rows.precisions[row] * targets(row, 0);
     total += rows.precisions[row];
@@ -203,10 +208,11 @@ KernelModes find_modes(Run& run, const TrainingSet& set, const Encoding& encodin
   columns.reserve(encoding.features.size());
   for (const Feature& feature : encoding.features)
     columns.push_back(feature.kind == FeatureKind::level ? feature.column : -1 - std::ssize(columns));
-  const auto add = [&](OutputModes& output, KernelForm form, double bend, std::vector<double> input_bends) {
+  const auto add = [&](OutputModes& output, KernelForm form, double bend, std::vector<double> input_bends,
+                       bool bends_noise = false) {
     KernelSpace space(form, *output.rows.inputs, columns, exact);
     std::vector<double> start = space.mean;
-    output.modes.push_back({{std::move(space), {}, std::move(start)}, std::move(input_bends), bend});
+    output.modes.push_back({{std::move(space), {}, std::move(start)}, std::move(input_bends), bend, bends_noise});
     output.modes.back().take(output.rows, kComparedRows);
   };
   const std::vector<double> input_bends = input_bends_of(encoding, first_rows(*set.data.inputs, set.rows()));
@@ -229,6 +235,9 @@ KernelModes find_modes(Run& run, const TrainingSet& set, const Encoding& encodin
         add(output, form, output.modes[index].bend, output.modes[index].input_bends);
       }
     }
+    const KernelMode& most_bent =
+        *std::ranges::max_element(output.modes, {}, [](const KernelMode& mode) { return std::fabs(mode.bend); });
+    if (most_bent.bend != 0 && !exact) add(output, kForms.front(), most_bent.bend, most_bent.input_bends, true);
   }
   return climbed(run, std::move(outputs), kClimbSteps);
 }

@@ -26,6 +26,7 @@ struct KernelMode {
   KernelClimb climb;
   std::vector<double> input_bends;
   double bend = 0;
+  bool bends_noise = false;  ///< Whether the noise is added after stretching. No member is made of such a mode.
   double centre = 0;
   double log_jacobian = 0;
   double weight = 0;  ///< Among the modes of one output. They sum to 1.
@@ -51,6 +52,9 @@ struct OutputModes {
   std::vector<KernelMode> modes;  ///< The weightiest first.
   double error = 0;               ///< The mean square by which they miss a row that is left out, at a precision of 1.
   double noise = 0;               ///< The part of that which is noise.
+  /// Whether noise that grows with the target explains the rows better than any of the modes, which would take it for
+  /// a rough function.
+  bool noise_grows = false;
 
   [[nodiscard]] bool sees_all_rows() const { return modes.front().climb.job.data.rows == rows.size(); }
 };

@@ -66,7 +66,7 @@ bool Kernels::do_with_fewer(Run& run, const TrainingSet& set, const Encoding& en
 
 bool Kernels::finds_no_noise() const {
   return exact() || (!modes_.empty() && !set_.is_guided() && std::ranges::all_of(modes_, [](const OutputModes& own) {
-           return own.noise < kNegligibleNoise * own.error;
+           return !own.noise_grows && own.noise < kNegligibleNoise * own.error;
          }));
 }
 
