@@ -48,6 +48,7 @@ for target in "${targets[@]}"; do
       seed_fit --target y --method fixed --layers 1:tanh --out "$corpus/numbers.json"
       seed_fit --target kind --inputs dose --method fixed --layers none --out "$corpus/classes.json"
       seed_fit --target y --inputs dose --population 4 --generations 1 --out "$corpus/search.json"
+      cp tests/model/fixtures/format2rows-*.json "$corpus"
       ;;
     checkpoint)
       compile checkpoint src/backend/journal/{codec,journal}.cpp tests/fuzz/checkpoint.cpp

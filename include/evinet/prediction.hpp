@@ -13,7 +13,7 @@ class Table;
 struct PredictOptions {
   /// The probability that the central interval holds, strictly between 0 and 1.
   double level = 0.95;
-  /// The most networks averaged; 1 gives the best small network alone. Unset: the whole committee.
+  /// The most members averaged; 1 gives the best small network alone. Unset: the whole committee.
   std::optional<int> members;
   /// Unset: all cores that this process may use.
   std::optional<int> threads;

@@ -165,7 +165,7 @@ std::vector<Field> make_fields() {
                {"default", "fast", "best", "paper"});
   table.add("layers", &O::layers, "SPEC", "For fixed: hidden layers, as 20:tanh or 8:tanh,4:sin; none is linear");
   table.add("sparsity", &O::sparsity, "C", "For grow: the charge for each unit: none, aic, bic, ric or a number");
-  table.add("members", &O::members, "N", "Most networks averaged; 1 gives the best small network alone",
+  table.add("members", &O::members, "N", "Most members averaged; 1 gives the best small network alone",
             {1, kMaxMembers});
 
   table.group = "Search";

@@ -187,7 +187,7 @@ TEST_P(StoredModel, StillPredictsAsItDid) {
 
 INSTANTIATE_TEST_SUITE_P(Fixtures, StoredModel,
                          ::testing::Values("format1-regression", "format1-classes", "format2-kinds", "format2-groups",
-                                           "format2-classes"));
+                                           "format2-classes", "format2rows-curves", "format2rows-local"));
 
 }  // namespace
 }  // namespace evinet::testing

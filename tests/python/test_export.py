@@ -281,6 +281,19 @@ def test_stored_rows_agree_near_and_between_the_training_rows(tmp_path, runner, 
     assert_agree(runner(model, columns), expected, columns, 1e-6)
 
 
+@pytest.mark.parametrize("runner", RUNNERS)
+@pytest.mark.parametrize("noise", ["auto", "none"])
+def test_kernels_fitted_to_exact_data_agree(tmp_path, runner, noise):
+    # Their matrices are nearly singular, so the weights are huge and cancel.
+    a, b = np.random.default_rng(1).uniform(1, 3, (2, 2 * ROWS))
+    columns = {"a": a, "b": b, "y": a**2 / (a + b) + np.sin(b)}
+    train = write_table(tmp_path / "train.csv", {name: values[:-20] for name, values in columns.items()})
+    model = tmp_path / "model.json"
+    summary = json.loads(evinet("fit", train, "--target", "y", "--noise", noise, "--out", model, "--json"))
+    assert summary["kernel_members"] > 0
+    assert_agree(runner(model, columns), predictions(model, write_table(tmp_path / "rows.csv", columns)), columns)
+
+
 def test_latex_gives_each_target_from_the_components(tmp_path):
     case, model, columns = made_case("components", tmp_path)
     text = evinet("export", model, "--to", "latex")
