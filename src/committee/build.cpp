@@ -92,7 +92,8 @@ std::optional<ScoredCommittee> class_committee(const Findings& findings, const C
 
 NoiseRules choose_noise(const Search& search, const Candidate& best, const NoisePlan& plan) {
   Run& run = search.run;
-  const NoiseKind kind = plan.rich_rounds && !run.interrupted() ? supported_noise(search, best.network()) : NoiseKind{};
+  NoiseKind kind = plan.rich_rounds && !run.interrupted() ? supported_noise(search, best.network()) : NoiseKind{};
+  if (!plan.may_skew) kind.skewed.clear();
   if (kind.varies) run.notes.emplace_back("The noise depends on the inputs.");
   if (kind.degrees_of_freedom > 0) {
     run.notes.push_back(

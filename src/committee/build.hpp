@@ -15,6 +15,7 @@ struct NoisePlan {
   /// Rounds otherwise, for several targets: one beta serves all during the search, and here each gets its own.
   int rounds_for_several = 0;
   bool trust_beta = false;  ///< As in NoiseRules. It rules out all rounds.
+  bool may_skew = true;
 };
 
 /// The noise that the best network's residuals support.

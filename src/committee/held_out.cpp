@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "table/moments.hpp"
+
 namespace evinet {
 
 HeldOut::HeldOut(const TrainingSet& set, int rows) : set_(set), numbers_(*set.numbers), rows_(rows) {
@@ -40,9 +42,12 @@ double HeldOut::mean_log(const Panel& panel) const {
 }
 
 std::vector<double> HeldOut::error_weights(std::span<const MemberCandidate> candidates) const {
+  std::vector<bool> varies(set_.outputs());
+  for (int k = 0; k < set_.outputs(); ++k) varies[k] = moments_of(numbers_.observed.values.column(k)).varies;
   std::vector<double> weights(values());
   for (int i = 0; i < values(); ++i) {
-    if (counts_[i] == 0 || numbers_.observed.at(i % rows_, i / rows_).side != Side::exact) continue;
+    if (counts_[i] == 0 || !varies[i / rows_] || numbers_.observed.at(i % rows_, i / rows_).side != Side::exact)
+      continue;
     double noise = 0;
     for (const MemberCandidate& own : candidates) noise += own.member.share * moments(own, i).noise_variance;
     if (noise > 0) weights[i] = std::sqrt(counts_[i] / noise);

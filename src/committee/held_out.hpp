@@ -31,7 +31,7 @@ class HeldOut {
   [[nodiscard]] double mean_log(const Panel& panel) const;
 
   /// For each value, the root of its count over the sd of the noise that these candidates see there. Zero if it is
-  /// missing or censored.
+  /// missing or censored, or its target is constant.
   [[nodiscard]] std::vector<double> error_weights(std::span<const MemberCandidate> candidates) const;
   /// The mean less each value, in its own units, times its weight.
   [[nodiscard]] std::vector<double> errors(const MemberCandidate& candidate, std::span<const double> weights) const;

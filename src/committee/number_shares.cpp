@@ -33,6 +33,12 @@ constexpr double kLeastKernelShare = 0.2;
 constexpr double kLeastKernelGain = 0.02;  // In the logarithm of the squared error.
 constexpr double kLeastNetworkShare = 0.01;
 
+// Tuned on surrogates.
+/// Networks whose weights use up more than this part of the values can fit a kink closely, and be far out between the
+/// rows. Their left-out errors do not show it, so the kernels then keep a share whatever those say.
+constexpr double kSafeUse = 0.15;
+constexpr double kLargestHedge = 0.6;
+
 bool is_finite_network(const Member& member) { return member.kernels.empty(); }
 
 void pick_greedily(const HeldOut& held_out, std::vector<MemberCandidate> candidates, int most_members, Panel& panel) {
@@ -114,6 +120,10 @@ double share_of_kernels(const HeldOut& held_out, const TrainingSet& set, std::sp
   const std::vector<double> shares = stack.shares({1, odds});
   const double gain = stack.log_error(std::array{1.0, 0.0}) - stack.log_error(shares);
   if (shares[0] < kLeastNetworkShare) return 1;
+  double used = 0;
+  for (const MemberCandidate& own : networks) used += own.member.share * own.member.effective_weights / set.values();
+  const double hedge = std::min(kLargestHedge, 2 * (used - kSafeUse));
+  if (hedge > kLeastKernelShare) return std::max(hedge, shares[1]);
   return shares[1] > kLeastKernelShare && gain > kLeastKernelGain ? shares[1] : 0;
 }
 

@@ -47,8 +47,8 @@ void note_outcome(Run& run, const ModelData& model, const Kernels& kernels) {
   }
   if (model.committee.rows.empty()) {
     if (kernels.exact())
-      run.warnings.push_back(
-          phrase("No kernel could be fitted, so despite {noise} none the model does not pass through the rows."));
+      run.warnings.push_back(phrase("{}, so despite {noise} none the model does not pass through the rows.",
+                                    run.ran_out_of_time() ? "Time ran out" : "No kernel could be fitted"));
   } else if (kernels.finds_no_noise()) {
     run.notes.emplace_back("No noise shows in these rows, so the best network's noise sd is its own misfit.");
   }
@@ -98,7 +98,7 @@ void train(Run& run, const Recipe& recipe, TrainingRows rows, ModelData& model) 
            !kernels.do_with_fewer(run, fewer.encoded(), fewer.encoding);
   };
   rows = prepare(run, std::move(rows), recipe.preparation, recipe.search.seed,
-                 {!kernels.finds_no_noise(), misses_features});
+                 {!kernels.finds_no_noise(), kernels.predict_closely(), misses_features});
   fit_kernels();
   SearchPlan plan = recipe.search;
   bool rivalled = false;
@@ -114,8 +114,10 @@ void train(Run& run, const Recipe& recipe, TrainingRows rows, ModelData& model) 
             .text());
   }
 
+  if (kernels.cut_short()) run.begin({"fitting kernels", 0.6});
   fit_kernels();
   NoisePlan noise_plan = recipe.noise;
+  noise_plan.may_skew = !rows.shared;  // Components are summed by their variances alone.
   if (kernels.shows_misfit(*best)) noise_plan.rich_rounds.reset();
   const NoiseRules noise = choose_noise(found.search, *best, noise_plan);
   std::optional<ScoredCommittee> committee =

@@ -17,13 +17,14 @@ void settle_if_guided(const Pilot& pilot, TrainingRows& rows) {
   if (rows.groups || rows.has_sites()) pilot.settle(rows);
 }
 
-/// Whether some target takes only whole numbers or has exact zeros, as no smooth function does.
-bool has_steps(const TrainingRows& rows) {
+/// Where no noise shows there is no law to choose. But whole numbers and exact zeros can pass for a rough function, and
+/// the kink of a function that is clipped at zero for noise.
+bool may_follow_a_law(const TrainingRows& rows, const Advice& advice) {
   const Matrix values = rows.observed(rows.rows).values;
   for (int k = 0; k < values.cols; ++k) {
-    const auto is_fraction = [](double value) { return std::fabs(value - std::round(value)) > 0; };
-    if (std::ranges::none_of(values.column(k), is_fraction) || std::ranges::count(values.column(k), 0.0) > 1)
-      return true;
+    const bool whole = std::ranges::none_of(values.column(k), [](double value) { return value > std::floor(value); });
+    const bool zeros = std::ranges::count(values.column(k), 0.0) > 1;
+    if (((whole || zeros) && !advice.well_predicted) || ((whole || !zeros) && advice.noisy)) return true;
   }
   return false;
 }
@@ -35,12 +36,13 @@ Pilot pilot_of(Run& run, const Preparation& plan, std::uint64_t seed) {
           plan.enlarge};
 }
 
-void prepare_numbers(const Pilot& pilot, TrainingRows& rows, const Preparation& plan, bool noisy) {
+void prepare_numbers(const Pilot& pilot, TrainingRows& rows, const Preparation& plan, const Advice& advice) {
   if (rows.groups && rows.encoding.column_with(ColumnRole::group) == nullptr &&
       std::ranges::max(rows.group_ratios) < kLeastSpecimenRatio) {
     rows.groups = nullptr;
   }
-  const bool chooses = !rows.shared && !plan.exact && (noisy || plan.kind != TargetKind::automatic || has_steps(rows));
+  const bool chooses =
+      !rows.shared && !plan.exact && (plan.kind != TargetKind::automatic || may_follow_a_law(rows, advice));
   std::vector<std::string> notes;
   if (chooses) notes = choose_kinds(pilot, rows, plan.kind);
   settle_if_guided(pilot, rows);
@@ -81,7 +83,7 @@ TrainingRows prepare(Run& run, TrainingRows rows, const Preparation& plan, std::
   const Pilot pilot = pilot_of(run, plan, seed);
   settle_if_guided(pilot, rows);
   if (!plan.exact || rows.encoding.features.size() > kMostSearchFeatures) screen_features(pilot, rows, advice);
-  if (!rows.encoding.classifies()) prepare_numbers(pilot, rows, plan, advice.noisy);
+  if (!rows.encoding.classifies()) prepare_numbers(pilot, rows, plan, advice);
   warn_of_hidden_groups(pilot, rows);
   return rows;
 }

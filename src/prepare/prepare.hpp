@@ -32,8 +32,8 @@ struct Preparation {
 
 /// What a more flexible model than the pilots has seen in the arranged rows.
 struct Advice {
-  /// Where no noise shows, there is no law of noise to choose, and a target whose values do not repeat keeps its kind.
   bool noisy = true;
+  bool well_predicted = false;
   /// Whether it needs features that these rows lack.
   std::function<bool(const TrainingRows&)> misses_features = [](const TrainingRows&) { return false; };
 };

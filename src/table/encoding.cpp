@@ -86,8 +86,9 @@ void report_gaps(const SourceColumn& source, const InputCells& cells, const Tabl
     if (!cells.levels.empty() && cells.levels[index] == kUnknownLevel) encoded.extrapolating[index] = 1;
   }
   if (missing > 0) {
-    encoded.warnings.push_back(fmt::format("{}: {} imputed{}.", cell_place(table, first, cells.column),
-                                           counted(missing, "missing value"), missing > 1 ? ", the first here" : ""));
+    encoded.warnings.push_back(fmt::format("{}: {} imputed{}. Error bars leave out the doubt about what is missing.",
+                                           cell_place(table, first, cells.column), counted(missing, "missing value"),
+                                           missing > 1 ? ", the first here" : ""));
   }
   warn_of_unknown(table, cells.column, rows, cells.levels, source.levels,
                   "got the average level and the mark extrapolating", encoded.warnings);

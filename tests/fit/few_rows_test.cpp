@@ -172,6 +172,69 @@ TEST(FewRows, EachTargetUsesTheRowsThatHaveIt) {
   EXPECT_GT(targets[1].sd[0], 10 * targets[0].sd[0]);
 }
 
+TEST(FewRows, AConstantTargetCostsTheOthersNothing) {
+  auto columns = sample_columns(40, 2, 1, branin);
+  columns.insert(columns.end() - 1, {"z", std::vector(40, 5.0)});
+  FitOptions options = defaults();
+  options.target = {"z", "y"};
+  const Model model = Model::from_json(fit(Table(columns), options).to_json());
+  EXPECT_LT(largest_miss(model, columns), 0.01 * kBraninSd);
+  EXPECT_NEAR(model.predict(sample(1, 2, 9, branin)).targets[0].mean[0], 5, 1e-6);
+}
+
+TEST(FewRows, AFunctionClippedAtZeroKeepsItsCoverage) {
+  const auto clipped = [](const Inputs& x, Random&) { return std::max(std::sin(3 * x[0]) * x[1] - 0.3, 0.0); };
+  for (int seed = 0; seed < 3; ++seed) {
+    const TargetMetrics metrics =
+        metrics_on(fit(sample(40, 2, seed, clipped), defaults()), sample(300, 2, 99, clipped));
+    EXPECT_GT(metrics.coverage, 0.88) << seed;
+    EXPECT_LT(metrics.rmse, 0.08) << seed;
+  }
+}
+
+TEST(FewRows, UnequalWeightsDoNotShrinkTheNoise) {
+  const auto noisy = [](const Inputs& x, Random& random) { return branin(x, random) + 10 * random.normal(); };
+  auto columns = sample_columns(200, 2, 1, noisy);
+  std::vector<double> weights(200);
+  Random random(2);
+  for (double& weight : weights) weight = std::exp(random.normal());
+  columns.push_back({"w", weights});
+  FitOptions options = defaults();
+  options.weight = "w";
+  const Model model = fit(Table(columns), options);
+  ASSERT_GT(model.summary().kernel_members, 0);
+  EXPECT_NEAR(median(model.predict(Table(columns)).targets[0].noise_sd), 10, 2.5);
+}
+
+TEST(FewRows, AKnownGroupIsAsSureAsItsReadings) {
+  auto columns = sample_columns(60, 2, 1, branin);
+  std::vector<double> batches(60);
+  Random random(2);
+  for (int row = 0; row < 60; ++row) {
+    batches[row] = row % 10;
+    numbers(columns.back())[row] += 30 * Random(row % 10).normal() + random.normal();
+  }
+  columns.push_back({"batch", batches});
+  FitOptions options = defaults();
+  options.group = "batch";
+  const Model model = fit(Table(columns), options);
+  ASSERT_GT(model.summary().kernel_members, 0);
+  EXPECT_LT(median(model.predict(Table(columns)).targets[0].sd), 2.5);
+}
+
+TEST(FewRows, CountsThatNoSmallNetworkFollowsAreNotOvershot) {
+  const auto counts = [](const Inputs& x, Random& random) {
+    const double mean = std::exp(3 + 1.8 * std::sin(9 * x[0]) * std::sin(8 * x[1]));
+    return std::max(0.0, std::round(mean + std::sqrt(mean) * random.normal()));
+  };
+  FitOptions options = fast();
+  options.target_kind = TargetKind::count;
+  for (int seed = 0; seed < 6; ++seed) {
+    // A constant has an RMSE of 28.
+    EXPECT_LT(metrics_on(fit(sample(40, 2, seed, counts), options), sample(300, 2, 99, counts)).rmse, 40) << seed;
+  }
+}
+
 TEST(NoNoise, TheModelPassesThroughSmoothAndRoughTargetsAlike) {
   for (const Truth& truth : {Truth(branin), Truth(plane), Truth([](const Inputs&x, Random&) { return x[0] - x[1]; })}) {
     auto columns = sample_columns(80, 2, 1, truth);
@@ -278,6 +341,47 @@ TEST_F(Curves, ArePredictedThroughAFewComponents) {
     EXPECT_TRUE(summary.warnings.empty());
     expect_errors(model, noise, 0.005 + 1.3 * noise);
   }
+}
+
+TEST_F(Curves, AGapOrAConstantTargetChangesLittle) {
+  std::vector<NamedColumn> table = columns(40, 1, 0);
+  numbers(table[10])[7] = NAN;
+  table.push_back({"start", std::vector(40, 0.0)});
+  const Model model = fitted(table);
+  EXPECT_TRUE(mentions(model.summary().notes, "that they share"));
+  const auto targets = model.predict(Table(table)).targets;
+  EXPECT_NEAR(targets[8].mean[7], numbers(columns(40, 1, 0)[10])[7], 0.005);
+  EXPECT_TRUE(std::isfinite(targets.back().log_density.at(0)));
+}
+
+TEST_F(Curves, WithSkewedScatterAreSavedAndLoaded) {
+  std::vector<NamedColumn> table = columns(150, 1, 0);
+  for (NamedColumn& column : std::span(table).subspan(2)) {
+    Random random(3);
+    for (double& value : numbers(column)) value += std::exp(random.normal());
+  }
+  EXPECT_TRUE(mentions(fitted(table).summary().notes, "that they share"));
+}
+
+TEST_F(Curves, UnrelatedTargetsDoNotHideOneThatCanBePredicted) {
+  for (int seed = 0; seed < 4; ++seed) {
+    std::vector<NamedColumn> table = sample_columns(100, 2, seed, plane);
+    for (int k = 0; k < 8; ++k) {
+      table.push_back(
+          sample_columns(100, 0, 100 + 8 * seed + k, [](const Inputs&, Random& random) { return random.normal(); })[0]);
+      table.back().name += std::to_string(k);
+    }
+    EXPECT_LT(metrics_on(fitted(table), Table(table)).rmse, 0.07) << seed;
+  }
+}
+
+TEST_F(Curves, SmallCountsKeepTheirLaw) {
+  std::vector<NamedColumn> table = columns(60, 1, 0.3);
+  table.resize(10);
+  for (NamedColumn& column : std::span(table).subspan(2)) {
+    for (double& value : numbers(column)) value = std::max(0.0, std::round(3 * value - 2));
+  }
+  EXPECT_FALSE(mentions(fitted(table).summary().notes, "that they share"));
 }
 
 TEST_F(Curves, ATypingErrorInOneCellIsSetAside) {

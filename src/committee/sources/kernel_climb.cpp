@@ -93,7 +93,7 @@ class Ascent {
     const VectorXd offset = VectorXd::Map(next_.data(), size) - VectorXd::Map(space.mean.data(), size);
     const VectorXd pull = precision.lazyProduct(offset);
     const auto products = MatrixXd::Map(result.products.values.data(), size + 1, size + 1);
-    const double q = products(size, size);
+    const double q = rows * kernel_variance(result);
 
     const VectorXd along = products.col(size).head(size);
     const MatrixXd information =
@@ -184,7 +184,7 @@ double KernelClimb::log_posterior(std::span<const double> at, const KernelResult
     for (int j = 0; j < at.size(); ++j)
       distance += (at[i] - space.mean[i]) * space.precision(i, j) * (at[j] - space.mean[j]);
   }
-  return -(there.log_det + job.data.rows * std::log(kPi * there.products.values.back()) + distance) / 2;
+  return -(there.log_det + job.data.rows * std::log(kPi * job.data.rows * kernel_variance(there)) + distance) / 2;
 }
 
 void climb_kernels(Run& run, std::span<KernelClimb* const> climbs, int budget) {

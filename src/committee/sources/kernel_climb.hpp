@@ -1,4 +1,5 @@
 #pragma once
+#include <algorithm>
 #include <limits>
 #include <span>
 #include <vector>
@@ -51,6 +52,11 @@ struct KernelClimb {
   /// Of the parameters `at`, less a constant, given the result of their job. Minus infinity if that failed.
   [[nodiscard]] double log_posterior(std::span<const double> at, const KernelResult& there) const;
 };
+
+/// The likeliest variance of the kernel of a job, y^T C^-1 y over its rows. Positive even for a constant target.
+[[nodiscard]] inline double kernel_variance(const KernelResult& result) {
+  return std::max(result.products.values.back() / std::ssize(result.weights), kJitter);
+}
 
 /// Takes all the climbs uphill together, with at most `budget` factorisations each, or until the run stops.
 void climb_kernels(Run& run, std::span<KernelClimb* const> climbs, int budget);

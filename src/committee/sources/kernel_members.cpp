@@ -157,14 +157,20 @@ std::vector<MemberCandidate> kernel_members(const Search& search, const KernelMo
   blank.member.log_evidence = log_evidence(modes, set);
   std::vector<MemberCandidate> candidates(count, blank);
   for (int index = 0; auto& [member, fitness, left_out, data] : candidates) {
-    const double doubt = doubt_of(index, count);
+    // Unequal weights are no precisions: they leave the rows worth less, and each with the same noise.
+    const double doubt = doubt_of(index, count) / set.data.counted;
     for (int k = 0; k < set.outputs(); ++k) {
       const Draw& draw = draws[k][index];
       const KernelRows& rows = modes[k].rows;
       const KernelLeftOut left = leave_out(*draw.mode, draw.job, draw.result);
       member.kernels.push_back(output_of(draw, rows, set.rows(), left.scale));
-      if (set.data.groups) member.groups.push_back(group_terms_of(draw, rows, member.kernels.back(), set));
+      if (set.data.groups) {
+        member.groups.push_back(group_terms_of(draw, rows, member.kernels.back(), set));
+        for (double& overlap : member.groups.back().overlaps) overlap *= doubt;
+      }
+      double mean_count = 0;
       for (int row = 0; row < rows.size(); ++row) {
+        mean_count += set.count(rows.places[row]) / rows.size();
         left_out.outputs(rows.places[row], k) = left.outputs[row];
         left_out.variance(rows.places[row], k) = left.variance[row] * doubt;
         member.effective_weights += 1 - draw.job.system().noise_at(row) * draw.result.diagonal[row];
@@ -172,8 +178,8 @@ std::vector<MemberCandidate> kernel_members(const Search& search, const KernelMo
       member.kernels.back().scale *= doubt;
       // A law's own noise does not follow from the scatter of its sites.
       if (!set.numbers->exact(k)) continue;
-      widen(member.noise[k], left.noise);
-      for (double& noise : left_out.noise.column(k)) noise *= left.noise;
+      widen(member.noise[k], left.noise / mean_count);
+      for (double& noise : left_out.noise.column(k)) noise *= left.noise / mean_count;
     }
     ++index;
   }

@@ -182,7 +182,7 @@ void KernelMode::take(const KernelRows& rows, int count) {
 KernelLeftOut leave_out(const KernelMode& mode, const KernelJob& job, const KernelResult& result) {
   const int count = job.data.rows;
   const KernelSystem system = job.system();
-  KernelLeftOut left{std::vector<double>(count), std::vector<double>(count), result.products.values.back() / count};
+  KernelLeftOut left{std::vector<double>(count), std::vector<double>(count), kernel_variance(result)};
   left.noise = left.scale * (job.noise + kJitter);
   for (const std::vector<int>& rows : rows_by_group(job)) {
     const auto size = std::ssize(rows);
@@ -249,8 +249,7 @@ KernelModes moved_to(KernelModes modes, const DataView& data, double beta) {
     for (KernelMode& mode : output.modes) {
       // Start where the noise is what the weights say.
       KernelClimb& climb = mode.climb;
-      climb.parameters[climb.space.noise_parameter()] =
-          std::log(climb.job.data.rows / climb.result.products.values.back());
+      climb.parameters[climb.space.noise_parameter()] = -std::log(kernel_variance(climb.result));
     }
   }
   return modes;

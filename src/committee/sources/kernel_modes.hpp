@@ -19,6 +19,7 @@ struct KernelRows {
   /// `unit` is the weight that stands for a precision of 1.
   KernelRows(const DataView& data, int k, double unit);
   [[nodiscard]] int size() const { return static_cast<int>(places.size()); }
+  [[nodiscard]] bool is_constant() const { return std::ranges::count(targets, targets.front()) == size(); }
 };
 
 /// A form of kernel and of stretching (family/kernel_member.hpp), at its most probable parameters.

@@ -1,6 +1,7 @@
 #include "committee/sources/kernels.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/phrase.hpp"
 #include "committee/sources/kernel_members.hpp"
@@ -11,6 +12,9 @@ namespace {
 
 // Tuned on surrogates.
 constexpr double kNegligibleNoise = 0.1;  // As a share of the squared error.
+constexpr double kCloseError = 0.15;      // As a share of the target's variance.
+/// For each input. What so many rows leave unpredictable is noise, though short lengths could pass through it.
+constexpr int kAmpleRows = 20;
 constexpr double kMisfitNoiseRatio = 0.5;
 /// In nats over a network, whose evidence is flattered by the search that chose it.
 constexpr double kRivalLead = -5;
@@ -49,9 +53,13 @@ bool Kernels::takes(int rows, int outputs) const {
 }
 
 void Kernels::fit(Run& run, const TrainingSet& set, const Encoding& encoding) {
-  if (!modes_.empty() && same_rows(set_, set)) return;
+  const bool known = !modes_.empty() && same_rows(set_, set);
+  if (known && !cut_short_) return;
+  KernelModes modes = find_modes(run, set, encoding, exact());
+  if (known && modes.empty()) return;
   set_ = set;
-  modes_ = find_modes(run, set, encoding, exact());
+  modes_ = std::move(modes);
+  cut_short_ = run.stopped();
 }
 
 bool Kernels::do_with_fewer(Run& run, const TrainingSet& set, const Encoding& encoding) {
@@ -65,9 +73,15 @@ bool Kernels::do_with_fewer(Run& run, const TrainingSet& set, const Encoding& en
 }
 
 bool Kernels::finds_no_noise() const {
-  return exact() || (!modes_.empty() && !set_.is_guided() && std::ranges::all_of(modes_, [](const OutputModes& own) {
-           return !own.noise_grows && own.noise < kNegligibleNoise * own.error;
-         }));
+  return exact() || all_plain_and([&](const OutputModes& own) {
+           return own.noise < kNegligibleNoise * own.error &&
+                  (own.error < kCloseError || own.rows.size() <= kAmpleRows * set_.inputs());
+         });
+}
+
+bool Kernels::predict_closely() const {
+  return all_plain_and(
+      [](const OutputModes& own) { return own.error < kCloseError && own.noise < kNegligibleNoise * kCloseError; });
 }
 
 bool Kernels::shows_misfit(const Candidate& network) const {
@@ -79,17 +93,17 @@ bool Kernels::shows_misfit(const Candidate& network) const {
 }
 
 bool Kernels::rival(const Candidate& network) const {
-  return exact() || (sees_all_rows() && lead_over(network) > kRivalLead);
+  return exact() || (comparable() && lead_over(network) > kRivalLead);
 }
 
 bool Kernels::outdo(const Candidate& network) const {
-  return exact() || (sees_all_rows() && lead_over(network) > kDecisiveLead);
+  return exact() || (comparable() && lead_over(network) > kDecisiveLead);
 }
 
 double Kernels::odds_against(const Candidate& network) const {
   if (exact()) return INFINITY;
   const bool constant = is_constant(network.network());
-  if (!sees_all_rows()) return constant ? kOddsAgainstConstant : 1;
+  if (!comparable()) return constant ? kOddsAgainstConstant : 1;
   // Kernels hold a constant of their own.
   if (constant)
     return lead_over(network) > std::min(kNoiseLead + kNoiseLeadPerInput * set_.inputs(), kDecisiveLead) ? INFINITY : 0;
@@ -97,8 +111,19 @@ double Kernels::odds_against(const Candidate& network) const {
   return std::exp(clamped(lead_over(network) - kEvenLead, least, kLargestLogOdds));
 }
 
+bool Kernels::all_plain_and(const std::function<bool(const OutputModes&)>& holds) const {
+  return !modes_.empty() && !set_.is_guided() && std::ranges::all_of(modes_, [&](const OutputModes& own) {
+    return own.rows.is_constant() || (!own.noise_grows && holds(own));
+  });
+}
+
 bool Kernels::sees_all_rows() const {
   return !modes_.empty() && std::ranges::all_of(modes_, &OutputModes::sees_all_rows);
+}
+
+bool Kernels::comparable() const {
+  return sees_all_rows() && !set_.counts && set_.numbers->guides.empty() &&
+         std::ranges::none_of(modes_, &KernelRows::is_constant, &OutputModes::rows);
 }
 
 double Kernels::lead_over(const Candidate& network) const { return log_evidence(modes_, set_) - network.log_evidence; }

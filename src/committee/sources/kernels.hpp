@@ -21,14 +21,17 @@ class Kernels {
 
   /// Memory goes with the outputs and the square of the rows. Throws InputError if they are exact and must say no.
   [[nodiscard]] bool takes(int rows, int outputs) const;
-  /// Finds the modes of a set that it takes, unless those that it has are of the same rows.
+  /// Finds the modes of a set that it takes, unless it has finished that for the same rows.
   void fit(Run& run, const TrainingSet& set, const Encoding& encoding);
   /// As fit, for the same targets with fewer features. If that loses decisively, it keeps its modes and says false.
   [[nodiscard]] bool do_with_fewer(Run& run, const TrainingSet& set, const Encoding& encoding);
 
+  [[nodiscard]] bool cut_short() const { return cut_short_; }
   [[nodiscard]] bool exact() const { return plan_ && plan_->exact; }
   /// Whether noise is a negligible part of their error, for every target.
   [[nodiscard]] bool finds_no_noise() const;
+  /// Whether they predict every target closely, and noise is a negligible part of its variance.
+  [[nodiscard]] bool predict_closely() const;
   /// Whether their evidence is about that of a network, or more.
   [[nodiscard]] bool rival(const Candidate& network) const;
   /// Whether they rival a network, and leave so much less noise than a network that its residuals are mostly its own
@@ -36,7 +39,7 @@ class Kernels {
   [[nodiscard]] bool shows_misfit(const Candidate& network) const;
   /// Whether their evidence is so far above a network's that no other is likely to catch up.
   [[nodiscard]] bool outdo(const Candidate& network) const;
-  /// For their share against the networks', by the two evidences; even if the modes saw only a sample. May be 0 or
+  /// For their share against the networks', by the two evidences; even if those cannot be compared. May be 0 or
   /// infinite.
   [[nodiscard]] double odds_against(const Candidate& network) const;
 
@@ -44,12 +47,16 @@ class Kernels {
   [[nodiscard]] std::vector<MemberCandidate> members(const Search& search, const MemberCandidate* guide) const;
 
  private:
+  [[nodiscard]] bool all_plain_and(const std::function<bool(const OutputModes&)>& holds) const;
   [[nodiscard]] bool sees_all_rows() const;
+  /// Whether their evidence is that of the same values, counted in the same way, as a network's.
+  [[nodiscard]] bool comparable() const;
   [[nodiscard]] double lead_over(const Candidate& network) const;
 
   std::optional<KernelPlan> plan_;
   TrainingSet set_;
   KernelModes modes_;
+  bool cut_short_ = false;  ///< Whether time ran out while they climbed.
 };
 
 }  // namespace evinet
