@@ -14,11 +14,9 @@ import argparse
 import hashlib
 import json
 import os
-import resource
 import shlex
 import subprocess
 import sys
-import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -27,54 +25,18 @@ from typing import Any
 
 import accuracy_peers
 import accuracy_sets
-import numpy as np
 import pandas as pd
 from accuracy_peers import PEERS, run_peer
-from accuracy_sets import CERTIFIED_NOISE, FOLDS, GROUPS, DataSet
+from accuracy_program import SIZES, Evinet
+from accuracy_sets import FOLDS, GROUPS, DataSet
 
 FIRST_HELD_OUT_SPLIT = 5
-SIZES = ["weights", "hidden_units", "total_weights", "cpu_seconds"]
 SHOWN = {
     "regression": ["rmse", "log_likelihood", "coverage", "best_rmse", *SIZES],
     "classes": ["error_rate", "log_loss", "best_error_rate", "best_log_loss", *SIZES],
     "noise": ["noise_ratio", *SIZES],
 }
 WITH_ERROR = {"rmse", "log_likelihood", "error_rate", "log_loss"}
-
-
-def children_cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-@dataclass(frozen=True)
-class Evinet:
-    program: Path
-    options: tuple[str, ...]
-
-    @property
-    def name(self) -> str:
-        return shlex.join(["evinet", *self.options])
-
-    def identity(self) -> list[bytes]:
-        """Most of the program is in the libraries beside it."""
-        return [path.read_bytes() for path in (self.program, *sorted(self.program.parent.glob("libevinet*.so")))]
-
-    def call(self, command: str, data: DataSet, *arguments: str) -> dict[str, Any]:
-        task = "classification" if data.kind == "classes" else "regression"
-        line = [str(self.program), command, str(data.path), "--target", data.target, "--task", task, *arguments]
-        before = children_cpu_seconds()
-        output = subprocess.check_output([*line, "--threads", "1", "--json", "--quiet", *self.options])
-        return {**json.loads(output), "cpu_seconds": children_cpu_seconds() - before}
-
-    def run(self, data: DataSet, split: int) -> dict[str, Any]:
-        with tempfile.TemporaryDirectory() as folder:
-            if data.kind == "noise":
-                fit = self.call("fit", data, "--out", f"{folder}/model.json")
-                return {"noise_ratio": fit["noise_sd"][0] / CERTIFIED_NOISE[data.name]} | {k: fit[k] for k in SIZES}
-            np.savetxt(f"{folder}/split.txt", [data.tests[split]], fmt="%d")
-            result = self.call("cv", data, "--splits", f"{folder}/split.txt")
-            return {**result["splits"][0], "cpu_seconds": result["cpu_seconds"]}
 
 
 @dataclass(frozen=True)

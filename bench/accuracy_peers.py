@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from accuracy_sets import CERTIFIED_NOISE, Array, DataSet, Kind
+from accuracy_sets import CERTIFIED_NOISE, LEAST_PROBABILITY, Array, DataSet, Kind
 from ngboost import NGBRegressor
 from scipy.stats import norm
 from sklearn import ensemble
@@ -21,8 +21,6 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
-
-LEAST_PROBABILITY = 1e-6
 
 
 @dataclass(frozen=True)

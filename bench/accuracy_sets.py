@@ -18,6 +18,7 @@ DEFAULT_FOLDER = Path(os.environ.get("EVINET_SHARED", "../shared")) / "data"
 FOLDS = 10
 FOLD_SETS = 3
 SPLITS = 20
+LEAST_PROBABILITY = 1e-6  # That a peer is scored with.
 
 # NIST's certified residual standard deviations.
 CERTIFIED_NOISE = {

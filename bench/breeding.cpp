@@ -37,6 +37,9 @@ class InstantBackend final : public Backend {
   std::vector<Evaluation> evaluate(std::span<const EvaluateJob> /*jobs*/, const Control& /*control*/) override {
     return {};
   }
+  std::vector<SampleResult> sample(std::span<const SampleJob> /*jobs*/, const Control& /*control*/) override {
+    return {};
+  }
   std::vector<KernelResult> factorise(std::span<const KernelJob> /*jobs*/, const Control& /*control*/) override {
     return {};
   }

@@ -64,6 +64,9 @@ class CudaBackend final : public Backend {
   std::vector<KernelResult> factorise(std::span<const KernelJob> jobs, const Control& control) override {
     return gpu::factorise(fleet_, jobs, control);
   }
+  std::vector<SampleResult> sample(std::span<const SampleJob> jobs, const Control& control) override {
+    return gpu::sample(fleet_, jobs, control);
+  }
 
  private:
   Fleet fleet_;

@@ -26,7 +26,11 @@ mapfile -t variants < <(run --gtest_filter="$tiny*" --gtest_list_tests | grep -P
 for barrier in "${places[@]}"; do
   caught=0
   for variant in "${variants[@]}"; do
-    report=$(EVINET_REMOVED_BARRIER=$barrier run --gtest_filter="$tiny/$variant" 2>&1) || true
+    # ThreadSanitizer remembers only a few accesses to each word, so it misses a race now and then.
+    for _ in 1 2 3; do
+      report=$(EVINET_REMOVED_BARRIER=$barrier run --gtest_filter="$tiny/$variant" 2>&1) || true
+      [[ $report == *"The removed barrier was reached"* && $report != *"ThreadSanitizer: data race"* ]] || break
+    done
     if [[ $report == *"ThreadSanitizer: data race"* ]]; then
       caught=$((caught + 1))
     elif [[ $report == *"The removed barrier was reached"* ]]; then

@@ -6,7 +6,7 @@
 #include "batch/route.hpp"
 #include "runtime/fleet.hpp"
 
-// The four calls of the seam.
+// The calls of the seam.
 namespace evinet::gpu {
 
 [[nodiscard]] std::vector<TrainResult> train(Fleet& fleet, std::span<const TrainJob> jobs, const Control& control,
@@ -17,5 +17,6 @@ namespace evinet::gpu {
                                                      const Control& control);
 [[nodiscard]] std::vector<KernelResult> factorise(Fleet& fleet, std::span<const KernelJob> jobs,
                                                   const Control& control);
+[[nodiscard]] std::vector<SampleResult> sample(Fleet& fleet, std::span<const SampleJob> jobs, const Control& control);
 
 }  // namespace evinet::gpu

@@ -6,6 +6,7 @@
 
 #include "kernels/job.hpp"
 #include "kernels/workspace.hpp"
+#include "rules/chain_pass.hpp"
 #include "rules/kernel.hpp"
 
 // What the host can ask of the kernels. Each function queues its work on the launch's stream. T is float or double.
@@ -160,6 +161,15 @@ struct Candidates {
 };
 void activate_candidates(cudaStream_t stream, const Candidates& candidates);
 void sum_candidates(cudaStream_t stream, const Candidates& candidates);
+
+// chains.cu
+
+struct DeviceChain {
+  Chain<float> chain;
+  float* outputs = nullptr;  ///< For a tile of rows.
+};
+/// Takes those steps of each chain's leg, as far as it has them.
+void run_chains(cudaStream_t stream, const DeviceChain* chains, int count, Run steps);
 
 // covariance.cu
 

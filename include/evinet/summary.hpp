@@ -45,11 +45,11 @@ struct Summary {
   std::vector<double> noise_sd;  ///< For each numeric target, in its units.
 
   int members = 0;        ///< Networks and kernel members that predictions average.
-  int total_weights = 0;  ///< Of the networks among them.
+  int total_weights = 0;  ///< Of the networks among them, sampled ones included.
   /// For each input column, its share of the model's variation; the largest first.
   std::vector<Score> relevance;
   std::vector<Candidate> runners_up;  ///< The fittest network of each of a few other shapes.
-  /// Linearised leave-one-out estimates of the model's scores, from its training rows. Empty if the networks
+  /// Estimates of the model's scores on unseen rows, from its training rows. Empty if the networks
   /// have too many effective weights for that.
   std::vector<Score> leave_one_out;
 
@@ -78,6 +78,11 @@ struct Summary {
   int kernel_members = 0;      ///< Those of `members` that are infinitely wide, and predict from the stored rows.
   int local_terms = 0;         ///< Outputs whose predictions are corrected by the nearest stored rows.
   bool has_committee = false;  ///< If not, the best network predicts alone. A committee may have just one member.
+
+  int samples = 0;  ///< Drawn from the posterior of a wide network. Together they are one of `members`.
+  /// For each numeric target, the noise of the model that predicts. Empty without `leave_one_out`.
+  std::vector<double> model_noise_sd;
+  std::vector<Score> best_leave_one_out;  ///< As `leave_one_out`, for the best network. Empty without a committee.
 };
 
 enum class Detail { brief, full };

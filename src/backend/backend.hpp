@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "backend/sample_job.hpp"
 #include "base/matrix.hpp"
 #include "network/network.hpp"
 #include "rules/kernel.hpp"
@@ -171,6 +172,27 @@ struct KernelResult {
   std::vector<double> factor;  ///< If asked for: M, lower triangular and packed by rows, with C^-1 = M^T M.
 };
 
+/// One leg of a chain, of at least one step. The data's inputs are the places of rules/wide_network.hpp, and its
+/// matrices all have the same rows. Noise weights are precisions.
+struct SampleJob {
+  DataView data;
+  const SampleProblem* problem = nullptr;  ///< Must outlive the call. Jobs may share one.
+  Leg leg;
+  ChainState state;
+
+  /// Without its data and its arrays.
+  template <class T>
+  [[nodiscard]] Chain<T> chain() const {
+    return {.prior = problem->prior(),
+            .leg = leg,
+            .likelihood = data.likelihood,
+            .rows = data.rows,
+            .pitch = data.inputs->rows,
+            .folds = problem->folds.data(),
+            .folded_rows = static_cast<int>(problem->folds.size())};
+  }
+};
+
 /// A caller's hold on a running batch. Either function may be empty, and both may be called from any thread.
 struct Control {
   /// Polled between steps and between chunks of rows. Once it returns true, unfinished jobs end soon: training with
@@ -202,6 +224,7 @@ class Backend {
                                                                const Control& control) = 0;
   [[nodiscard]] virtual std::vector<KernelResult> factorise(std::span<const KernelJob> jobs,
                                                             const Control& control) = 0;
+  [[nodiscard]] virtual std::vector<SampleResult> sample(std::span<const SampleJob> jobs, const Control& control) = 0;
 
   [[nodiscard]] Evaluation evaluate_one(const EvaluateJob& job) { return std::move(evaluate({&job, 1}, {}).front()); }
 };
@@ -225,6 +248,18 @@ struct KernelSums {
 
 /// Runs on the caller's thread, with the vector code of the cpu back end.
 [[nodiscard]] KernelSums cpu_kernel_sums(const KernelQuery& query);
+
+/// One input of a wide network, on some rows.
+struct SlotQuery {
+  const double* slots;
+  int count;
+  std::span<const double> places;
+  double factor;
+};
+
+/// Likewise. The first layer's sums have a column for each row, and the outputs a row.
+void cpu_add_slots(const SlotQuery& query, Matrix& sums);
+[[nodiscard]] Matrix cpu_wide_outputs(WideShape shape, std::span<const double> weights, const Matrix& sums);
 
 /// The SIMD instruction set that the cpu back end runs on here, such as "AVX2".
 [[nodiscard]] std::string_view cpu_simd_target();

@@ -93,6 +93,16 @@ Cost cost_of(const KernelJob& job) {
           .dense = true};
 }
 
+Cost cost_of(const SampleJob& job) {
+  const auto chain = job.chain<float>();
+  // A chain keeps one unit busy, however many rows it has.
+  return {.operations = job.leg.steps * chain.step_operations(),
+          .rows = 1,
+          .in_double = false,
+          .rounds = 2,
+          .numbers = 2.5 * chain.prior.variables()};
+}
+
 double Processor::seconds(std::span<const Cost> costs) const {
   double total = 0;
   double longest = 0;

@@ -24,6 +24,7 @@ struct Cost {
 [[nodiscard]] Cost cost_of(const EvaluateJob& job);
 [[nodiscard]] Cost cost_of(const UnitJob& job);
 [[nodiscard]] Cost cost_of(const KernelJob& job);
+[[nodiscard]] Cost cost_of(const SampleJob& job);
 
 /// A CPU, or the GPUs of a back end.
 struct Processor {

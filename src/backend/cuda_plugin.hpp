@@ -60,9 +60,10 @@ constexpr const char* kCudaPluginFile = "libevinet_cuda.so";
 
 /// C++ objects cross the boundary, so both sides must have the same version and lay them out alike.
 constexpr std::uint64_t cuda_plugin_stamp(std::string_view version) {
-  std::uint64_t stamp = derive_key(0, sizeof(TrainJob), sizeof(TrainResult), sizeof(EvaluateJob), sizeof(Evaluation),
-                                   sizeof(UnitProblem), sizeof(UnitJob), sizeof(UnitResult), sizeof(KernelJob),
-                                   sizeof(KernelResult), sizeof(GpuStatus), sizeof(CudaSettings), sizeof(InputError));
+  std::uint64_t stamp =
+      derive_key(0, sizeof(TrainJob), sizeof(TrainResult), sizeof(EvaluateJob), sizeof(Evaluation), sizeof(UnitProblem),
+                 sizeof(UnitJob), sizeof(UnitResult), sizeof(KernelJob), sizeof(KernelResult), sizeof(SampleProblem),
+                 sizeof(SampleJob), sizeof(SampleResult), sizeof(GpuStatus), sizeof(CudaSettings), sizeof(InputError));
   for (const char letter : version) stamp = derive_key(stamp, letter);
   return stamp;
 }

@@ -39,6 +39,9 @@ class RoutedBackend final : public Backend {
   std::vector<KernelResult> factorise(std::span<const KernelJob> jobs, const Control& control) override {
     return route(&Backend::factorise, jobs, control);
   }
+  std::vector<SampleResult> sample(std::span<const SampleJob> jobs, const Control& control) override {
+    return route(&Backend::sample, jobs, control);
+  }
 
  private:
   template <class Job, class Result>

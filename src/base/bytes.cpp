@@ -35,21 +35,21 @@ std::string to_hex(const Digest& value) {
   return text;
 }
 
-std::string to_base64(std::span<const double> values) {
-  if (values.empty()) return {};
-  std::string text(sodium_base64_encoded_len(values.size_bytes(), kBase64) - 1, '\0');
-  sodium_bin2base64(text.data(), text.size() + 1, octets(values.data()), values.size_bytes(), kBase64);
+std::string to_base64(std::string_view bytes) {
+  if (bytes.empty()) return {};
+  std::string text(sodium_base64_encoded_len(bytes.size(), kBase64) - 1, '\0');
+  sodium_bin2base64(text.data(), text.size() + 1, octets(bytes.data()), bytes.size(), kBase64);
   return text;
 }
 
-std::optional<std::vector<double>> doubles_from_base64(std::string_view text) {
-  std::vector<double> values(text.size() / 4 * 3 / sizeof(double) + 1);
+std::optional<std::string> from_base64(std::string_view text) {
+  std::string bytes(text.size() / 4 * 3, '\0');
   std::size_t length = 0;
-  const int status = sodium_base642bin(reinterpret_cast<unsigned char*>(values.data()), values.size() * sizeof(double),
-                                       text.data(), text.size(), nullptr, &length, nullptr, kBase64);
-  if (status != 0 || length % sizeof(double) != 0) return std::nullopt;
-  values.resize(length / sizeof(double));
-  return values;
+  const int status = sodium_base642bin(reinterpret_cast<unsigned char*>(bytes.data()), bytes.size(), text.data(),
+                                       text.size(), nullptr, &length, nullptr, kBase64);
+  if (status != 0) return std::nullopt;
+  bytes.resize(length);
+  return bytes;
 }
 
 }  // namespace evinet

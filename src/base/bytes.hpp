@@ -3,10 +3,8 @@
 #include <bit>
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 // Digests and base64, for stored files.
 namespace evinet {
@@ -23,8 +21,8 @@ using Digest = std::array<std::uint64_t, 2>;
 [[nodiscard]] Digest digest(std::string_view bytes);
 [[nodiscard]] std::string to_hex(const Digest& value);
 
-[[nodiscard]] std::string to_base64(std::span<const double> values);
-/// Nothing unless `text` is base64 of a whole number of doubles.
-[[nodiscard]] std::optional<std::vector<double>> doubles_from_base64(std::string_view text);
+[[nodiscard]] std::string to_base64(std::string_view bytes);
+/// Nothing unless `text` is base64.
+[[nodiscard]] std::optional<std::string> from_base64(std::string_view text);
 
 }  // namespace evinet

@@ -43,6 +43,34 @@ struct Matrix {
   return result;
 }
 
+[[nodiscard]] inline Matrix first_columns(const Matrix& matrix, int count) {
+  Matrix result(matrix.rows, count);
+  std::copy_n(matrix.values.begin(), result.values.size(), result.values.begin());
+  return result;
+}
+
+/// Copies `part` into the rows of `whole` from `first` on.
+inline void put_rows(const Matrix& part, int first, Matrix& whole) {
+  for (int col = 0; col < part.cols; ++col) std::ranges::copy(part.column(col), whole.column(col).begin() + first);
+}
+
+/// How many rows of so many columns to work on at a time.
+[[nodiscard]] inline int rows_at_once(int columns) {
+  constexpr int kMostRows = 16'384;
+  constexpr int kMostCells = 4'000'000;
+  return std::clamp(kMostCells / std::max(columns, 1), 1, kMostRows);
+}
+
+/// The numbers below `rows`, in lists of that length.
+[[nodiscard]] inline std::vector<std::vector<int>> row_chunks(int rows, int columns) {
+  std::vector<std::vector<int>> chunks;
+  for (int row = 0, size = rows_at_once(columns); row < rows; ++row) {
+    if (row % size == 0) chunks.emplace_back();
+    chunks.back().push_back(row);
+  }
+  return chunks;
+}
+
 /// Where entry (row, col), col <= row, lies in a lower triangle packed row after row.
 [[nodiscard]] constexpr std::size_t packed_index(int row, int col) {
   return static_cast<std::size_t>(row) * (row + 1) / 2 + col;

@@ -12,30 +12,41 @@
 namespace evinet {
 namespace {
 
-MixtureRules mixture_rules(const CommitteePlan& plan, const NoiseRules& noise) {
-  return {plan.most_members, noise.kind.degrees_of_freedom, plan.calibrate};
+// Tuned on tables.
+/// Wider networks are not trained where the draws' squared error is under this part of the best network's.
+constexpr double kOutdoneRatio = 0.7;
+/// In left-out log likelihood, for each value: more than networks are flattered by.
+constexpr double kClearGain = 0.1;
+/// With fewer rows, draws of numbers add nothing to kernels and small networks that see the same features.
+constexpr int kFewestRowsToSample = 150;
+
+/// The best network as a committee of one. Nothing if it has no posterior.
+std::optional<ScoredCommittee> weigh_alone(const Search& search, const SharedCandidate& best, const NoiseRules& noise,
+                                           bool calibrate, bool essential = true) {
+  std::vector<MemberCandidate> one = finish_members(search, {&best, 1}, noise, essential);
+  if (one.empty()) return std::nullopt;
+  if (search.set.family().weighting == Weighting::class_shares) return class_shares(search.set, one);
+  return scored(search.set,
+                number_shares(search.set, std::move(one), {}, {1, noise.kind.degrees_of_freedom, calibrate}));
 }
 
-/// Nothing if too few of the networks have a posterior.
-std::optional<ScoredCommittee> weigh(const Search& search, std::span<const SharedCandidate> networks,
-                                     const NoiseRules& noise, const CommitteePlan& plan, bool essential = true) {
-  if (networks.size() < plan.fewest_networks) return std::nullopt;
-  if (plan.weighting == Weighting::class_samples) {
-    search.run.notes.emplace_back("The committee is a sample from the posterior of one wide network.");
-    return class_samples(search, networks);
-  }
-  std::vector<MemberCandidate> candidates = finish_members(search, networks, noise, essential);
-  if (candidates.size() < plan.fewest_networks) return std::nullopt;
-  if (plan.weighting == Weighting::class_shares) return class_shares(search.set, candidates);
-  return scored(search.set, number_shares(search.set, std::move(candidates), {}, mixture_rules(plan, noise)));
+std::optional<Sampled> sample(const Findings& findings, const CommitteePlan& plan,
+                              std::span<const MemberCandidate> best) {
+  if (!plan.sampling || best.empty()) return std::nullopt;
+  return sample_member(findings.found, findings.unscreened, best.front(), findings.noise.kind, *plan.sampling);
 }
 
-std::vector<SharedCandidate> gather(const Findings& findings, const CommitteePlan& plan) {
-  std::vector<SharedCandidate> networks;
-  for (const Source& source : plan.sources) {
-    std::ranges::copy(source(findings.found, *findings.best), std::back_inserter(networks));
-  }
-  return networks;
+/// The other sources' networks, finished, after the best one.
+void add_networks(const Findings& findings, const CommitteePlan& plan, bool wide,
+                  std::vector<MemberCandidate>& finite) {
+  const Search& search = findings.found.search;
+  if (!plan.searched) return;
+  std::vector<SharedCandidate> networks = plan.searched(findings.found, *findings.best);
+  if (wide && plan.wide) std::ranges::copy(plan.wide(findings.found, *findings.best), std::back_inserter(networks));
+  std::erase(networks, findings.best);
+  search.run.begin(plan.choosing);
+  if (!search.run.stopped())
+    std::ranges::move(finish_members(search, networks, findings.noise, false), std::back_inserter(finite));
 }
 
 /// Kernels take their noise from a network if it is not plain, or their sites if those follow a guide.
@@ -52,17 +63,22 @@ std::vector<MemberCandidate> kernel_candidates(const Findings& findings, std::sp
 }
 
 std::optional<ScoredCommittee> number_committee(const Findings& findings, const CommitteePlan& plan) {
-  const auto& [found, encoding, best, kernels, noise] = findings;
+  const auto& [found, encoding, unscreened, best, kernels, noise] = findings;
   const Search& search = found.search;
+  std::vector<MemberCandidate> finite = finish_members(search, {&best, 1}, noise);
+  // Chains take rows to be independent, and cannot follow exact data as closely as kernels do.
+  const bool samples =
+      !search.set.data.groups && !kernels.finds_no_noise() &&
+      (search.set.rows() >= kFewestRowsToSample || unscreened.features.size() > encoding.features.size());
+  std::optional<Sampled> sampled = samples ? sample(findings, plan, finite) : std::nullopt;
   // More networks would only add noise to a constant or a line, and would not catch up with kernels that lead.
   const bool outdone = kernels.outdo(*best);
   const bool alone = outdone || !best->topology().has_hidden_layer();
-  std::vector<SharedCandidate> networks = alone ? std::vector{best} : gather(findings, plan);
-  if (std::ranges::count(networks, best) == 0) networks.push_back(best);
-  if (plan.choosing) search.run.begin(*plan.choosing);
+  if (!alone) add_networks(findings, plan, !sampled || sampled->error_ratio > kOutdoneRatio, finite);
+  search.run.begin(plan.choosing);
   if (search.run.interrupted()) return std::nullopt;
-  std::vector<MemberCandidate> finite = finish_members(search, networks, noise);
-  MixtureRules rules = mixture_rules(plan, noise);
+  const bool several = finite.size() > 1;
+  MixtureRules rules{plan.most_members, noise.kind.degrees_of_freedom, plan.calibrate};
   rules.kernel_odds = kernels.odds_against(*best);
   std::vector<MemberCandidate> infinite;
   if (rules.kernel_odds > 0) infinite = kernel_candidates(findings, finite);
@@ -70,29 +86,46 @@ std::optional<ScoredCommittee> number_committee(const Findings& findings, const 
   if (finite.empty() && infinite.empty()) return std::nullopt;
 
   Panel panel = number_shares(search.set, std::move(finite), std::move(infinite), rules);
-  if (std::ranges::any_of(panel.chosen, [](const MemberCandidate& own) { return !own.member.kernels.empty(); })) {
-    panel.committee.rows = first_rows(*search.set.data.inputs, search.set.rows());
+  const auto completed = [&](Panel own) {
+    if (std::ranges::any_of(own.chosen, [](const MemberCandidate& one) { return !one.member.kernels.empty(); }))
+      own.committee.rows = first_rows(*search.set.data.inputs, search.set.rows());
+    if (plan.local_effort && !outdone) add_local_terms(found, encoding, *plan.local_effort, own);
+    return scored(search.set, std::move(own));
+  };
+  Panel with_draws = panel;
+  if (sampled)
+    add_draws(found.all.first(search.set.rows()), std::move(sampled->candidate), plan.most_members, with_draws);
+  ScoredCommittee chosen = completed(std::move(with_draws));
+  // Draws learn by heart some of what neighbours share, which a local term alone may hold better.
+  if (chosen.committee.has_draws() && !chosen.committee.local.empty() && !search.run.stopped()) {
+    ScoredCommittee plain = completed(std::move(panel));
+    if (plain.leave_one_out && chosen.leave_one_out &&
+        plain.leave_one_out->log_likelihood > chosen.leave_one_out->log_likelihood + kClearGain * search.set.outputs())
+      chosen = std::move(plain);
   }
-  if (plan.local_effort && !outdone) add_local_terms(found, encoding, *plan.local_effort, panel);
-  if (panel.committee.stored_rows() == 0 && (alone || networks.size() < plan.fewest_networks)) return std::nullopt;
-  return scored(search.set, std::move(panel));
+  if (!several && chosen.committee.stored_rows() == 0 && !chosen.committee.has_draws()) return std::nullopt;
+  return chosen;
 }
 
 std::optional<ScoredCommittee> class_committee(const Findings& findings, const CommitteePlan& plan) {
-  Run& run = findings.found.search.run;
+  const Search& search = findings.found.search;
+  std::vector<MemberCandidate> finite = finish_members(search, {&findings.best, 1}, findings.noise);
+  const std::optional<Sampled> sampled = sample(findings, plan, finite);
   // Of the search's own networks, none is better than a constant that won.
-  if (plan.weighting == Weighting::class_shares && is_constant(findings.best->network())) return std::nullopt;
-  const std::vector<SharedCandidate> networks = gather(findings, plan);
-  if (plan.choosing) run.begin(*plan.choosing);
-  if (plan.choosing && run.interrupted()) return std::nullopt;
-  return weigh(findings.found.search, networks, findings.noise, plan);
+  if (!is_constant(findings.best->network())) add_networks(findings, plan, true, finite);
+  if (finite.empty() || search.run.interrupted()) return std::nullopt;
+  std::ranges::stable_sort(finite, std::greater(), &MemberCandidate::fitness);
+  finite.resize(std::min<std::size_t>(finite.size(), plan.most_members - (sampled ? 1 : 0)));
+  ScoredCommittee chosen = class_shares(search.set, finite, sampled ? &sampled->candidate : nullptr);
+  if (finite.size() == 1 && !chosen.committee.has_draws()) return std::nullopt;
+  return chosen;
 }
 
 }  // namespace
 
 NoiseRules choose_noise(const Search& search, const Candidate& best, const NoisePlan& plan) {
   Run& run = search.run;
-  NoiseKind kind = plan.rich_rounds && !run.interrupted() ? supported_noise(search, best.network()) : NoiseKind{};
+  NoiseKind kind = plan.rich_rounds && !run.interrupted() ? supported_noise(search, best) : NoiseKind{};
   if (!plan.may_skew) kind.skewed.clear();
   if (kind.varies) run.notes.emplace_back("The noise depends on the inputs.");
   if (kind.degrees_of_freedom > 0) {
@@ -107,23 +140,18 @@ NoiseRules choose_noise(const Search& search, const Candidate& best, const Noise
   return {kind, std::max(search.set.outputs() > 1 ? plan.rounds_for_several : 0, fewest)};
 }
 
-std::optional<ScoredCommittee> build_committee(const Findings& findings, std::span<const CommitteePlan> plans) {
+std::optional<ScoredCommittee> build_committee(const Findings& findings, const CommitteePlan& plan) {
   const Found& found = findings.found;
-  for (const CommitteePlan& plan : plans) {
-    if (found.search.run.interrupted()) break;
-    if (auto chosen = (plan.weighting == Weighting::stacked ? number_committee : class_committee)(findings, plan)) {
-      add_group_levels(found.search.run, found.all, found.search.set.rows(), chosen->committee);
-      return chosen;
-    }
-  }
-  return std::nullopt;
+  if (found.search.run.interrupted()) return std::nullopt;
+  const bool stacked = found.all.family().weighting == Weighting::stacked;
+  std::optional<ScoredCommittee> chosen = (stacked ? number_committee : class_committee)(findings, plan);
+  if (chosen) add_group_levels(found.search.run, found.all, found.search.set.rows(), chosen->committee);
+  return chosen;
 }
 
 ScoredCommittee finish_best(const Found& found, SharedCandidate best, const NoiseRules& noise, const FinishPlan& plan) {
   Run& run = found.search.run;
   run.begin(plan.stage);
-  const CommitteePlan alone{
-      .weighting = found.all.family().weighting, .fewest_networks = 1, .most_members = 1, .calibrate = plan.calibrate};
   std::optional<ScoredCommittee> finished;
   if (found.all.rows() > found.search.set.rows()) {
     const Search whole = found.search.on(found.all);
@@ -134,13 +162,18 @@ ScoredCommittee finish_best(const Found& found, SharedCandidate best, const Nois
       best = trained.ranked().front();
       // The noise is fitted on the sample, where the units' values fit in memory. A stopped run has no time for more.
       if (!noise.kind.varies && noise.rounds == 0 && !found.all.data.groups && !run.stopped()) {
-        finished = weigh(whole, {&best, 1}, noise, alone, false);
+        finished = weigh_alone(whole, best, noise, plan.calibrate, false);
       }
     }
   }
-  if (!finished) finished = weigh(found.search, {&best, 1}, noise, alone);
+  if (!finished) finished = weigh_alone(found.search, best, noise, plan.calibrate);
   if (!finished) throw std::runtime_error("the best network's posterior could not be computed. Try a larger --alpha.");
   add_group_levels(run, found.all, found.search.set.rows(), finished->committee);
+  if (const Network& network = best->network();
+      finished->committee.members.front().posterior.empty() && !is_constant(network)) {
+    run.notes.emplace_back(
+        "The best network's posterior would take too long, so its own error bars do not widen away from the rows.");
+  }
   if (plan.warns_of_size && !finished->leave_one_out) {
     run.warnings.push_back(
         phrase("The network has too many effective weights for these rows, so its error bars may be too narrow. Choose "

@@ -4,6 +4,7 @@
 
 #include "committee/members.hpp"
 #include "committee/sources/kernels.hpp"
+#include "committee/sources/sampler.hpp"
 #include "committee/sources/sources.hpp"
 
 // From what a search found to the two products of a fit: the committee, and the best network as a committee of one.
@@ -21,12 +22,10 @@ struct NoisePlan {
 /// The noise that the best network's residuals support.
 [[nodiscard]] NoiseRules choose_noise(const Search& search, const Candidate& best, const NoisePlan& plan);
 
-/// One way to make a committee.
 struct CommitteePlan {
-  std::vector<Source> sources;
-  std::optional<Stage> choosing;  ///< Unset: it is part of the last source's stage.
-  Weighting weighting;
-  int fewest_networks = 0;  ///< With fewer this way is given up.
+  Source searched, wide;  ///< Either may be empty.
+  std::optional<Sampling> sampling;
+  Stage choosing;
   int most_members = 0;
   bool calibrate = false;              ///< As in MixtureRules.
   std::optional<double> local_effort;  ///< As in LocalProblem. Unset: no local term.
@@ -36,14 +35,14 @@ struct CommitteePlan {
 struct Findings {
   const Found& found;
   const Encoding& encoding;
+  const Encoding& unscreened;  ///< With the features of TrainingSet::every_feature.
   SharedCandidate best;
   const Kernels& kernels;
   NoiseRules noise;
 };
 
-/// By the first plan that succeeds. Nothing if none does, or if it would be the best network alone.
-[[nodiscard]] std::optional<ScoredCommittee> build_committee(const Findings& findings,
-                                                             std::span<const CommitteePlan> plans);
+/// Nothing if it would be the best network alone.
+[[nodiscard]] std::optional<ScoredCommittee> build_committee(const Findings& findings, const CommitteePlan& plan);
 
 struct FinishPlan {
   Stage stage;

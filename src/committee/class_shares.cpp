@@ -1,7 +1,10 @@
 #include "committee/weighting.hpp"
 
 #include <algorithm>
+#include <boost/math/tools/minima.hpp>
 #include <cmath>
+
+#include "committee/stacking.hpp"
 
 namespace evinet {
 namespace {
@@ -10,6 +13,10 @@ namespace {
 /// Nats of fitness for each factor e in a member's share.
 constexpr double kShareTemperature = 30;
 constexpr double kCommitteeModeration = 0.1;
+
+// Tuned on tables.
+constexpr double kClassTrust = 4.5;
+constexpr double kOddsOfDraws = 4;
 
 LeaveOneOut score_held_out_classes(const Matrix& probabilities, const TrainingSet& set) {
   double total = 0;
@@ -25,9 +32,47 @@ LeaveOneOut score_held_out_classes(const Matrix& probabilities, const TrainingSe
   return result;
 }
 
+void add_held_out(const TrainingSet& set, const MemberRows& at, double model_factor, double share, Matrix& held_out) {
+  std::vector<double> own(held_out.cols);
+  for (int row = 0; row < held_out.rows; ++row) {
+    class_probabilities(set.data.likelihood, at.outputs, at.variance, row, model_factor, own);
+    for (int label = 0; label < own.size(); ++label) held_out(row, label) += share * own[label];
+  }
+}
+
+/// As Stack, with the log loss for half the log of the squared error.
+void stack_draws(const TrainingSet& set, const MemberCandidate& draws, Committee& committee, Matrix& held_out) {
+  Matrix own(held_out.rows, held_out.cols);
+  add_held_out(set, draws.left_out, 0, 1, own);
+  const auto mixed = [&](double share) {
+    Matrix both = held_out;
+    for (int i = 0; double& value : both.values) value = std::lerp(value, own.values[i++], share);
+    return both;
+  };
+  const auto loss = [&](double share) { return -score_held_out_classes(mixed(share), set).log_likelihood; };
+  const auto cost = [&](double share) {
+    return kClassTrust * std::sqrt(own.rows) * loss(share) + share * std::log(share / kOddsOfDraws) +
+           (1 - share) * std::log1p(-share);
+  };
+  const double best = boost::math::tools::brent_find_minima(cost, 1e-3, 1 - 1e-3, 10).first;
+  const double share = share_of_draws(best, own.rows * (loss(0) - loss(best)), own.rows, false);
+  if (share == 0) return;
+  held_out = mixed(share);
+  if (share == 1) committee.members.clear();
+  double others = 0;
+  for (const Member& member : committee.members) others += member.share;
+  for (Member& member : committee.members) {
+    member.share *= (1 - share) / others;
+    // Beside draws its slight moderation is not worth the time that it takes.
+    member.posterior = std::vector<double>();
+  }
+  committee.members.insert(committee.members.begin(), draws.member)->share = share;
+}
+
 }  // namespace
 
-ScoredCommittee class_shares(const TrainingSet& set, std::span<const MemberCandidate> candidates) {
+ScoredCommittee class_shares(const TrainingSet& set, std::span<const MemberCandidate> candidates,
+                             const MemberCandidate* draws) {
   Committee committee{.model_factor = candidates.size() == 1 ? 1.0 : kCommitteeModeration};
   const double top = std::ranges::max(candidates, {}, &MemberCandidate::fitness).fitness;
   double shares = 0;
@@ -36,57 +81,9 @@ ScoredCommittee class_shares(const TrainingSet& set, std::span<const MemberCandi
         std::exp(std::max((candidate.fitness - top) / kShareTemperature, -30.0));
   }
   Matrix held_out(candidates.front().left_out.outputs.rows, std::max(set.outputs(), 2));
-  std::vector<double> own(held_out.cols);
-  for (int index = 0; index < candidates.size(); ++index) {
-    for (int row = 0; row < held_out.rows; ++row) {
-      class_probabilities(set.data.likelihood, candidates[index].left_out.outputs, candidates[index].left_out.variance,
-                          row, committee.model_factor, own);
-      for (int label = 0; label < own.size(); ++label) {
-        held_out(row, label) += own[label] * committee.members[index].share / shares;
-      }
-    }
-  }
-  return {std::move(committee), score_held_out_classes(held_out, set)};
-}
-
-ScoredCommittee class_samples(const Search& search, std::span<const SharedCandidate> samples) {
-  const TrainingSet& set = search.set;
-  // Unbounded, these weights have an infinite variance.
-  const double largest_weight = std::sqrt(samples.size()) * 10;
-  Committee committee;
-  Matrix held_out(set.rows(), std::max(set.outputs(), 2));
-  std::vector<double> weights(set.rows(), 0.0);
-  std::vector<double> own(held_out.cols);
-  const auto outputs_of = [&](const SharedCandidate& sample) {
-    return search.run.evaluate_one({set.data, &sample->network(), {.outputs = true}}).outputs;
-  };
-  const auto left_with = [&](int row) { return set.data.groups ? (*set.data.groups)[row] : row; };
-  const auto errors_of = [&](const Matrix& outputs) {
-    std::vector<double> errors(set.rows());
-    for (int row = 0; row < set.rows(); ++row) {
-      errors[left_with(row)] += likelihood_of_row(set.data, row, row_values(outputs, row)).error();
-    }
-    return errors;
-  };
-  // One row's likelihood is near 1 at best. A group's is measured from its best sample's.
-  std::vector<double> least(set.rows(), set.data.groups ? -kUnfit : 0);
-  for (const SharedCandidate& sample : samples.first(set.data.groups ? samples.size() : 0)) {
-    std::ranges::transform(errors_of(outputs_of(sample)), least, least.begin(), smaller<double>);
-  }
-  for (const SharedCandidate& sample : samples) {
-    const Matrix outputs = outputs_of(sample);
-    const std::vector<double> errors = errors_of(outputs);
-    for (int row = 0; row < set.rows(); ++row) {
-      class_probabilities(set.data.likelihood, outputs, {}, row, 0, own);
-      const double weight = std::min(std::exp(errors[left_with(row)] - least[left_with(row)]), largest_weight);
-      weights[row] += weight;
-      for (int label = 0; label < own.size(); ++label) held_out(row, label) += weight * own[label];
-    }
-    committee.members.push_back({.network = sample->network()});
-  }
-  for (int label = 0; label < held_out.cols; ++label) {
-    for (int row = 0; row < held_out.rows; ++row) held_out(row, label) /= weights[row];
-  }
+  for (int index = 0; const MemberCandidate& candidate : candidates)
+    add_held_out(set, candidate.left_out, committee.model_factor, committee.members[index++].share / shares, held_out);
+  if (draws != nullptr) stack_draws(set, *draws, committee, held_out);
   return {std::move(committee), score_held_out_classes(held_out, set)};
 }
 

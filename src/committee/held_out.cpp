@@ -70,6 +70,7 @@ LeaveOneOut HeldOut::estimate(const Panel& panel) const {
   for (int k = 0; k < set_.outputs(); ++k) {
     Distribution distribution = distribution_of(panel.chosen.front(), panel.committee, k);
     double squares = 0;
+    double noise = 0;
     double exact = 0;
     for (int row = 0; row < rows_; ++row) {
       const double count = set_.count(row, k);
@@ -85,9 +86,11 @@ LeaveOneOut HeldOut::estimate(const Panel& panel) const {
       result.log_likelihood += count * std::fmax(log_density, kLeastLogLikelihood - log_unit(row, k)) / total_;
       if (observed.side != Side::exact) continue;
       squares += count * square(distribution.moments().mean - observed.value);
+      noise += count * distribution.moments().noise_variance;
       exact += count;
     }
     result.rmse.push_back(std::sqrt(squares / exact));
+    result.noise_sd.push_back(std::sqrt(noise / exact));
   }
   result.log_likelihood *= set_.outputs();
   return result;

@@ -46,7 +46,7 @@ void add_local_terms(const Found& found, const Encoding& encoding, double effort
   }
   for (const MemberCandidate& candidate : panel.chosen) {
     if (run.stopped()) return;
-    const MemberRows at = member_rows(run, set.data, candidate.member, panel.committee.rows);
+    const MemberRows at = member_rows(run, set, candidate.member, panel.committee.rows);
     for (int k = 0; k < set.outputs(); ++k) add_member(set, panel, candidate.member, at, k, outputs[k]);
   }
 

@@ -35,7 +35,7 @@ void add_group_levels(Run& run, const TrainingSet& all, int fitted_rows, Committ
   }
   for (Member& member : committee.members) {
     if (fitted_rows < all.rows() && !all.group_of_level->empty()) {
-      MemberRows at = member_rows(run, all.data, member, committee.rows);
+      MemberRows at = member_rows(run, all, member, committee.rows);
       extend_groups(all, member, at);
     }
     for (GroupTerms& own : member.groups) {

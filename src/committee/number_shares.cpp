@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "committee/stacking.hpp"
+#include "network/topology.hpp"
 
 namespace evinet {
 namespace {
@@ -33,13 +34,20 @@ constexpr double kLeastKernelShare = 0.2;
 constexpr double kLeastKernelGain = 0.02;  // In the logarithm of the squared error.
 constexpr double kLeastNetworkShare = 0.01;
 
+// Tuned on tables.
+/// Networks and kernels are picked and weighted by their left-out errors, which are then too small by this factor.
+constexpr double kPickedOptimism = 1.04;
+constexpr double kOddsOfNumberDraws = 2;
+
+// Not tuned: a bound on time or memory.
+/// Outputs times weights squared, over the posteriors that a committee keeps beyond its first.
+constexpr double kMostPosteriorWork = 6e5;
+
 // Tuned on surrogates.
 /// Networks whose weights use up more than this part of the values can fit a kink closely, and be far out between the
 /// rows. Their left-out errors do not show it, so the kernels then keep a share whatever those say.
 constexpr double kSafeUse = 0.15;
 constexpr double kLargestHedge = 0.6;
-
-bool is_finite_network(const Member& member) { return member.kernels.empty(); }
 
 void pick_greedily(const HeldOut& held_out, std::vector<MemberCandidate> candidates, int most_members, Panel& panel) {
   std::vector<std::pair<MemberCandidate*, std::vector<double>>> left;
@@ -70,7 +78,7 @@ void pick_greedily(const HeldOut& held_out, std::vector<MemberCandidate> candida
 
 /// Linearised leave-one-out flatters a network, the more so the more of the values its weights use up.
 double optimism(const Member& member, const TrainingSet& set) {
-  const bool linearised = is_finite_network(member) && member.network.topology.has_hidden_layer();
+  const bool linearised = member.is_network() && member.network.topology.has_hidden_layer();
   return linearised ? 1 / std::max(1 - member.effective_weights / set.values(), 0.1) : 1;
 }
 
@@ -103,20 +111,24 @@ void stack_networks(const HeldOut& held_out, std::span<const double> weights, st
   sort_by_share(networks);
 }
 
+std::vector<double> mean_errors(const HeldOut& held_out, const TrainingSet& set, std::span<const double> weights,
+                                std::span<const MemberCandidate> members) {
+  std::vector<double> sums(held_out.values());
+  for (const MemberCandidate& own : members) {
+    const double factor = own.member.share * optimism(own.member, set);
+    for (int i = 0; const double error : held_out.errors(own, weights)) sums[i++] += factor * error;
+  }
+  return sums;
+}
+
 /// Stacks the kernels' mean with the networks'. Kernels cost memory and hold training rows, so they get nothing unless
 /// they earn a fair share and lower the error.
 double share_of_kernels(const HeldOut& held_out, const TrainingSet& set, std::span<const double> weights,
                         std::span<const MemberCandidate> networks, std::span<const MemberCandidate> kernels,
                         double odds) {
-  const auto mean_errors = [&](std::span<const MemberCandidate> members) {
-    std::vector<double> sums(held_out.values());
-    for (const MemberCandidate& own : members) {
-      const double factor = own.member.share * optimism(own.member, set);
-      for (int i = 0; const double error : held_out.errors(own, weights)) sums[i++] += factor * error;
-    }
-    return sums;
-  };
-  const Stack stack(std::array{mean_errors(networks), mean_errors(kernels)}, held_out.rows());
+  const Stack stack(
+      std::array{mean_errors(held_out, set, weights, networks), mean_errors(held_out, set, weights, kernels)},
+      held_out.rows());
   const std::vector<double> shares = stack.shares({1, odds});
   const double gain = stack.log_error(std::array{1.0, 0.0}) - stack.log_error(shares);
   if (shares[0] < kLeastNetworkShare) return 1;
@@ -152,26 +164,28 @@ void calibrate(const HeldOut& held_out, Panel& panel) {
 
 /// Members keep their order, so the first few of them still have their share of the posteriors.
 void thin_posteriors(Committee& committee) {
-  if (std::ranges::count_if(committee.members, is_finite_network) < kFewestPosteriors * kMembersPerPosterior) return;
+  const bool many =
+      std::ranges::count_if(committee.members, &Member::is_network) >= kFewestPosteriors * kMembersPerPosterior;
+  double work = 0;
   double all = 0;
   double kept = 0;
   for (int index = 0; Member & member : committee.members) {
-    if (!is_finite_network(member)) continue;
+    if (!member.is_network()) continue;
     all += member.share;
-    if (index++ % kMembersPerPosterior == 0) {
+    const bool due = (!many || index++ % kMembersPerPosterior == 0) && !member.posterior.empty();
+    if (due && (kept == 0 || (work += variance_work(member.network.topology)) <= kMostPosteriorWork)) {
       kept += member.share;
     } else {
       member.posterior = std::vector<double>();
     }
   }
-  committee.model_factor *= all / kept;
+  if (kept > 0) committee.model_factor *= all / kept;
 }
 
 /// Noise measured from few residuals is itself uncertain, which gives the predictions Student's tails.
 int tails_for(const TrainingSet& set, const MemberCandidate& first, int of_noise) {
-  const double spare =
-      set.values() / set.outputs() -
-      std::max(is_finite_network(first.member) ? first.member.effective_weights / set.outputs() : 0, 1.0);
+  const double spare = set.values() / set.outputs() -
+                       std::max(first.member.is_network() ? first.member.effective_weights / set.outputs() : 0, 1.0);
   const int of_sample = spare > kMaxDegreesOfFreedom ? 0 : std::max(3, static_cast<int>(std::lround(spare)));
   return of_noise == 0 || of_sample == 0 ? std::max(of_noise, of_sample) : std::min(of_noise, of_sample);
 }
@@ -204,10 +218,34 @@ Panel number_shares(const TrainingSet& set, std::vector<MemberCandidate> network
   return panel;
 }
 
+void add_draws(const TrainingSet& set, MemberCandidate draws, int most_members, Panel& panel) {
+  const HeldOut held_out(set, draws.left_out.outputs.rows);
+  draws.member.share = 1;
+  const std::vector<double> weights = held_out.error_weights({&draws, 1});
+  std::vector<double> others = mean_errors(held_out, set, weights, panel.chosen);
+  const auto all_networks = [&](const auto& holds) {
+    return std::ranges::all_of(panel.chosen,
+                               [&](const auto& own) { return own.member.is_network() && holds(own.member.network); });
+  };
+  const bool linear = all_networks([](const Network& network) { return !network.topology.has_hidden_layer(); });
+  const bool constant = all_networks(is_constant);
+  const double flattered = constant ? 1 : set.screening_optimism() * (linear ? 1 : kPickedOptimism);
+  for (double& error : others) error *= flattered;
+  const Stack stack(std::array{others, held_out.errors(draws, weights)}, held_out.rows());
+  const std::vector<double> shares = stack.shares({1, linear ? 1 : kOddsOfNumberDraws});
+  const double nats = held_out.values() * (stack.log_error(std::array{1.0, 0.0}) - stack.log_error(shares)) / 2;
+  draws.member.share = share_of_draws(shares[1], nats, held_out.values(), constant);
+  if (draws.member.share == 0) return;
+  panel.chosen.resize(draws.member.share == 1 ? 0 : std::min<std::size_t>(panel.chosen.size(), most_members - 1));
+  scale_shares(panel.chosen, 1 - draws.member.share);
+  panel.chosen.push_back(std::move(draws));
+  sort_by_share(panel.chosen);
+}
+
 ScoredCommittee scored(const TrainingSet& set, Panel panel) {
   // A network that nearly interpolates has next to no residuals, and linearising finds no error in leaving one out.
   const bool trusted = std::ranges::all_of(panel.chosen, [&](const MemberCandidate& own) {
-    return !is_finite_network(own.member) || own.member.effective_weights <= set.values() / 2;
+    return !own.member.is_network() || own.member.effective_weights <= set.values() / 2;
   });
   std::optional<LeaveOneOut> estimate;
   if (trusted) estimate = HeldOut(set, panel.chosen.front().left_out.outputs.rows).estimate(panel);

@@ -6,6 +6,22 @@
 
 namespace evinet {
 
+// Tuned on tables.
+/// Draws' left-out scores are real, and other members' flatter them. So draws keep their share unless it costs this
+/// much log likelihood for each value. Against a constant number, which nothing flatters, they must gain some nats in
+/// all.
+constexpr double kDrawsAllowance = 0.01;
+constexpr double kDrawsMargin = 1.5;
+constexpr double kLeastDrawsShare = 0.1;
+/// Other members with less than this between them are left out.
+constexpr double kLeastOthersShare = 0.05;
+
+/// The share that draws get, where stacking gives them `share` and so gains `nats` on so many values.
+[[nodiscard]] inline double share_of_draws(double share, double nats, int values, bool against_a_constant) {
+  if (share < kLeastDrawsShare || !(nats > (against_a_constant ? kDrawsMargin : -kDrawsAllowance * values))) return 0;
+  return share > 1 - kLeastOthersShare ? 1 : share;
+}
+
 /// The errors of several predictors on rows that they did not see. It finds the shares s that minimise
 ///
 ///   trust / 2 sum over targets of ln E(s)  +  sum of s ln(s / prior),

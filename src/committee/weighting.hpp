@@ -20,14 +20,15 @@ struct MixtureRules {
 [[nodiscard]] Panel number_shares(const TrainingSet& set, std::vector<MemberCandidate> networks,
                                   std::vector<MemberCandidate> kernels, const MixtureRules& rules);
 
+/// Stacks the draws with the panel's mean. They get nothing unless they lower its error.
+void add_draws(const TrainingSet& set, MemberCandidate draws, int most_members, Panel& panel);
+
 [[nodiscard]] ScoredCommittee scored(const TrainingSet& set, Panel panel);
 
 /// All the candidates, in their order, each with a share that falls gently with its fitness. One alone has its
 /// probabilities moderated by its posterior variance; among several, their disagreement does part of that work.
-[[nodiscard]] ScoredCommittee class_shares(const TrainingSet& set, std::span<const MemberCandidate> candidates);
-
-/// Samples from the posterior, in equal shares. A row, or its group, is left out by weighting each sample by the
-/// inverse of its likelihood there.
-[[nodiscard]] ScoredCommittee class_samples(const Search& search, std::span<const SharedCandidate> samples);
+/// Draws, if there are any, are stacked with that mixture by the log loss, and come first if they get a share.
+[[nodiscard]] ScoredCommittee class_shares(const TrainingSet& set, std::span<const MemberCandidate> candidates,
+                                           const MemberCandidate* draws = nullptr);
 
 }  // namespace evinet

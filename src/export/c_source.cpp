@@ -89,6 +89,7 @@ constexpr Language kC = {
     .set_entries = "for (int i = 0; i < {1}; ++i) {0}[{3} + i] = {2};",
     .indices = "static const int {0}[] = {{\n{2}\n}};",
     .linear = "double {0}[{1}] = {{ 0 }};\nadd_links({6}, {3}, {4}, {2}, {0});",
+    .dense = "double {0}[{1}];\nmultiply_into({7} + {3}, {1}, ({4} - {3}) / {1}, {2}, {0});",
     .squared_norm = "const double {0}[1] = {{ squared_product({7} + {3}, {2}, {1}) }};",
     .softmax = "double {0}[{1}];\nsoftmax_into({2}, {1}, {0});",
     .loop = "double {0}[{1}];\nfor (int k = 0; k < {1}; ++k) {{",
@@ -108,7 +109,10 @@ constexpr Language kC = {
     .group_table = "static const double group_terms_{0}[] = {{\n{1} 0\n}};\n",
     .member = "{{{0}, shape_{1}, links_{2}, numbers_{2}, group_terms_{3}}}",
     .result = "{}",
-    .append_triangle = append_bands};
+    .append_triangle = append_bands,
+    .append_row = [](std::span<const double> row, std::vector<std::string>& entries) {
+      std::ranges::transform(row, std::back_inserter(entries), float_literal);
+    }};
 
 }  // namespace
 
@@ -136,7 +140,7 @@ std::string c_source(const FlatModel& model, std::string_view prefix) {
                                               *model.group, model.inputs[*model.group].column->levels.size())
                                 : "0";
   const int count = static_cast<int>(model.networks.size());
-  const std::string members = members_phrase(count, model.kernel_members);
+  const std::string members = members_phrase(count, model.kernel_members, model.samples);
   TemplateValues values = source_steps(lower(model), kC);
   values.insert({{"description", count == 1 ? members : "a committee of " + members},
                  {"holds_rows", model.stored_rows > 0},

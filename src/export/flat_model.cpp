@@ -37,7 +37,10 @@ void list_columns(const Encoding& encoding, const std::vector<bool>& used, FlatM
 std::vector<int> slots_of_units(const Topology& topology, std::span<const FlatFeature> features) {
   std::vector<int> slots(topology.unit_count(), -1);
   int next = kBiasSlot + 1;
-  for (const FlatFeature& feature : features) slots[feature.index] = next++;
+  for (const FlatFeature& feature : features) {
+    if (feature.index < topology.inputs()) slots[feature.index] = next;
+    ++next;
+  }
   for (int unit = topology.inputs(); unit < slots.size(); ++unit) slots[unit] = next++;
   return slots;
 }
@@ -81,7 +84,7 @@ FlatModel flatten(const ModelData& model, std::optional<int> members) {
   const Predictors panel = choose_predictors(model, members);
   const Committee& committee = *panel.committee;
   FlatModel flat{.encoding = &model.encoding, .committee = &committee, .likelihood = model.likelihood};
-  list_columns(model.encoding, used_features(panel), flat);
+  list_columns(model.encoding, used_features(panel, model.encoding), flat);
 
   double total = 0;
   for (const Member& member : panel.members) total += member.share;
@@ -89,6 +92,7 @@ FlatModel flatten(const ModelData& model, std::optional<int> members) {
     flat.networks.push_back(flat_network(committee, member, flat.features));
     flat.networks.back().share = member.share / total;
     if (!member.kernels.empty()) ++flat.kernel_members;
+    if (member.draws) flat.samples += static_cast<int>(member.draws->networks.size());
   }
   if (flat.kernel_members > 0) flat.stored_rows = committee.rows.rows;
   for (const LocalTerm& term : committee.local) flat.stored_rows = std::max(flat.stored_rows, term.rows.rows);

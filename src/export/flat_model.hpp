@@ -57,8 +57,9 @@ struct FlatModel {
   std::vector<FlatInput> inputs;  ///< The input columns and those of the next three roles, in the table's order.
   std::optional<int> sigma, exposure, group;  ///< Indices into `inputs`.
   std::vector<FlatFeature> features;
-  std::vector<FlatNetwork> networks;  ///< One for each member. That of a kernel member only serves its noise.
+  std::vector<FlatNetwork> networks;  ///< One for each member. With kernels or draws it only serves the noise.
   int kernel_members = 0;
+  int samples = 0;      ///< The draws of its sampled member.
   int stored_rows = 0;  ///< The most training rows that any part of the export holds.
 };
 

@@ -175,6 +175,7 @@ class FormulaWriter {
       case steps::Kind::lookup:
         throw std::logic_error("An exported program lacks an input.");
       case steps::Kind::product:
+      case steps::Kind::dense:
       case steps::Kind::each_row:
       case steps::Kind::nearest:
         throw std::logic_error("A formula cannot hold training rows.");

@@ -55,9 +55,9 @@ class ComponentReader {
 
  private:
   [[nodiscard]] double noise_factor() const {
-    return member_.kernels.empty() && set_.law <= Law::log_student ? model_.committee->noise_factor : 1;
+    return member_.is_network() && set_.law <= Law::log_student ? model_.committee->noise_factor : 1;
   }
-  [[nodiscard]] double model_factor() const { return member_.kernels.empty() ? model_.committee->model_factor : 1; }
+  [[nodiscard]] double model_factor() const { return member_.is_network() ? model_.committee->model_factor : 1; }
   [[nodiscard]] double squared_scale(int k) const { return evinet::square(member_.scales[k].scale); }
 
   [[nodiscard]] Value each(const std::function<double(int)>& number) const {

@@ -10,7 +10,8 @@ Value slice(const Value& x, int first, int count, int stride = 1) {
   return pick(x, indices);
 }
 
-Value without_constant(const Value& features) { return slice(features, kBiasSlot + 1, features->size - 1); }
+/// Those that stored rows have.
+Value first_features(const Value& features, const Matrix& rows) { return slice(features, kBiasSlot + 1, rows.cols); }
 
 Value weighted_sum(const Value& x, const std::vector<double>& weights) {
   std::vector<Link> links;
@@ -56,7 +57,7 @@ Value kernel_of(const Kernel& kernel, const Value& gaps) {
 /// The kernel between the row to predict and each stored row.
 Value kernel_vector(const KernelOutput& output, const StoredRows& rows, const Value& features) {
   if (output.kernel.shares.empty()) return numbers(std::vector<double>(rows->rows, 1));
-  const Value point = named("point", stretched(output.input_bends, named("inputs", without_constant(features))));
+  const Value point = named("point", stretched(output.input_bends, named("inputs", first_features(features, *rows))));
   const Value x = Step{.size = rows->cols};
   const Value z = Step{.size = rows->cols};
   return Step{.kind = Kind::each_row,
@@ -87,7 +88,7 @@ LoweredEffect local_effect(const LocalTerm& term, const Value& features) {
   constexpr int kEntries = 3;  // A squared distance, a residual and a count.
   const Value found = named("found", Step{.kind = Kind::nearest,
                                           .size = kNeighbours * kEntries,
-                                          .arguments = {without_constant(features) / numbers(term.lengths)},
+                                          .arguments = {first_features(features, term.rows) / numbers(term.lengths)},
                                           .rows = local_table(term)});
   const auto entry = [&](std::string_view name, int k) { return named(name, slice(found, k, kNeighbours, kEntries)); };
   const Value squares = entry("squares", 0);

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "export/lowered_draws.hpp"
 #include "export/lowered_rows.hpp"
 #include "model/predictive.hpp"
 
@@ -62,6 +63,7 @@ void mix(const FlatModel& model, LoweredModel& lowered, const auto& describe) {
   for (const FlatNetwork& network : model.networks) {
     Evaluated at = evaluated(network, model.likelihood, lowered.row.features);
     if (!network.member->kernels.empty()) lower_kernels(network.member->kernels, rows, lowered.row.features, at);
+    if (network.member->draws) lower_draws(*network.member->draws, model, lowered.row.features, at);
     members.push_back({network.share, at.outputs});
     describe(network, at, members.back());
   }
@@ -188,7 +190,7 @@ void lower_classes(const FlatModel& model, LoweredModel& lowered) {
     }
     logits = gain * logits + effect;
     if (count == 1) logits = join(0, logits);
-    member.parts = {Step{Kind::softmax, logits->size, {logits}}};
+    member.parts = {softmax(logits)};
   });
   lowered.prediction = lowered.means[0];
   lowered.results = {{"probabilities", clamp(lowered.prediction, kLeastProbability, 1 - kLeastProbability)}};

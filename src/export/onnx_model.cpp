@@ -83,6 +83,7 @@ class OnnxModelWriter {
                                     graph_.op("Squeeze", {rows, graph_.integers({1})})});
       }
       case steps::Kind::linear:
+      case steps::Kind::dense:
         return graph_.op("MatMul", {arguments[0], matrix(step)});
       case steps::Kind::squared_norm: {
         const Value product = graph_.op("MatMul", {arguments[0], matrix(step)});
@@ -208,16 +209,17 @@ class OnnxModelWriter {
     return stack.back();
   }
 
-  /// What a linear step or a squared norm multiplies its argument by. The turns of a loop share it.
+  /// What a linear or dense step, or a squared norm, multiplies its argument by. The turns of a loop share it.
   Value matrix(const steps::Step& step) {
     Value& known = matrices_[&step];
     if (!known.empty()) return known;
     const std::size_t rows = step.arguments[0]->size;
-    const std::size_t cols = step.kind == steps::Kind::linear ? step.size : rows;
+    const std::size_t cols = step.kind == steps::Kind::squared_norm ? rows : step.size;
     std::vector<double> entries(rows * cols);
     for (const Link& link : step.links) entries[link.from * cols + link.to] = link.weight;
-    for (int col = 0; packed_index(col, 0) < step.numbers.size(); ++col) {
-      for (int row = 0; row <= col; ++row) entries[row * cols + col] = step.numbers[packed_index(col, row)];
+    for (std::size_t col = 0, next = 0; next < step.numbers.size(); ++col) {
+      const std::size_t end = step.kind == steps::Kind::dense ? rows : col + 1;
+      for (std::size_t row = 0; row < end; ++row) entries[row * cols + col] = step.numbers[next++];
     }
     return known = graph_.doubles(entries, {rows, cols});
   }

@@ -40,6 +40,7 @@ constexpr Language kPython = {
     .set_entries = "{0} {5} [{2} for i in range({1})]",
     .indices = "{0} = (\n{2}\n)",
     .linear = "{0} = _linear({6}[{3}:{4}], {2}, {1})",
+    .dense = "{0} = [sum(map(operator.mul, row, {2})) for row in {7}[{3}:{4}]]",
     .squared_norm = "{0} = [_squared_product({7}[{3}:{4}], {2})]",
     .softmax = "{0} = _softmax({2})",
     .loop = "{0} = []\nfor k in range({1}):",
@@ -57,7 +58,10 @@ constexpr Language kPython = {
     .member = "({0}, _shape_{1}, _LINKS_{2}, _NUMBERS_{2}, _GROUP_TERMS_{3})",
     .result = "results[\"{}\"]",
     .parameters = true,
-    .append_triangle = append_rows};
+    .append_triangle = append_rows,
+    .append_row = [](std::span<const double> row, std::vector<std::string>& items) {
+      items.push_back(python_floats(row));
+    }};
 
 std::string python_list(const auto& texts, int indent = 4) { return wrapped(texts_of(texts, python_literal), indent); }
 

@@ -129,6 +129,10 @@ struct FunctionWriter {
         for (const auto& [from, to, weight] : step.links)
           links.push_back(filled(language.link, from, to, float_literal(weight)));
         return statement(language.linear, step, arguments[0], first, links.size());
+      case Kind::dense:
+        for (std::size_t row = 0; row < step.size; ++row)
+          language.append_row(std::span(step.numbers).subspan(row * arguments[0].size, arguments[0].size), numbers);
+        return statement(language.dense, step, arguments[0], first, numbers.size());
       case Kind::squared_norm:
         language.append_triangle(step.numbers, arguments[0].size, numbers);
         return statement(language.squared_norm, step, arguments[0], first, numbers.size());
@@ -226,6 +230,7 @@ TemplateValues source_steps(const LoweredModel& model, const Language& language)
   std::vector<steps::StoredRows> stored_rows;
   bool squared_norm = false;
   bool product = false;
+  bool dense = false;
   for (const LoweredMember& member : model.members) {
     FunctionWriter writer{language, language.own_tables, stored_rows, row_codes(model.row, language)};
     std::vector<steps::Value> parts = member.parts;
@@ -236,6 +241,7 @@ TemplateValues source_steps(const LoweredModel& model, const Language& language)
     }
     squared_norm = squared_norm || writer.names.contains("norm");
     product = product || writer.names.contains("product");
+    dense = dense || writer.names.contains("draw");
     const auto [body, added] = bodies.emplace(writer.lines, bodies.size() + 1);
     if (added) functions += filled(language.member_function, body->second, writer.lines);
     const auto [terms, is_new] = group_tables.emplace(std::move(writer.group_terms), group_tables.size() + 1);
@@ -251,7 +257,8 @@ TemplateValues source_steps(const LoweredModel& model, const Language& language)
                            {"members", wrapped(members, language.indent)},
                            {"part_count", std::to_string(model.means.size())},
                            {"squared_norm", squared_norm},
-                           {"product", product}};
+                           {"product", product},
+                           {"dense", dense}};
   tables +=
       common_steps(model, {language, language.common_tables, stored_rows, row_codes(model.row, language)}, values);
   for (int number = 0; const steps::StoredRows& rows : stored_rows)

@@ -16,7 +16,8 @@ struct Language {
   std::string_view features, sigma, exposure, group, local, group_term;  ///< Expressions.
   /// The links and the numbers, as a member's function names its own, and as other code names tables number 0.
   std::array<std::string_view, 2> own_tables, common_tables;
-  std::string_view declare, set_entry, set_entries, indices, linear, squared_norm, softmax, loop, end_loop, may_stop;
+  std::string_view declare, set_entry, set_entries, indices, linear, dense, squared_norm, softmax, loop, end_loop,
+      may_stop;
   std::string_view product;
   /// Steps on stored rows have the variable, its size and the argument; the number of the table, its rows and its
   /// columns; the argument's size; and how many rows to find. `each_row` opens a loop, with the row in `stored`.
@@ -31,12 +32,14 @@ struct Language {
   bool parameters = false;  ///< Whether a member writes its parameters, after its parts.
   /// Appends a lower triangle to a member's numbers, in the form that squared_norm reads.
   void (*append_triangle)(std::span<const double> packed, int size, std::vector<std::string>& numbers);
+  /// The same for one row of what `dense` reads.
+  void (*append_row)(std::span<const double> row, std::vector<std::string>& numbers);
 };
 
 /// The parts of a template that hold the model: "functions", "tables", "members" and "part_count"; for each result,
 /// by its name, the lines that compute it from `means` and `spreads`; "parameters", the lines that put
 /// LoweredModel::parameters into `parts`; "local", the lines that set Language::local; and "has_local",
-/// "squared_norm" and "product", which say whether those steps are used.
+/// "dense", "squared_norm" and "product", which say whether those steps are used.
 [[nodiscard]] TemplateValues source_steps(const LoweredModel& model, const Language& language);
 
 }  // namespace evinet

@@ -85,6 +85,7 @@ enum class Kind {
   pick,          ///< The argument's entries at `indices`.
   lookup,        ///< The row of the table `numbers` whose index is the argument.
   linear,        ///< Entry `to` is the sum of weight * argument[from] over `links`.
+  dense,         ///< M argument, where `numbers` is M, row by row.
   squared_norm,  ///< |M argument|^2, where `numbers` is the lower triangular M, packed by rows.
   softmax,
   loop,     ///< Entry k is body[1] when the input body[0] is the k-th unit vector. It reads nothing else but the
@@ -156,6 +157,7 @@ inline Value log(const Value& x) { return call(kLog, {x}); }
 inline Value at_least(const Value& x, const Value& low) { return call(kAtLeast, {x, low}); }
 inline Value at_most(const Value& x, const Value& high) { return call(kAtMost, {x, high}); }
 inline Value clamp(const Value& x, const Value& low, const Value& high) { return call(kClamp, {x, low, high}); }
+inline Value clamped(const Value& x, const Value& low, const Value& high) { return clamp(x, low, high); }
 inline Value sin(const Value& x) { return call(kSin, {x}); }
 inline Value cos(const Value& x) { return call(kCos, {x}); }
 inline Value tanh(const Value& x) { return call(kTanh, {x}); }
@@ -188,6 +190,13 @@ Value lookup(const Value& group, const std::vector<Terms>& terms, const std::vec
 inline Value linear(const Value& x, int size, const std::vector<Link>& links) {
   return Step{.kind = Kind::linear, .size = size, .arguments = {x}, .links = links};
 }
+inline Value dense(const Value& x, std::vector<double> rows) {
+  return Step{.kind = Kind::dense,
+              .size = static_cast<int>(rows.size()) / x->size,
+              .arguments = {x},
+              .numbers = std::move(rows)};
+}
+inline Value softmax(const Value& logits) { return Step{Kind::softmax, logits->size, {logits}}; }
 
 /// What an export has made of each step so far.
 template <class Spelling>

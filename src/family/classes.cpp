@@ -55,12 +55,11 @@ ClassMetrics score_classes(const ClassPrediction& predicted, const Matrix& encod
 
 class Classes final : public Family {
  public:
-  // Re-estimated precisions run away on separable data, where the posterior is also far from Gaussian.
+  // Re-estimated precisions run away on separable data.
   Classes()
       : Family({.task = "classification",
                 .has_noise = false,
                 .learns_prior = false,
-                .is_sampled = true,
                 .weighting = Weighting::class_shares}) {}
 
   [[nodiscard]] double bic(double data_error, double log_jacobian, int weights, int rows,

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "family/draws.hpp"
 #include "family/kernel_member.hpp"
 #include "family/local_term.hpp"
 #include "network/network.hpp"
@@ -71,6 +72,10 @@ struct Member {
   /// Likewise. They give the outputs and their variance in place of the network, which then has no posterior, and only
   /// lends its units to the noise models.
   std::vector<KernelOutput> kernels;
+  /// They too take the network's place. They may read all the encoding's features; all else reads the first few.
+  std::optional<Draws> draws;
+
+  [[nodiscard]] bool is_network() const { return kernels.empty() && !draws; }
 };
 
 /// A predictive distribution: a mixture over members, weighted by share. With v a member's posterior variance of an
@@ -81,13 +86,16 @@ struct Member {
 /// Classes: the logistic or softmax of moderated_logit(contrast, model_factor * v).
 struct Committee {
   std::vector<Member> members;
-  int degrees_of_freedom = 0;       ///< nu, from 3 to kMaxDegreesOfFreedom; 0 for a Gaussian.
-  double noise_factor = 1;          ///< Under `student` and `log_student`, as is nu. Not for members with kernels.
-  double model_factor = 1;          ///< Not for those either.
+  int degrees_of_freedom = 0;  ///< nu, from 3 to kMaxDegreesOfFreedom; 0 for a Gaussian.
+  double noise_factor = 1;     ///< Under `student` and `log_student`, as is nu. Only for members that are networks.
+  double model_factor = 1;     ///< Only for those too.
   std::vector<GroupLogits> groups;  ///< Classes: one for each output, or none.
   Matrix rows;                      ///< The features of the training rows that kernels predict from.
   std::vector<LocalTerm> local;     ///< For some of the outputs, in their order.
 
+  [[nodiscard]] bool has_draws() const {
+    return std::ranges::any_of(members, [](const Member& member) { return member.draws.has_value(); });
+  }
   /// The most training rows that any of its parts holds.
   [[nodiscard]] int stored_rows() const {
     int most = rows.rows;
@@ -98,11 +106,12 @@ struct Committee {
 
 constexpr int kMaxDegreesOfFreedom = 60;
 
-/// The error on unseen rows, estimated from the training rows by linearised leave-one-out.
+/// The error on unseen rows, estimated from the training rows by leaving out each in turn.
 struct LeaveOneOut {
-  std::vector<double> rmse;   ///< Regression: one for each target, in its units.
-  double log_likelihood = 0;  ///< The mean over rows; for classes, minus the log loss.
-  double error_rate = 0;      ///< Classes: the share of rows misclassified.
+  std::vector<double> rmse;      ///< Regression: one for each target, in its units.
+  double log_likelihood = 0;     ///< The mean over rows; for classes, minus the log loss.
+  double error_rate = 0;         ///< Classes: the share of rows misclassified.
+  std::vector<double> noise_sd;  ///< Regression: the root mean square noise that goes with each `rmse`.
 };
 
 }  // namespace evinet

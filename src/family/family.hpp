@@ -20,7 +20,7 @@ struct Stated {
 };
 
 /// How networks get their shares in a committee; see committee/weighting.hpp.
-enum class Weighting : std::uint8_t { stacked, class_shares, class_samples };
+enum class Weighting : std::uint8_t { stacked, class_shares };
 
 struct FamilyTraits {
   Stated<const char*> task;  ///< As the summary gives it.
@@ -30,8 +30,6 @@ struct FamilyTraits {
   /// Whether the weights' precisions are re-estimated. Otherwise they are fixed, in the groups of run/starts.hpp, and
   /// restarts try several widths.
   Stated<bool> learns_prior;
-  /// Whether the Laplace approximation is poor enough that a committee is better sampled from the posterior.
-  Stated<bool> is_sampled;
   Stated<Weighting> weighting;
 };
 

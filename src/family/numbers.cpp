@@ -76,7 +76,8 @@ class NumberPredictor {
   [[nodiscard]] std::vector<std::vector<LocalEffect>> local_effects_on(std::span<const int> rows) const {
     std::vector<std::vector<LocalEffect>> effects(task_.encoding.outputs());
     for (int index = 0; const LocalTerm& term : task_.predictors.committee->local) {
-      effects[term.output] = local_effects(term, trees_[index++], select_rows(task_.inputs, rows), 1);
+      effects[term.output] =
+          local_effects(term, trees_[index++], first_columns(select_rows(task_.inputs, rows), term.rows.cols), 1);
     }
     return effects;
   }
@@ -176,11 +177,7 @@ TargetMetrics score_target(const TargetPrediction& predicted, const Observations
 class Numbers final : public Family {
  public:
   Numbers()
-      : Family({.task = "regression",
-                .has_noise = true,
-                .learns_prior = true,
-                .is_sampled = false,
-                .weighting = Weighting::stacked}) {}
+      : Family({.task = "regression", .has_noise = true, .learns_prior = true, .weighting = Weighting::stacked}) {}
 
   [[nodiscard]] double bic(double data_error, double log_jacobian, int weights, int rows, int outputs) const override {
     const double values = static_cast<double>(rows) * outputs;

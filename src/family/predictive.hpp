@@ -88,7 +88,7 @@ constexpr int kNewGroup = -1;
                                                 int group = kNewGroup) {
   const OutputScale& scale = member.scales[k];
   const double squared = square(scale.scale);
-  const bool finite = member.kernels.empty();
+  const bool finite = member.is_network();
   const double factor = finite && law <= Law::log_student ? committee.noise_factor : 1;
   const double model_factor = finite ? committee.model_factor : 1;
   const double variance = at.variance.empty() ? 0 : at.variance(row, k);
@@ -166,6 +166,16 @@ inline void class_probabilities(Likelihood likelihood, const Matrix& outputs, co
   double sum = 0;
   for (double& value : probabilities) sum += value = std::exp(value - top);
   for (double& value : probabilities) value /= sum;
+}
+
+/// Rows by outputs, from a column of probabilities for each row.
+[[nodiscard]] inline Matrix logits_of(Likelihood likelihood, const Matrix& probabilities) {
+  Matrix logits(probabilities.cols, likelihood == Likelihood::bernoulli ? 1 : probabilities.rows);
+  for (int row = 0; row < logits.rows; ++row) {
+    const auto log_of = [&](int label) { return std::log(std::max(probabilities(label, row), kLeastProbability)); };
+    for (int k = 0; k < logits.cols; ++k) logits(row, k) = logits.cols == 1 ? log_of(1) - log_of(0) : log_of(k);
+  }
+  return logits;
 }
 
 }  // namespace evinet

@@ -58,6 +58,24 @@ void note_outcome(Run& run, const ModelData& model, const Kernels& kernels) {
                              : "No small network is better than a constant, so only the committee uses the inputs.");
 }
 
+void note_screening(Run& run, const TrainingRows& rows, const Encoding& unscreened, bool sampled) {
+  const std::size_t kept = rows.encoding.features.size();
+  const std::size_t all = unscreened.features.size();
+  if (kept == all) return;
+  if (sampled) {
+    run.notes.push_back(fmt::format(
+        "The small networks use {} of the {} input features; the sampled ones are not screened.", kept, all));
+  } else if (rows.lacks_features) {
+    run.warnings.push_back(
+        phrase("A search takes at most {} of the {} input features, and those left out may matter. Compare with "
+               "{method} fixed, which takes them all.",
+               kept, all));
+  } else {
+    run.notes.push_back(
+        fmt::format("Kept {} of the {} input features; the evidence does not support the others.", kept, all));
+  }
+}
+
 /// The table's own targets take the place of their components.
 void restore_targets(const SharedTargets& shared, ModelData& model) {
   model.encoding.targets = shared.targets;
@@ -75,16 +93,20 @@ void restore_targets(const SharedTargets& shared, ModelData& model) {
   for (Committee* committee : {&model.best, &model.committee}) {
     for (Member& member : committee->members) by_target(member.noise_sd);
   }
-  if (std::optional<LeaveOneOut>& estimate = model.record.leave_one_out) {
-    by_target(estimate->rmse);
-    estimate->log_likelihood = 0;
-    for (const double rmse : estimate->rmse) estimate->log_likelihood += Student(0).log_density(1) - std::log(rmse);
+  for (std::optional<LeaveOneOut>* estimate : {&model.record.leave_one_out, &model.record.best_leave_one_out}) {
+    if (!*estimate) continue;
+    auto& [rmse, log_likelihood, error_rate, noise_sd] = **estimate;
+    by_target(rmse);
+    by_target(noise_sd);
+    log_likelihood = 0;
+    for (const double own : rmse) log_likelihood += Student(0).log_density(1) - std::log(own);
   }
 }
 
-void train(Run& run, const Recipe& recipe, TrainingRows rows, ModelData& model) {
+void train(Run& run, Recipe recipe, TrainingRows rows, ModelData& model) {
   History& history = model.record.history;
   rows = arrange(run, std::move(rows), recipe.preparation, recipe.search.seed);
+  const Encoding whole = rows.encoding;
   Kernels kernels(recipe.kernels);
   const auto fit_kernels = [&] {
     // Past this width, screening is still to come.
@@ -100,11 +122,20 @@ void train(Run& run, const Recipe& recipe, TrainingRows rows, ModelData& model) 
   rows = prepare(run, std::move(rows), recipe.preparation, recipe.search.seed,
                  {!kernels.finds_no_noise(), kernels.predict_closely(), misses_features});
   fit_kernels();
-  SearchPlan plan = recipe.search;
+  lighten(recipe, family_of(model.likelihood), rows.size(), static_cast<int>(rows.encoding.features.size()),
+          rows.encoding.outputs());
+  SearchPlan& plan = recipe.search;
   bool rivalled = false;
   plan.is_rivalled = [&](const Candidate& network) { return rivalled = kernels.rival(network); };
-  const Found found = on_more_rows(guided_search(run, rows, plan, history), recipe.refinement);
-  const Encoding& encoding = model.encoding = rows.encoding;
+  Found found = on_more_rows(guided_search(run, rows, plan, history), recipe.refinement);
+  const Encoding& encoding = rows.encoding;
+  const Encoding unscreened = with_dropped_features(encoding, whole);
+  found.all.all_features = static_cast<int>(unscreened.features.size());
+  found.all.every_feature = [&](std::span<const int> places) {
+    std::vector<int> own(places.size());
+    std::ranges::transform(places, own.begin(), [&](int place) { return rows.rows[place]; });
+    return encode_inputs(unscreened, rows.table, own).values;
+  };
   for (const SharedCandidate& candidate : found.pool.ranked()) history.ranking.push_back(record_of(*candidate));
   const SharedCandidate best = choose_best(found, recipe.refinement);
   if (rivalled) {
@@ -120,15 +151,20 @@ void train(Run& run, const Recipe& recipe, TrainingRows rows, ModelData& model) 
   noise_plan.may_skew = !rows.shared;  // Components are summed by their variances alone.
   if (kernels.shows_misfit(*best)) noise_plan.rich_rounds.reset();
   const NoiseRules noise = choose_noise(found.search, *best, noise_plan);
-  std::optional<ScoredCommittee> committee =
-      build_committee({found, encoding, best, kernels, noise}, recipe.committees);
+  std::optional<ScoredCommittee> committee;
+  if (recipe.committee)
+    committee = build_committee({found, encoding, unscreened, best, kernels, noise}, *recipe.committee);
   ScoredCommittee alone = finish_best(found, best, noise, recipe.finish);
 
   model.record.leave_one_out = (committee ? *committee : alone).leave_one_out;
+  if (committee) model.record.best_leave_one_out = alone.leave_one_out;
   model.best = std::move(alone.committee);
   warn_of_wide_groups(run, encoding, model.best.members.front());
   if (committee) model.committee = std::move(committee->committee);
-  model.relevance = input_relevance(run, found.search.set.data, encoding, committee ? model.committee : model.best);
+  model.encoding = model.committee.has_draws() ? unscreened : encoding;
+  note_screening(run, rows, unscreened, model.committee.has_draws());
+  model.relevance = input_relevance(run, found.all.first(found.search.set.rows()), model.encoding,
+                                    committee ? model.committee : model.best);
   if (rows.shared) restore_targets(*rows.shared, model);
   note_outcome(run, model, kernels);
   run.advance(1, 1);

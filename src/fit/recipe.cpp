@@ -6,7 +6,6 @@
 #include <set>
 #include <tuple>
 
-#include "committee/sources/hierarchy.hpp"
 #include "evinet/error.hpp"
 #include "evinet/option_table.hpp"
 #include "network/topology.hpp"
@@ -56,10 +55,6 @@ void set_published_baseline(FitOptions& options) {
   unless_set(options.epochs, 100);
 }
 
-// Tuned on classes.
-/// A few samples are worse than as many trained networks.
-constexpr int kFewestSamples = 16;
-
 // Tuned on regression.
 /// The most weights of a wide network, unless --max-weights is given.
 constexpr int kMostWideWeights = 600;
@@ -93,7 +88,9 @@ class Planner {
       : options_(with_preset(given)),
         unread_(given),
         family_(family),
-        may_shorten_(given.preset != Preset::best && !given.population && !given.generations && !given.restarts) {
+        preferred_batch_(preferred_batch),
+        own_activations_(given.activations.empty()),
+        sets_effort_(given.population || given.generations || given.restarts) {
     if (!given.population && !published_) options_.population = std::max(*options_.population, preferred_batch);
     check_options(options_);
     // The table and the run have these.
@@ -103,8 +100,9 @@ class Planner {
   }
 
   Recipe recipe() {
-    Recipe recipe{options_, {}, preparation(), search(), refinement(), noise(), committees(), finish(), kernels()};
+    Recipe recipe{options_, {}, preparation(), search(), refinement(), noise(), committee(), finish(), kernels()};
     recipe.warnings = idle_options();
+    recipe.may_lighten = samples() && !sets_effort_;
     return recipe;
   }
 
@@ -137,17 +135,25 @@ class Planner {
   [[nodiscard]] int search_rows() const { return effort(500, automatic_ ? 1000 : 2000, 4000); }
   [[nodiscard]] int committee_rows() const { return effort(4000, 12'000, 30'000); }
   [[nodiscard]] int members() const { return options_.members.value_or(effort(8, automatic_ ? 24 : 16, 48)); }
-  [[nodiscard]] bool widens() const { return automatic_ && !family_.is_sampled; }
+  [[nodiscard]] bool widens() const { return automatic_ && family_.learns_prior; }
+  // Tuned on tables.
+  /// A back end that wants large batches runs more chains in the same time.
   [[nodiscard]] Sampling sampling() const {
-    return {options_.members.value_or(effort(32, 128, 256)), effort(36, 192, 576), {"sampling", 0.97}};
+    constexpr int kNetworksForAChain = 32;
+    const int folds = effort(4, 8, 8);
+    return {.stage = {"sampling", widens() ? 0.6 : 0.9},
+            .folds = folds,
+            .chains = folds * std::max<int>(effort(1, 1, 2), preferred_batch_ / kNetworksForAChain / folds),
+            .steps = effort(1200, 2400, 4200),
+            .batch_rows = effort(256, 384, 512),
+            .draws = effort(24, 48, 64)};
   }
-  /// The sampled network has its own activations, and would pass any --max-weights.
+  /// The sampled network has its own activation, and would pass any --max-weights.
   [[nodiscard]] bool samples() const {
-    const std::vector<Activation> allowed = parse_activations(options_.activations);
-    return automatic_ && family_.is_sampled && sampling().samples >= kFewestSamples && !options_.max_weights &&
-           std::ranges::all_of(kSampledActivations,
-                               [&](Activation own) { return std::ranges::count(allowed, own) > 0; });
+    return automatic_ && members() > 1 && own_activations_ && !options_.max_weights;
   }
+  /// Draws predict classes so much better that the search serves the best network alone.
+  [[nodiscard]] bool searches_briefly() const { return samples() && !widens() && may_shorten_; }
   /// Kernels and local terms would pass any --max-weights.
   [[nodiscard]] bool stores_rows() const {
     return widens() && members() > 1 && options_.store_rows == StoreRows::yes && !options_.max_weights;
@@ -225,7 +231,7 @@ class Planner {
   }
 
   Growth growth() {
-    Growth growth{.paths = effort(2, 4, 16), .activations = activations()};
+    Growth growth{.paths = searches_briefly() ? 2 : effort(2, 4, 16), .activations = activations()};
     growth.waves = std::ranges::count(growth.activations, Activation::sin) > 0;
     // Evolution alone still gets its periodic starts from growth.
     if (options_.method == Method::evolve) return {.paths = 1, .waves = growth.waves && family_.has_noise};
@@ -273,6 +279,7 @@ class Planner {
     if (automatic_ && may_shorten_) {
       Evolution& lesser = plan.lesser_evolution.emplace(brief_evolution());
       lesser.generations /= 2;
+      if (searches_briefly()) plan.evolution = lesser;
     }
     // Section 5 of Tzikas and Likas calls ln(N / 2) BIC. It is not, but it is the value behind the published results.
     plan.sparsity = [text = options_.sparsity, sparse = sparse_](int rows) {
@@ -288,7 +295,7 @@ class Planner {
                     .steps = kStepsOnMoreRows,
                     .finishes_best = searches_freely(),
                     .simplifies = searches_freely() && (family_.learns_prior || automatic_)};
-    if (automatic_) plan.evolution = brief_evolution();
+    if (automatic_ && !searches_briefly()) plan.evolution = brief_evolution();
     return plan;
   }
 
@@ -299,28 +306,25 @@ class Planner {
             .trust_beta = options_.update_every == 0 && !published_};
   }
 
-  std::vector<CommitteePlan> committees() {
+  std::optional<CommitteePlan> committee() {
     if (!sparse_) reads(&O::members);  // Sparse growth leaves one network.
-    std::vector<CommitteePlan> plans;
-    if (members() == 1) return plans;
-    if (samples()) plans.push_back({{posterior_samples(sampling())}, {}, Weighting::class_samples, kFewestSamples});
-    plans.push_back({.sources = {searched_networks(searched_members())},
-                     .choosing = Stage{"choosing the committee", 0.97},
-                     .weighting = family_.weighting,
-                     .fewest_networks = 2,
-                     .most_members = members(),
-                     .calibrate = searches_freely()});
-    if (stores_rows()) plans.back().local_effort = effort(0.5, 1.0, 2.0);
+    if (members() == 1) return std::nullopt;
+    CommitteePlan plan{.searched = searched_networks(searched_members()),
+                       .choosing = {"choosing the committee", 0.97},
+                       .most_members = members(),
+                       .calibrate = searches_freely()};
+    if (samples()) plan.sampling = sampling();
+    if (stores_rows()) plan.local_effort = effort(0.5, 1.0, 2.0);
     if (widens()) {
-      plans.back().sources.push_back(wide_networks({.stage = {"training the committee", 0.7},
-                                                    .count = effort(12, 35, 70),
-                                                    .size = effort(6.0, 8.0, 11.0),
-                                                    .steps = effort(34, 51, 140),
-                                                    .search_rows = search_rows(),
-                                                    .max_weights = options_.max_weights.value_or(kMostWideWeights),
-                                                    .activations = activations()}));
+      plan.wide = wide_networks({.stage = {"training the committee", 0.8},
+                                 .count = effort(12, 35, 70),
+                                 .size = effort(6.0, 8.0, 11.0),
+                                 .steps = effort(34, 51, 140),
+                                 .search_rows = search_rows(),
+                                 .max_weights = options_.max_weights.value_or(kMostWideWeights),
+                                 .activations = activations()});
     }
-    return plans;
+    return plan;
   }
 
   std::optional<KernelPlan> kernels() {
@@ -338,7 +342,10 @@ class Planner {
   FitOptions options_;
   FitOptions unread_;  ///< Those that were given, less those that a stage has read.
   const Family& family_;
-  bool may_shorten_;  ///< Whether the user left the effort of evolution open.
+  int preferred_batch_;
+  bool own_activations_;  ///< Whether the user left them open.
+  bool sets_effort_;      ///< Whether the user set that of evolution.
+  bool may_shorten_ = !sets_effort_ && options_.preset != Preset::best;
   bool published_ = options_.preset == Preset::paper;
   bool automatic_ = options_.method == Method::automatic;
   bool fixed_ = options_.method == Method::fixed;
@@ -432,6 +439,30 @@ FitOptions with_preset(FitOptions options) {
   unless_set(options.eigenvalue_floor, options.hessian == Hessian::exact ? 1e-6 : 0);
   if (options.method == Method::fixed) unless_set(options.members, 1);
   return options;
+}
+
+void lighten(Recipe& recipe, const Family& family, int rows, int inputs, int outputs) {
+  // Not tuned: a bound on time or memory.
+  /// Of a step: rows times outputs times weights squared.
+  constexpr double kMostForAll = 6e8;
+  constexpr double kMostForASearch = 3e10;
+  SearchPlan& search = recipe.search;
+  const double work =
+      square<double>(least_room(inputs, outputs)) * outputs * std::min(rows, search.rows.value_or(rows));
+  if (!recipe.may_lighten || work < kMostForAll * (recipe.options.preset == Preset::best ? 10 : 1)) return;
+  if (search.lesser_evolution) search.evolution = search.lesser_evolution;
+  recipe.refinement.evolution.reset();
+  search.growth->paths = 1;
+  recipe.refinement.leaders = 1;
+  recipe.committee->searched = recipe.committee->wide = nullptr;
+  if (work < kMostForASearch) return;
+  search.growth.reset();
+  search.evolution.reset();
+  recipe.refinement.finishes_best = recipe.refinement.simplifies = false;
+  if (family.learns_prior) return;
+  // With its precisions fixed, a classifier then needs its curvature only once.
+  search.training.schedule.optimizer = Optimizer::conjugate_gradient;
+  search.training.schedule.update_every = 0;
 }
 
 Recipe make_recipe(const FitOptions& given, const Family& family, int preferred_batch) {

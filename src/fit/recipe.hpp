@@ -15,12 +15,16 @@ struct Recipe {
   SearchPlan search;
   Refinement refinement;
   NoisePlan noise;
-  std::vector<CommitteePlan> committees;
+  std::optional<CommitteePlan> committee;
   FinishPlan finish;
   std::optional<KernelPlan> kernels;
+  bool may_lighten = false;  ///< Whether draws can carry the committee, and the user left the search's effort open.
 };
 
 /// `preferred_batch` is the back end's. Throws InputError if the options clash with the preset's.
 [[nodiscard]] Recipe make_recipe(const FitOptions& given, const Family& family, int preferred_batch);
+
+/// Shortens the search where many outputs make each step of it dear. Chains take time only in proportion to them.
+void lighten(Recipe& recipe, const Family& family, int rows, int inputs, int outputs);
 
 }  // namespace evinet

@@ -12,7 +12,7 @@ namespace {
 void check_network(const Network& network, const Encoding& encoding) {
   const Topology& topology = network.topology;
   require(is_valid(topology), "a network's layers do not form a valid graph");
-  require(topology.inputs() == std::ssize(encoding.features) && topology.outputs() == encoding.outputs(),
+  require(topology.inputs() <= std::ssize(encoding.features) && topology.outputs() == encoding.outputs(),
           "a network does not fit the columns");
   require(std::ssize(network.weights) == topology.weight_count(), "a network's weights do not fit its layers");
   require(std::all_of(network.weights.begin(), network.weights.end(), sane_weight), "a weight is out of range");
@@ -61,6 +61,7 @@ void check_group_list(const std::vector<double>& list, const Encoding& encoding,
 
 void check_member(const Member& member, const Encoding& encoding) {
   check_network(member.network, encoding);
+  if (member.draws) check_draws(member, encoding);
   require(is_positive(member.share), "a member's share is not positive");
   require(
       member.posterior.empty() || member.posterior.size() == packed_index(member.network.topology.weight_count(), 0),
@@ -125,6 +126,12 @@ void evinet::check_model(const ModelData& model) {
   require(model.likelihood == likelihood_for(encoding), "the likelihood does not fit the targets");
   require(model.best.members.size() == 1, "there is not exactly one best network");
   require(model.best.stored_rows() == 0, "the best network holds training rows");
+  require(!model.best.members.front().draws, "the best network is a sample");
+  const int searched = model.best.members.front().network.topology.inputs();
+  const auto& members = model.committee.members;
+  require(std::ranges::all_of(members, [&](const Member& own) { return own.network.topology.inputs() == searched; }) &&
+              (searched == std::ssize(encoding.features) || model.committee.has_draws()),
+          "a network does not fit the columns");
   check_committee(model.best, encoding);
   check_committee(model.committee, encoding);
   require(model.relevance.size() == encoding.features.size() && all_finite(model.relevance),

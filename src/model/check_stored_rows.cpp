@@ -9,8 +9,9 @@ namespace {
 bool is_fraction(double value) { return value >= 0 && value <= 1; }
 bool is_bend(double bend) { return bend == 0 || (is_in_range(bend) && is_in_range(1 / bend)); }
 
-void check_rows(const Matrix& rows, int fewest, const Encoding& encoding) {
-  require(is_whole(rows) && rows.rows >= fewest && rows.rows <= kMaxRows && rows.cols == std::ssize(encoding.features),
+void check_rows(const Matrix& rows, int fewest, const Committee& committee) {
+  require(is_whole(rows) && rows.rows >= fewest && rows.rows <= kMaxRows &&
+              rows.cols == committee.members.front().network.topology.inputs(),
           "the stored rows are too few, out of range or do not fit the columns");
 }
 
@@ -40,12 +41,12 @@ void check_kernel_output(const KernelOutput& output, const Matrix& rows) {
   require(all_finite(output.weights) && all_finite(output.factor), "a kernel's weights or factor are not finite");
 }
 
-void check_local_term(const LocalTerm& term, const Encoding& encoding) {
+void check_local_term(const LocalTerm& term, const Committee& committee, const Encoding& encoding) {
   require(!encoding.classifies() && is_index(term.output, encoding.outputs()) &&
               takes_local_term(law_of(encoding, term.output)),
           "a local term does not fit its target");
   const Matrix& rows = term.rows;
-  check_rows(rows, kNeighbours, encoding);
+  check_rows(rows, kNeighbours, committee);
   require(std::ssize(term.residuals) == rows.rows && std::ssize(term.counts) == rows.rows && rows.cols > 0 &&
               std::ssize(term.lengths) == rows.cols,
           "a local term's lists do not fit its rows");
@@ -69,7 +70,7 @@ void check_stored_rows(const Committee& committee, const Encoding& encoding) {
   if (std::ranges::all_of(committee.members, [](const Member& member) { return member.kernels.empty(); })) {
     require(committee.rows == Matrix(), "no member predicts from the stored rows");
   } else {
-    check_rows(committee.rows, 1, encoding);
+    check_rows(committee.rows, 1, committee);
   }
   for (const Member& member : committee.members) {
     if (member.kernels.empty()) continue;
@@ -82,7 +83,7 @@ void check_stored_rows(const Committee& committee, const Encoding& encoding) {
   for (const LocalTerm& term : committee.local) {
     require(!committee.members.empty(), "a local term has no committee");
     require(outputs.insert(term.output).second, "two local terms have one output");
-    check_local_term(term, encoding);
+    check_local_term(term, committee, encoding);
   }
 }
 

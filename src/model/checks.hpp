@@ -32,5 +32,7 @@ inline bool is_whole(const Matrix& matrix) {
 
 /// The committee's rows, its members' kernels and its local terms. `encoding` must have been checked.
 void check_stored_rows(const Committee& committee, const Encoding& encoding);
+/// Of a member that has them.
+void check_draws(const Member& member, const Encoding& encoding);
 
 }  // namespace evinet::checks

@@ -32,6 +32,8 @@ struct FitRecord {
   /// Those of `warnings` that name options, by their text. A model file keeps only the text.
   std::map<std::string, Phrase> phrases;
 
+  std::optional<LeaveOneOut> best_leave_one_out;  ///< Of the best network, if there is a committee.
+
   void warn(const Phrase& warning) { phrases.emplace(warnings.emplace_back(warning.text()), warning); }
 };
 

@@ -10,20 +10,19 @@ std::string output_name(const Encoding& encoding, int output) {
   return encoding.loadings.empty() ? encoding.targets[output].name : fmt::format("component {}", output + 1);
 }
 
-std::string members_phrase(int members, int kernel_members) {
-  if (kernel_members == 0) return counted(members, "network");
-  return (members > kernel_members ? counted(members - kernel_members, "network") + " and " : "") +
-         counted(kernel_members, "kernel member");
+std::string members_phrase(int members, int kernel_members, int samples) {
+  std::vector<std::string> kinds;
+  if (const int networks = members - kernel_members - (samples > 0 ? 1 : 0); networks > 0)
+    kinds.push_back(counted(networks, "network"));
+  if (samples > 0) kinds.push_back(counted(samples, "sample") + " of a wide network");
+  if (kernel_members > 0) kinds.push_back(counted(kernel_members, "kernel member"));
+  return kinds.size() < 3 ? fmt::format("{}", fmt::join(kinds, " and "))
+                          : fmt::format("{}, {} and {}", kinds[0], kinds[1], kinds[2]);
 }
 
 std::string committee_phrase(const Summary& summary) {
-  const int networks = summary.members - summary.kernel_members;
-  std::vector<std::string> parts;
-  if (networks > 0) {
-    parts.push_back(fmt::format("{}, {}{}", counted(networks, "network"), counted(summary.total_weights, "weight"),
-                                networks > 1 ? " in all" : ""));
-  }
-  if (summary.kernel_members > 0) parts.push_back(counted(summary.kernel_members, "kernel member"));
+  std::vector<std::string> parts = {members_phrase(summary.members, summary.kernel_members, summary.samples)};
+  if (summary.total_weights > 0) parts.push_back(counted(summary.total_weights, "weight") + " in all");
   if (summary.local_terms > 0) parts.push_back(counted(summary.local_terms, "local term"));
   return fmt::format("{}", fmt::join(parts, "; "));
 }

@@ -11,10 +11,10 @@ namespace evinet {
 /// Of a member's numeric output: its target's name, or "component 1".
 [[nodiscard]] std::string output_name(const Encoding& encoding, int output);
 
-/// "3 networks and 1 kernel member". `members` counts both kinds.
-[[nodiscard]] std::string members_phrase(int members, int kernel_members);
+/// "3 networks, 8 samples of a wide network and 1 kernel member". `members` counts all kinds, and the samples as one.
+[[nodiscard]] std::string members_phrase(int members, int kernel_members, int samples);
 
-/// "3 networks, 40 weights in all; 1 kernel member; 1 local term".
+/// "3 networks and 1 kernel member; 40 weights in all; 1 local term".
 [[nodiscard]] std::string committee_phrase(const Summary& summary);
 
 /// Two sentences on separate lines: that `holder` has training rows in it, and how to avoid that. Empty for no rows.

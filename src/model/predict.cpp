@@ -48,7 +48,7 @@ Prediction Model::predict(const Table& table, const PredictOptions& options) con
   }
   const Predictors predictors = choose_predictors(*data_, options.members);
   std::vector<int> rows = all_rows(table);
-  EncodedInputs inputs = encode_inputs(data_->encoding, table, rows, used_features(predictors));
+  EncodedInputs inputs = encode_inputs(data_->encoding, table, rows, used_features(predictors, data_->encoding));
   Prediction prediction{
       .rows = table.rows(), .extrapolating = std::move(inputs.extrapolating), .warnings = table.notes()};
   prediction.warnings.insert(prediction.warnings.end(), inputs.warnings.begin(), inputs.warnings.end());

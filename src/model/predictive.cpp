@@ -14,7 +14,7 @@ Predictors choose_predictors(const ModelData& model, std::optional<int> members)
   return {&model.committee, members ? all.first(std::min<std::size_t>(*members, all.size())) : all};
 }
 
-std::vector<bool> used_features(const Predictors& predictors) {
+std::vector<bool> used_features(const Predictors& predictors, const Encoding& encoding) {
   const bool all = !predictors.committee->local.empty() ||
                    std::ranges::any_of(predictors.members, [](const Member& own) { return !own.kernels.empty(); });
   std::vector<bool> read(predictors.members.front().network.topology.inputs(), all);
@@ -24,6 +24,13 @@ std::vector<bool> used_features(const Predictors& predictors) {
     for (std::size_t feature = 0; feature < read.size(); ++feature) {
       const auto reads = [&](const NoiseModel* model) { return model->coefficients[feature] != 0; };
       if (used[feature] || std::ranges::any_of(noise, reads)) read[feature] = true;
+    }
+  }
+  read.resize(encoding.features.size());
+  for (const Member& member : predictors.members) {
+    if (!member.draws) continue;
+    for (const WideInput& input : member.draws->inputs) {
+      for (const int feature : input.features) read[feature] = true;
     }
   }
   return read;

@@ -13,6 +13,6 @@ struct ModelData;
 [[nodiscard]] Predictors choose_predictors(const ModelData& model, std::optional<int> members);
 
 /// For each feature, whether any member's weights or noise depend on it. Stored rows use them all.
-[[nodiscard]] std::vector<bool> used_features(const Predictors& predictors);
+[[nodiscard]] std::vector<bool> used_features(const Predictors& predictors, const Encoding& encoding);
 
 }  // namespace evinet

@@ -68,6 +68,10 @@ std::string to_json(const Summary& summary) {
   json["kernel_members"] = summary.kernel_members;
   json["local_terms"] = summary.local_terms;
   json["has_committee"] = summary.has_committee;
+  json["samples"] = summary.samples;
+  json["model_noise_sd"] = summary.model_noise_sd;
+  json["best_leave_one_out"] =
+      summary.best_leave_one_out.empty() ? OrderedJson() : json_object(summary.best_leave_one_out);
   return json_text(json);
 }
 

@@ -34,30 +34,46 @@ std::string section(const char* title, const TextRows& rows) {
   return fmt::format("\n{}\n{}", title, aligned(rows, 2));
 }
 
-TextRows headline(const Summary& summary) {
-  const std::string classes = summary.classes.empty() ? "" : " (" + listed(summary.classes, printable) + ")";
-  TextRows rows = {
-      {"Task", fmt::format("{} of {}{}, from {}", summary.task, listed(summary.targets, printable), classes,
-                           rows_phrase(summary.rows, summary.rows_dropped, summary.options.weight.has_value()))},
-      {"Best network", summary.shape},
-      {"Size", fmt::format("{} ({} effective), {}", counted(summary.weights, "weight"),
-                           rounded(summary.effective_weights), counted(summary.hidden_units, "hidden unit"))},
-      {"Log evidence", fmt::format("{:.1f}", summary.log_evidence)}};
-  if (!summary.target_kinds.empty())
-    rows.insert(rows.begin() + 1, {"Target kind", listed(summary.target_kinds, printable)});
-  if (!summary.noise_sd.empty()) rows.push_back({"Noise sd", listed(summary.noise_sd, rounded)});
-  if (summary.has_committee) rows.push_back({"Committee", committee_phrase(summary)});
+/// The model that predicts, whether a committee or the best network.
+void add_model_rows(const Summary& summary, TextRows& rows) {
+  rows.push_back({"Model", summary.has_committee ? committee_phrase(summary) : "the best network"});
+  if (!summary.leave_one_out.empty()) {
+    const std::string scope = summary.options.group ? " for new groups" : "";
+    rows.push_back(
+        {"Unseen rows", listed(summary.leave_one_out, named_score) + " (an estimate" + scope + "; cv measures it)"});
+  }
+  const std::vector<double>& noise = summary.has_committee ? summary.model_noise_sd : summary.noise_sd;
+  if (!noise.empty()) rows.push_back({"Noise sd", listed(noise, rounded)});
   if (summary.stored_rows > 0) {
     const std::string notice = stored_rows_notice("The model", summary.stored_rows);
     const std::size_t line_end = notice.find('\n');
     rows.push_back({"Stored rows", notice.substr(0, line_end)});
     rows.push_back({"", notice.substr(line_end + 1)});
   }
-  if (!summary.leave_one_out.empty()) {
-    const std::string scope = summary.options.group ? " for new groups" : "";
-    rows.push_back(
-        {"Leave-one-out", listed(summary.leave_one_out, named_score) + " (an estimate" + scope + "; cv measures it)"});
-  }
+}
+
+void add_best_rows(const Summary& summary, TextRows& rows) {
+  rows.push_back({"Best network", summary.shape});
+  rows.push_back(
+      {"Size", fmt::format("{} ({} effective), {}", counted(summary.weights, "weight"),
+                           rounded(summary.effective_weights), counted(summary.hidden_units, "hidden unit"))});
+  rows.push_back({"Log evidence", fmt::format("{:.1f}", summary.log_evidence)});
+  if (!summary.has_committee) return;
+  std::vector<std::string> alone;
+  if (!summary.best_leave_one_out.empty())
+    alone.push_back(listed(summary.best_leave_one_out, named_score) + " on unseen rows");
+  if (!summary.noise_sd.empty()) alone.push_back("residual sd " + listed(summary.noise_sd, rounded));
+  if (!alone.empty()) rows.push_back({"Alone", fmt::format("{}", fmt::join(alone, "; "))});
+}
+
+TextRows headline(const Summary& summary) {
+  const std::string classes = summary.classes.empty() ? "" : " (" + listed(summary.classes, printable) + ")";
+  TextRows rows = {
+      {"Task", fmt::format("{} of {}{}, from {}", summary.task, listed(summary.targets, printable), classes,
+                           rows_phrase(summary.rows, summary.rows_dropped, summary.options.weight.has_value()))}};
+  if (!summary.target_kinds.empty()) rows.push_back({"Target kind", listed(summary.target_kinds, printable)});
+  add_model_rows(summary, rows);
+  add_best_rows(summary, rows);
   std::string ending = "finished";
   if (summary.stop_reason != ending) ending = summary.stop_reason == "time_limit" ? "ran out of time" : "interrupted";
   rows.push_back(

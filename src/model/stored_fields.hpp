@@ -10,7 +10,7 @@
 // An older Evinet skips a field that it does not know. If it would then predict wrongly, raise kModelFormatVersion.
 namespace evinet::stored {
 
-/// Numbers stored as base64.
+/// Doubles stored as base64, as every list of floats is.
 struct Packed {
   std::vector<double>& values;
 };
@@ -158,6 +158,17 @@ void fields(KernelOutput& output, auto&& field) {
   field("factor", Packed{output.factor});
 }
 
+void fields(WideInput& input, auto&& field) {
+  field("features", input.features);
+  field("loadings", Packed{input.loadings});
+  field("knots", input.knots);
+}
+
+void fields(Draws& draws, auto&& field) {
+  field("inputs", draws.inputs);
+  field("networks", draws.networks);
+}
+
 void fields(LocalTrust& trust, auto&& field) {
   field("strength", trust.strength);
   field("nugget", trust.nugget);
@@ -189,6 +200,7 @@ void fields(Member& member, auto&& field) {
   field("shapes", member.shapes, {});
   field("group_terms", member.groups, {});
   field("kernels", member.kernels, {});
+  field("draws", member.draws, {});
 }
 
 void fields(Committee& committee, auto&& field) {
@@ -231,6 +243,7 @@ void fields(LeaveOneOut& estimate, auto&& field) {
   field("rmse", estimate.rmse);
   field("log_likelihood", estimate.log_likelihood);
   field("error_rate", estimate.error_rate);
+  field("noise_sd", estimate.noise_sd, {});
 }
 
 void fields(FitRecord& record, auto&& field) {
@@ -246,6 +259,7 @@ void fields(FitRecord& record, auto&& field) {
   field("notes", record.notes);
   field("warnings", record.warnings);
   field("history", record.history);
+  field("best_leave_one_out", record.best_leave_one_out, {});
 }
 
 void fields(ModelData& model, auto&& field) {

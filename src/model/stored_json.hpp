@@ -56,7 +56,8 @@ struct Writer {
   static Json of(double value) { return std::isfinite(value) ? Json(value) : Json(); }
   static Json of(const std::string& text) { return Json::parse(json_text(Json(text))); }
   static Json of(const Topology& shape) { return of(std::vector<Layer>(shape.layers, shape.layers + shape.count)); }
-  static Json of(const Packed& packed) { return to_base64(packed.values); }
+  static Json of(const Packed& packed) { return to_base64(bytes_of(packed.values.data(), packed.values.size())); }
+  static Json of(const std::vector<float>& values) { return to_base64(bytes_of(values.data(), values.size())); }
   static Json of(const FitOptions& options) { return Json::parse(options_to_json(options)); }
 };
 
@@ -123,11 +124,15 @@ struct Reader {
     topology.count = static_cast<int>(layers.size());
     std::copy(layers.begin(), layers.end(), topology.layers);
   }
-  void read(Packed& packed) const {
-    std::optional<std::vector<double>> values = doubles_from_base64(text());
-    expect(values.has_value());
-    packed.values = std::move(*values);
+  template <class T>
+  void unpack(std::vector<T>& values) const {
+    const std::optional<std::string> bytes = from_base64(text());
+    expect(bytes && bytes->size() % sizeof(T) == 0);
+    values.resize(bytes->size() / sizeof(T));
+    std::ranges::copy(*bytes, reinterpret_cast<char*>(values.data()));
   }
+  void read(Packed& packed) const { unpack(packed.values); }
+  void read(std::vector<float>& values) const { unpack(values); }
   void read(FitOptions& value) const { value = options_from_json(json.dump()); }
 
   [[nodiscard]] const std::string& text() const {

@@ -81,7 +81,11 @@ void describe_run(const FitRecord& record, Summary& summary) {
   summary.stop_reason = kStopReasonNames.at(static_cast<int>(record.stop_reason));
   summary.notes = record.notes;
   summary.warnings = record.warnings;
-  if (record.leave_one_out) summary.leave_one_out = leave_one_out_scores(*record.leave_one_out);
+  if (record.leave_one_out) {
+    summary.leave_one_out = leave_one_out_scores(*record.leave_one_out);
+    summary.model_noise_sd = record.leave_one_out->noise_sd;
+  }
+  if (record.best_leave_one_out) summary.best_leave_one_out = leave_one_out_scores(*record.best_leave_one_out);
   std::set<std::string_view> shapes = {summary.shape};
   for (const NetworkRecord& other : record.history.ranking) {
     if (summary.runners_up.size() == kRunnersUp) break;
@@ -99,7 +103,11 @@ Summary Model::summary() const {
   describe_run(data_->record, summary);
   for (const Member& member : choose_predictors(*data_, std::nullopt).members) {
     ++summary.members;
-    if (member.kernels.empty()) {
+    if (member.draws) {
+      summary.samples += static_cast<int>(member.draws->networks.size());
+      for (const std::vector<float>& weights : member.draws->networks)
+        summary.total_weights += static_cast<int>(weights.size());
+    } else if (member.kernels.empty()) {
       summary.total_weights += live_weight_count(member.network);
     } else {
       ++summary.kernel_members;

@@ -23,6 +23,17 @@ constexpr int kMaxNetworkWeights = 4096;
 /// the input to the output. There may be no inputs at all. Safe on any values, such as those of a damaged file.
 [[nodiscard]] bool is_valid(const Topology& topology);
 
+/// About the multiply-adds, for one row, of the outputs' posterior variances or of the curvature.
+[[nodiscard]] inline double variance_work(const Topology& topology) {
+  return topology.outputs() * square<double>(topology.weight_count());
+}
+
+// Not tuned: a bound on time or memory.
+/// Past this, a network keeps no posterior. No network of one output reaches it.
+constexpr double kMostVarianceWork = 2e7;
+/// Of a pass over rows that cannot be stopped: a few tenths of a second.
+constexpr double kMostUnbrokenWork = 1e10;
+
 /// Hidden layers on the longest path from the input to the output.
 [[nodiscard]] int depth(const Topology& topology);
 

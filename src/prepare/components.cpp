@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
 #include <Eigen/Cholesky>
-#include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
+#include "base/principal_axes.hpp"
 #include "prepare/pilot.hpp"
 
 namespace evinet {
@@ -27,20 +27,6 @@ constexpr double kGapRidge = 1e-3;
 // Not tuned: a bound on time or memory.
 constexpr int kMostRowsForAxes = 2000;
 constexpr int kMostRowsForGaps = 100;
-
-struct Axes {
-  Eigen::VectorXd squares;  ///< The singular values' squares, falling.
-  MatrixXd directions;      ///< In the columns.
-};
-
-Axes principal_axes(const MatrixXd& values) {
-  const bool wide = values.cols() > values.rows();
-  const Eigen::SelfAdjointEigenSolver<MatrixXd> solver(wide ? MatrixXd(values * values.transpose())
-                                                            : MatrixXd(values.transpose() * values));
-  Axes axes{solver.eigenvalues().reverse().cwiseMax(0), solver.eigenvectors().rowwise().reverse()};
-  if (wide) axes.directions = (values.transpose() * axes.directions).colwise().normalized();
-  return axes;
-}
 
 /// The squared singular value below which noise of an unknown size explains a component (Gavish and Donoho, 2014).
 double noise_floor(const Axes& axes, const MatrixXd& values) {

@@ -98,7 +98,7 @@ Trial try_form(const Pilot& pilot, TrainingRows sample, Form form, const Support
     pilot.enlarge(search, pool);
     settled->best = pool.ranked().front();
   }
-  const NoiseKind noise = supported_noise(search, settled->best->network());
+  const NoiseKind noise = supported_noise(search, *settled->best);
   const std::vector<MemberCandidate> fitted = fit_members(search, {&settled->best, 1}, {noise, kGuidedRounds - 1});
   if (fitted.empty()) return {};
 

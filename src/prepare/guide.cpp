@@ -51,7 +51,7 @@ bool follow(const Search& search, const SharedCandidate& best, TrainingRows& row
     if (fitted.empty()) return false;
     Member& member = fitted.front().member;
     const TrainingSet all = rows.encoded();
-    MemberRows at = member_rows(search.run, all.data, member);
+    MemberRows at = member_rows(search.run, all, member);
     if (rows.groups) extend_groups(all, member, at);
     for (int k = 0; k < all.outputs(); ++k) {
       std::vector<Site> sites = sites_of(all, search.set.rows(), member, at, k);

@@ -119,7 +119,7 @@ bool lie_beyond_the_tail(const Pilot& pilot, const TrainingRows& with, TrainingR
       fit_members(settled->search, {&settled->best, 1}, {.rounds = kGuidedRounds});
   if (fitted.empty()) return false;
   const TrainingSet set = with.encoded(static_cast<int>(suspects.size()));
-  const MemberRows at = member_rows(pilot.search.run, set.data, fitted.front().member);
+  const MemberRows at = member_rows(pilot.search.run, set, fitted.front().member);
   for (int row = 0; row < set.rows(); ++row) {
     const int k = suspects[row].output;
     const Law law = set.numbers->laws[k];

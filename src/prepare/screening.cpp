@@ -1,11 +1,10 @@
 #include "prepare/pilot.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
+#include "base/binomial.hpp"
 #include "network/topology.hpp"
 #include "run/race.hpp"
 #include "run/relevance.hpp"
@@ -96,12 +95,6 @@ std::vector<int> ranked_together(const Pilot& pilot, const TrainingSet& set) {
   return best ? descending(input_relevance(search.run, set.data, best->network())) : std::vector<int>{};
 }
 
-double log_binomial(int all, int chosen) {
-  double sum = 0;
-  for (int k = 0; k < chosen; ++k) sum += std::log((all - k) / (k + 1.0));
-  return sum;
-}
-
 TrainingRows with_features(TrainingRows rows, std::vector<int> features) {
   std::sort(features.begin(), features.end());
   rows.encoding = keep_features(rows.encoding, features);
@@ -143,10 +136,7 @@ void screen_features(const Pilot& pilot, TrainingRows& rows, const Advice& advic
     if (choice.features.empty() || ((all + 1) * sample.outputs() <= kMostWholeWeights &&
                                     pilot.train(rows).top_fitness() > choice.fitness + kPilotMargin)) {
       ranking.resize(kMostSearchFeatures);
-      pilot.search.run.warnings.push_back(
-          phrase("A search takes at most {} of the {} input features, and those left out may matter. Compare with "
-                 "{method} fixed, which takes them all.",
-                 kMostSearchFeatures, all));
+      rows.lacks_features = true;
       rows = with_features(std::move(rows), std::move(ranking));
       return;
     }
@@ -163,8 +153,6 @@ void screen_features(const Pilot& pilot, TrainingRows& rows, const Advice& advic
     }
     if (advice.misses_features(with_features(rows, choice.features))) return;
   }
-  pilot.search.run.notes.push_back(fmt::format(
-      "Kept {} of the {} input features; the evidence does not support the others.", choice.features.size(), all));
   rows = with_features(std::move(rows), std::move(choice.features));
 }
 

@@ -39,6 +39,7 @@ struct TrainingRows {
   /// If set, the encoding's targets are components, and these are their values.
   std::shared_ptr<const SharedTargets> shared;
   std::vector<ByRow<double>> scores;
+  bool lacks_features = false;  ///< Whether screening dropped some for want of room, and not of evidence.
 
   [[nodiscard]] int size() const { return static_cast<int>(rows.size()); }
   [[nodiscard]] bool has_sites() const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "family/mixture.hpp"
 #include "model/model_data.hpp"
@@ -31,11 +32,18 @@ Model reading_numbers(const Model& model) {
   return Model(std::move(data));
 }
 
-/// Evenly spaced members of a classifier's committee, each as a model of its own. None if there are too few.
+/// Evenly spaced members of a classifier's committee, each as a model of its own: its draws, if it has any,
+/// or else its networks. None if there are too few.
 std::vector<Model> separate_members(const ModelData& model) {
-  const std::vector<Member>& members = model.committee.members;
+  std::vector<Member> members = model.encoding.classifies() ? model.committee.members : std::vector<Member>();
+  if (!members.empty() && members.front().draws) {
+    Member one = std::move(members.front());
+    members.clear();
+    for (std::vector<float>& weights : std::exchange(one.draws->networks, {}))
+      members.emplace_back(one).draws->networks = {std::move(weights)};
+  }
   std::vector<Model> models;
-  if (!model.encoding.classifies() || members.size() < kFewestBandMembers) return models;
+  if (members.size() < kFewestBandMembers) return models;
   const std::size_t count = std::min(members.size(), kMostBandMembers);
   for (std::size_t index = 0; index < count; ++index) {
     const Committee one{.members = {members[index * members.size() / count]},

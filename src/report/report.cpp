@@ -54,11 +54,13 @@ std::string lead_sentences(const Summary& summary) {
   std::string text = fmt::format("{} fitted to {} with {}. ", task, counted(summary.rows, "row"),
                                  counted(std::ssize(summary.relevance), "input"));
   if (!summary.has_committee) return text + "Its predictions are those of the best network that the search found.";
-  text += fmt::format("Its predictions {} {}.", summary.members == 1 ? "are those of" : "average a committee of",
-                      members_phrase(summary.members, summary.kernel_members));
+  text += fmt::format("Its predictions {} {}.",
+                      summary.members == 1 && summary.samples == 0 ? "are those of" : "average a committee of",
+                      members_phrase(summary.members, summary.kernel_members, summary.samples));
   if (const int networks = summary.members - summary.kernel_members; networks > 0) {
     const std::string weights = counted(summary.total_weights, "weight");
-    text += networks == 1 ? " The network has " + weights + "." : " The networks have " + weights + " in all.";
+    text += networks == 1 && summary.samples == 0 ? " The network has " + weights + "."
+                                                  : " The networks have " + weights + " in all.";
   }
   if (summary.kernel_members > 0)
     text += " A kernel member is an infinitely wide network, which predicts from training rows.";
@@ -68,15 +70,16 @@ std::string lead_sentences(const Summary& summary) {
 }
 
 std::vector<Fact> headline_facts(const Summary& summary, const Metrics* metrics) {
-  std::vector<Fact> facts = {{std::to_string(summary.weights), "Weights in the best network"},
-                             {std::to_string(summary.hidden_units), "Hidden units in it"}};
+  std::vector<Fact> facts;
   const bool one_target = summary.targets.size() == 1;
-  if (summary.noise_sd.size() == 1)
-    facts.push_back({rounded_text(summary.noise_sd[0]), "Its noise standard deviation"});
   for (const Score& score : summary.leave_one_out) {
     if (score.name == "rmse" && one_target) facts.push_back({rounded_text(score.value), "Leave-one-out RMSE"});
     if (score.name == "error_rate") facts.push_back({percent_text(score.value), "Leave-one-out errors"});
   }
+  const std::vector<double>& noise = summary.has_committee ? summary.model_noise_sd : summary.noise_sd;
+  if (noise.size() == 1) facts.push_back({rounded_text(noise[0]), "Noise standard deviation"});
+  facts.push_back({std::to_string(summary.weights), "Weights in the best network"});
+  facts.push_back({std::to_string(summary.hidden_units), "Hidden units in it"});
   if (metrics == nullptr) return facts;
   if (metrics->classes) {
     facts.push_back({percent_text(metrics->classes->error_rate), "Errors on this table"});

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "base/parallel.hpp"
 #include "family/evaluate_member.hpp"
+#include "family/leverage.hpp"
 #include "run/group_fit.hpp"
 #include "run/starts.hpp"
 #include "run/target_noise.hpp"
@@ -15,7 +15,6 @@ namespace {
 
 // Not tuned: a bound on time or memory.
 constexpr int kLeaveOneOutRows = 4000;
-constexpr int kRowsWithUnits = 16'384;
 
 // Tuned on regression.
 constexpr int kStepsPerNoiseRound = 12;
@@ -26,8 +25,11 @@ constexpr double kNoiseKindMargin = 3;
 /// The same for bumps, which have several parameters.
 constexpr double kSkewMargin = 8;
 
-Unfinished begin_member(const TrainingSet& set, const Network& network, double fitness) {
-  Unfinished own{{.network = network}, fitness, set.view_for(network.topology)};
+Unfinished begin_member(const TrainingSet& set, const Candidate& candidate) {
+  const Network& network = candidate.network();
+  Unfinished own{
+      {.network = network, .log_evidence = candidate.log_evidence}, candidate.fitness, set.view_for(network.topology)};
+  own.gamma = candidate.trained.evidence.gamma;
   if (!set.numbers) return own;
   // Centring puts a constant at zero, where its prior collapses. The mean is uncertain all the same.
   if (is_constant(network)) {
@@ -37,6 +39,19 @@ Unfinished begin_member(const TrainingSet& set, const Network& network, double f
   if (TrainingSet::wants_raw_targets(network.topology)) own.member.scales.assign(set.outputs(), {});
   if (!set.numbers->guides.empty()) own.guides = first_rows(set.numbers->guides, set.rows());
   return own;
+}
+
+/// In place of a posterior: the one variance at which the leverages add up to gamma.
+void evaluate_evenly(Run& run, Unfinished& own, bool units) {
+  own.seen = run.evaluate_one({own.data, &own.member.network, {.outputs = true, .units = units}});
+  if (!own.seen.finite) return;
+  double information = 0;
+  for (int row = 0; row < own.data.rows; ++row) {
+    const HostRowLikelihood likelihood = likelihood_of_row(own.data, row, row_values(own.seen.outputs, row));
+    for (int k = 0; k < likelihood.count; ++k) information += own.member.network.beta * likelihood.curvature(k, k);
+  }
+  own.seen.variance = Matrix(own.data.rows, own.seen.outputs.cols, own.gamma / std::max(information, 1.0));
+  own.seen.evidence.gamma = own.gamma;
 }
 
 /// Drops those that cannot be evaluated.
@@ -50,10 +65,21 @@ void evaluate_all(const Search& search, std::vector<Unfinished>& members, bool u
                       .variance = true,
                       .tangents = grouped};
   std::vector<EvaluateJob> jobs;
-  jobs.reserve(members.size());
-  for (const Unfinished& own : members) jobs.push_back({own.data, &own.member.network, wanted});
-  std::vector<Evaluation> seen = search.run.evaluate(jobs, essential);
-  for (int index = 0; index < members.size(); ++index) members[index].seen = std::move(seen[index]);
+  double work = 0;
+  for (Unfinished& own : members) {
+    const double each = variance_work(own.member.network.topology);
+    own.even_leverage = each > kMostVarianceWork && !set.data.groups;
+    if (own.even_leverage) continue;
+    jobs.push_back({own.data, &own.member.network, wanted});
+    work += each * set.rows();
+  }
+  std::vector<Evaluation> seen = search.run.evaluate(jobs, essential && (set.data.groups || work < kMostUnbrokenWork));
+  for (int index = 0; Unfinished & own : members) {
+    if (!own.even_leverage) own.seen = std::move(seen[index++]);
+    own.even_leverage =
+        own.even_leverage || (essential && !own.seen.finite && !set.data.groups && search.run.stopped());
+    if (own.even_leverage) evaluate_evenly(search.run, own, wanted.units);
+  }
   std::erase_if(members, [](const Unfinished& own) { return !own.seen.finite; });
   if (!grouped) return;
   parallel_for(static_cast<int>(members.size()), search.run.threads(), [&](int index, int) {
@@ -92,8 +118,9 @@ void retrain(const Search& search, std::span<Unfinished> members) {
   }
   std::vector<TrainResult> results = search.run.train(jobs, {.retraining = true});
   for (int index = 0; index < members.size(); ++index) {
-    if (results[index].status != TrainStatus::diverged)
-      members[index].member.network = std::move(results[index].network);
+    if (results[index].status == TrainStatus::diverged) continue;
+    members[index].member.network = std::move(results[index].network);
+    if (results[index].status != TrainStatus::stopped) members[index].gamma = results[index].evidence.gamma;
   }
 }
 
@@ -111,6 +138,11 @@ MemberCandidate finish(Unfinished& own, const TrainingSet& set, const NoiseRules
     // Noise measured from few residuals is itself uncertain. Where Student's tails cannot say so, it gets their
     // variance.
     const auto widening = [](double spare) { return 1 + 2 / (std::max(spare, 3.0) - 2); };
+    if (own.even_leverage) {
+      // The noise stands in for the doubt about the weights.
+      widen(member.noise[k], 1 / (1 - std::min(own.gamma / set.values(), kLargestLeverage)));
+      std::ranges::fill(left_out.variance.column(k), 0);
+    }
     if (set.data.groups) member.groups[k].variance *= widening(group_count(set.data) - 1);
     if (set.numbers->laws[k] == Law::student && !is_skewed(member, k)) continue;
     widen(member.noise[k], widening((set.values() - member.effective_weights) / set.outputs()));
@@ -137,10 +169,8 @@ std::vector<MemberCandidate> fit_members(const Search& search, std::span<const S
                                          const NoiseRules& rules, bool essential) {
   const TrainingSet& set = search.set;
   std::vector<Unfinished> members;
-  for (const SharedCandidate& candidate : networks) {
-    members.push_back(begin_member(set, candidate->network(), candidate->fitness));
-    members.back().member.log_evidence = candidate->log_evidence;
-  }
+  members.reserve(networks.size());
+  for (const SharedCandidate& candidate : networks) members.push_back(begin_member(set, *candidate));
   for (int round = 0;; ++round) {
     const bool last = !set.numbers || round == rules.rounds || search.run.stopped();
     evaluate_all(search, members, rules.kind.varies, last, essential);
@@ -158,11 +188,34 @@ std::vector<MemberCandidate> fit_members(const Search& search, std::span<const S
   return fitted;
 }
 
-NoiseKind supported_noise(const Search& search, const Network& network) {
+MemberCandidate fit_to_unseen(const Search& search, Member member, DataView data, const MemberRows& unseen,
+                              const NoiseKind& kind) {
+  const TrainingSet& set = search.set;
+  data.rows = set.rows();
+  member.scales = set.numbers->scales;
+  member.network.beta = 1;
+  Unfinished own{std::move(member), kUnfit, std::move(data)};
+  own.seen = search.run.evaluate_one({set.data, &own.member.network, {.units = true}});
+  // What a linear model with these left-out predictions would have made of the rows themselves.
+  own.seen.outputs = unseen.outputs;
+  own.seen.variance = unseen.variance;
+  for (int k = 0; k < set.outputs(); ++k) {
+    for (int row = 0; row < set.rows(); ++row) {
+      const double kept =
+          std::max(1 / (1 + row_noise_weights(own.data, row)[k] * unseen.variance(row, k)), 1 - kLargestLeverage);
+      own.seen.outputs(row, k) = std::lerp((*own.data.targets)(row, k), unseen.outputs(row, k), kept);
+      own.seen.variance(row, k) *= kept;
+    }
+  }
+  fit_own_noise(own, set, {kind});
+  return finish(own, set, {kind});
+}
+
+NoiseKind supported_noise(const Search& search, const Candidate& network) {
   if (search.set.values() < kFewestRowsForNoiseKinds * search.set.outputs()) return {};
   const Search sample = search.on(search.set.first(std::min(search.set.rows(), kMostRowsForNoiseKinds)));
   const TrainingSet& set = sample.set;
-  std::vector<Unfinished> own = {begin_member(set, network, 0)};
+  std::vector<Unfinished> own = {begin_member(set, network)};
   evaluate_all(sample, own, true, false, true);
   if (own.empty()) return {};
 
@@ -203,20 +256,18 @@ NoiseKind supported_noise(const Search& search, const Network& network) {
   return best;
 }
 
-MemberRows member_rows(Run& run, const DataView& data, const Member& member, const Matrix& stored) {
-  const Matrix blank(data.rows, member.network.topology.outputs());
+MemberRows member_rows(Run& run, const TrainingSet& set, const Member& member, const Matrix& stored) {
+  const Matrix blank(set.rows(), member.network.topology.outputs());
   MemberRows all{.outputs = blank, .noise = blank};
   if (!member.shapes.empty()) all.zero = all.one = blank;
-  for (int first = 0; first < data.rows; first += kRowsWithUnits) {
-    std::vector<int> rows(std::min(kRowsWithUnits, data.rows - first));
-    std::iota(rows.begin(), rows.end(), first);
-    const DataView chunk{.inputs = std::make_shared<Matrix>(select_rows(*data.inputs, rows)),
+  for (const std::vector<int>& rows : row_chunks(set.rows(), member.draws ? set.all_features : set.inputs())) {
+    const DataView chunk{.inputs = std::make_shared<Matrix>(member.draws ? set.every_feature(rows)
+                                                                         : select_rows(*set.data.inputs, rows)),
                          .rows = static_cast<int>(rows.size()),
-                         .likelihood = data.likelihood};
+                         .likelihood = set.data.likelihood};
     const MemberRows part = evaluate_member(run, member, stored, chunk, false).value_or(MemberRows{});
-    for (Matrix MemberRows::*field : {&MemberRows::outputs, &MemberRows::noise, &MemberRows::zero, &MemberRows::one}) {
-      for (int k = 0; k < (part.*field).cols; ++k) std::ranges::copy((part.*field).column(k), &(all.*field)(first, k));
-    }
+    for (Matrix MemberRows::*field : {&MemberRows::outputs, &MemberRows::noise, &MemberRows::zero, &MemberRows::one})
+      put_rows(part.*field, rows.front(), all.*field);
   }
   return all;
 }

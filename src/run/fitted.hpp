@@ -28,15 +28,21 @@ struct MemberCandidate {
   DataView data;  ///< With the sites and weights that it was last trained with.
 };
 
-/// Leaves out any network whose posterior cannot be found. If the run stops, the rounds end early, and unless it is
-/// `essential` so does a pass for a posterior. All the networks' units are in memory at once.
+/// Leaves out any network whose posterior cannot be found. If the run stops, the rounds end early, and so may a
+/// pass for a posterior. An `essential` network then goes without one, as does any for which it would take too long.
+/// All the networks' units are in memory at once.
 [[nodiscard]] std::vector<MemberCandidate> fit_members(const Search& search, std::span<const SharedCandidate> networks,
                                                        const NoiseRules& rules, bool essential = true);
 
-/// The simplest noise that a regression network's residuals support.
-[[nodiscard]] NoiseKind supported_noise(const Search& search, const Network& network);
+/// Gives noise to a member that is no network. `unseen` has its outputs and their variance on the set's rows, each
+/// found without that row, and `data` the sites and precisions that it was fitted to.
+[[nodiscard]] MemberCandidate fit_to_unseen(const Search& search, Member member, DataView data,
+                                            const MemberRows& unseen, const NoiseKind& kind);
 
-/// The member's outputs and noise on all the rows of `data`, without a variance. `stored` is Committee::rows.
-[[nodiscard]] MemberRows member_rows(Run& run, const DataView& data, const Member& member, const Matrix& stored = {});
+/// The simplest noise that a regression network's residuals support.
+[[nodiscard]] NoiseKind supported_noise(const Search& search, const Candidate& network);
+
+/// The member's outputs and noise on all the rows of `set`, without a variance. `stored` is Committee::rows.
+[[nodiscard]] MemberRows member_rows(Run& run, const TrainingSet& set, const Member& member, const Matrix& stored = {});
 
 }  // namespace evinet

@@ -5,6 +5,7 @@
 #include <boost/math/tools/minima.hpp>
 
 #include "family/leverage.hpp"
+#include "run/fitted.hpp"
 
 namespace evinet {
 namespace {
@@ -211,26 +212,23 @@ std::vector<double> by_level(const TrainingSet& set, const std::vector<double>& 
 }
 
 ClassGroups fit_class_groups(Run& run, const TrainingSet& set, std::span<const Member> members) {
-  Matrix probabilities(set.rows(), std::max(set.outputs(), 2));
-  std::vector<double> chances(probabilities.cols);
+  Matrix probabilities(std::max(set.outputs(), 2), set.rows());
+  std::vector<double> chances(probabilities.rows);
   double shares = 0;
   for (const Member& member : members) shares += member.share;
   for (const Member& member : members) {
-    const Matrix outputs = run.evaluate_one({set.data, &member.network, {.outputs = true}}).outputs;
+    const Matrix outputs = member_rows(run, set, member).outputs;
     for (int row = 0; row < set.rows(); ++row) {
       class_probabilities(set.data.likelihood, outputs, {}, row, 0, chances);
       for (int label = 0; label < chances.size(); ++label)
-        probabilities(row, label) += member.share / shares * chances[label];
+        probabilities(label, row) += member.share / shares * chances[label];
     }
   }
-  Matrix logits(set.rows(), set.outputs());
+  const Matrix logits = logits_of(set.data.likelihood, probabilities);
   double information = 0;
   for (int row = 0; row < set.rows(); ++row) {
-    const auto log_of = [&](int label) { return std::log(std::max(probabilities(row, label), kLeastProbability)); };
-    for (int k = 0; k < logits.cols; ++k) {
-      logits(row, k) = logits.cols == 1 ? log_of(1) - log_of(0) : log_of(k);
-      information += probabilities(row, k) * (1 - probabilities(row, k)) / set.rows() / logits.cols;
-    }
+    for (int k = 0; k < logits.cols; ++k)
+      information += probabilities(k, row) * (1 - probabilities(k, row)) / set.rows() / logits.cols;
   }
   ClassGroups best;
   double top = std::numeric_limits<double>::lowest();

@@ -9,6 +9,9 @@
 
 namespace evinet {
 
+// Not tuned: a bound on time or memory.
+constexpr double kLargestDispersion = 1e4;
+
 /// What the noise is allowed to be.
 struct NoiseKind {
   bool varies = false;         ///< Whether its log variance is linear in the network's units.

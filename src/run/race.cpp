@@ -49,12 +49,14 @@ void look_ahead(std::span<const TrainResult> results, int index) {
   prefetch(weights.data(), weights.size());
 }
 
-/// Gives the starts that the run stopped in mid-budget their evidence, so that their steps are not lost.
+/// Gives the starts that the run stopped in mid-budget their evidence, so that their steps are not lost, if that is
+/// quick.
 void score_stopped(const Search& search, std::span<const TrainJob> jobs, std::vector<TrainResult>& results) {
   std::vector<TrainJob> stopped;
   std::vector<int> places;
   for (int i = 0; i < jobs.size(); ++i) {
     if (results[i].status != TrainStatus::stopped || results[i].progress.steps == jobs[i].progress.steps) continue;
+    if (jobs[i].data.rows * variance_work(jobs[i].network.topology) > kMostUnbrokenWork) continue;
     stopped.push_back({.data = jobs[i].data,
                        .network = results[i].network,
                        .schedule = jobs[i].schedule,

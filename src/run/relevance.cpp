@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/dot.hpp"
 #include "rules/random.hpp"
 #include "run/fitted.hpp"
 
@@ -13,6 +14,53 @@ namespace {
 constexpr int kMostRows = 1000;
 constexpr int kMostRowsForKernels = 200;
 constexpr std::size_t kMostMembers = 24;
+constexpr int kMostRowsForDraws = 300;
+constexpr std::size_t kMostDraws = 4;
+
+std::vector<double> as_shares(std::vector<double> moves) {
+  const double sum = std::accumulate(moves.begin(), moves.end(), 0.0);
+  for (double& share : moves) share = sum > 0 ? share / sum : 0.0;
+  return moves;
+}
+
+/// Only one input's part of the first layer is found again, so the time grows with the inputs and not their square. A
+/// component's move is divided among its features by their loadings' squares.
+std::vector<double> relevance_to_draws(const TrainingSet& set, const Encoding& encoding, const Member& member) {
+  const Draws& draws = *member.draws;
+  std::vector<int> rows(std::min({set.rows(), kMostRowsForDraws, rows_at_once(set.all_features)}));
+  std::iota(rows.begin(), rows.end(), 0);
+  const Matrix places = draws.places(set.every_feature(rows));
+  std::ranges::rotate(rows, rows.begin() + 1);
+  const Matrix swapped = select_rows(places, rows);
+  std::vector<std::pair<WideNetwork, Matrix>> networks;
+  for (const std::vector<float>& weights :
+       std::span(draws.networks).first(std::min(draws.networks.size(), kMostDraws))) {
+    const WideNetwork network(draws, set.outputs(), weights);
+    networks.emplace_back(network, network.sums(places));
+  }
+  // A negative input is none.
+  const auto expected_without = [&](int input) {
+    DrawAverage average(set.data.likelihood);
+    for (const auto& [network, plain] : networks) {
+      Matrix sums = plain;
+      if (input >= 0) network.add_input(input, places.column(input), -1, sums);
+      if (input >= 0) network.add_input(input, swapped.column(input), 1, sums);
+      average.add(network.outputs_from(sums));
+    }
+    return set.family().expected(encoding, member, average.outputs()).values;
+  };
+  const std::vector<double> plain = expected_without(-1);
+  std::vector<double> moves(encoding.features.size());
+  for (int index = 0; const WideInput& input : draws.inputs) {
+    double move = 0;
+    for (int i = 0; const double value : expected_without(index++)) move += square(value - plain[i++]);
+    if (input.is_category()) moves[input.features.front()] += move;
+    const double squares = dot(input.loadings, input.loadings);
+    for (int i = 0; i < input.loadings.size(); ++i)
+      moves[input.features[i]] += move * square(input.loadings[i]) / squares;
+  }
+  return as_shares(std::move(moves));
+}
 
 /// `predict(view)` returns the numbers whose moves count.
 template <class Predict>
@@ -36,9 +84,7 @@ std::vector<double> relevance_to(const DataView& data, const std::vector<bool>& 
     const std::vector<double> moved = outputs_on(std::move(swapped));
     for (int i = 0; i < moved.size(); ++i) relevance[input] += square(moved[i] - plain[i]);
   }
-  const double sum = std::accumulate(relevance.begin(), relevance.end(), 0.0);
-  for (double& share : relevance) share = sum > 0 ? share / sum : 0.0;
-  return relevance;
+  return as_shares(std::move(relevance));
 }
 
 }  // namespace
@@ -49,14 +95,20 @@ std::vector<double> input_relevance(Run& run, const DataView& data, const Networ
   });
 }
 
-std::vector<double> input_relevance(Run& run, const DataView& data, const Encoding& encoding,
+std::vector<double> input_relevance(Run& run, const TrainingSet& set, const Encoding& encoding,
                                     const Committee& committee) {
+  const DataView& data = set.data;
+  const Member* sampled = nullptr;
+  double other_shares = 0;
   std::vector<const Member*> networks;
   const Member* kernel = nullptr;  // The first stands for all.
   double kernel_share = 0;
   std::vector<bool> used(data.inputs->cols, !committee.rows.empty());
   for (const Member& member : committee.members) {
-    if (!member.kernels.empty()) {
+    if (!member.draws) other_shares += member.share;
+    if (member.draws) {
+      sampled = &member;
+    } else if (!member.kernels.empty()) {
       kernel = kernel != nullptr ? kernel : &member;
       kernel_share += member.share;
     } else if (networks.size() < kMostMembers) {
@@ -66,7 +118,7 @@ std::vector<double> input_relevance(Run& run, const DataView& data, const Encodi
   }
   DataView sample = data;
   if (kernel != nullptr) sample.rows = std::min(data.rows, kMostRowsForKernels);
-  return relevance_to(sample, used, [&](const DataView& view) {
+  std::vector<double> relevance = relevance_to(sample, used, [&](const DataView& view) {
     std::vector<double> sum;
     const auto add = [&](const Member& member, double share, Matrix outputs) {
       const Matrix own = family_of(data.likelihood).expected(encoding, member, std::move(outputs));
@@ -80,9 +132,14 @@ std::vector<double> input_relevance(Run& run, const DataView& data, const Encodi
       add(**member, (*member)->share, std::move(seen.outputs));
       ++member;
     }
-    if (kernel != nullptr) add(*kernel, kernel_share, member_rows(run, view, *kernel, committee.rows).outputs);
+    if (kernel != nullptr) add(*kernel, kernel_share, member_rows(run, {view}, *kernel, committee.rows).outputs);
     return sum;
   });
+  if (sampled == nullptr) return relevance;
+  std::vector<double> mixed = relevance_to_draws(set, encoding, *sampled);
+  for (int i = 0; i < mixed.size(); ++i)
+    mixed[i] = sampled->share * mixed[i] + (i < relevance.size() ? other_shares * relevance[i] : 0);
+  return as_shares(std::move(mixed));
 }
 
 }  // namespace evinet

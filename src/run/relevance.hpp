@@ -10,8 +10,9 @@ namespace evinet {
 /// the rows, as a share of the sum over all inputs. All are 0 for a constant network.
 [[nodiscard]] std::vector<double> input_relevance(Run& run, const DataView& data, const Network& network);
 
-/// The same for what a committee expects: the mean of its first few members.
-[[nodiscard]] std::vector<double> input_relevance(Run& run, const DataView& data, const Encoding& encoding,
+/// The same for what a committee expects: the mean of its first few members and, by its share, that of some draws.
+/// There is an entry for each feature of the encoding; a category that draws read has its own in its first.
+[[nodiscard]] std::vector<double> input_relevance(Run& run, const TrainingSet& set, const Encoding& encoding,
                                                   const Committee& committee);
 
 }  // namespace evinet

@@ -85,4 +85,8 @@ std::vector<KernelResult> Run::factorise(std::span<const KernelJob> jobs, bool e
   return timed([&] { return backend_.factorise(jobs, control); });
 }
 
+std::vector<SampleResult> Run::sample(std::span<const SampleJob> jobs) {
+  return timed([&] { return backend_.sample(jobs, {.stop = [this] { return stopped(); }}); });
+}
+
 }  // namespace evinet

@@ -57,6 +57,7 @@ class Run {
   [[nodiscard]] std::vector<UnitResult> optimise_units(std::span<const UnitJob> jobs);
   /// As evaluate().
   [[nodiscard]] std::vector<KernelResult> factorise(std::span<const KernelJob> jobs, bool essential);
+  [[nodiscard]] std::vector<SampleResult> sample(std::span<const SampleJob> jobs);
 
   [[nodiscard]] int threads() const { return limits_.threads; }
   [[nodiscard]] double seconds() const;

@@ -8,7 +8,6 @@ namespace evinet {
 namespace {
 
 // Not tuned: a bound on time or memory.
-constexpr double kLargestDispersion = 1e4;
 constexpr double kLargestOdds = 1e6;
 
 /// The noise may depend on any unit but an input that the network itself has dropped.

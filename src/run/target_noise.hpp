@@ -12,6 +12,8 @@ struct Unfinished {
   Matrix guides;    ///< Of those sites.
   Evaluation seen;  ///< On `data`. The outputs and the variance take in each row's group's effect.
   MemberRows groups_left_out;
+  double gamma = 0;            ///< As its last training found.
+  bool even_leverage = false;  ///< Whether `seen` has no posterior, and the same variance for every value.
 };
 
 struct TargetNoise {

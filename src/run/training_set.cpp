@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/binomial.hpp"
+
 namespace evinet {
 
 TrainingSet TrainingSet::first(int count) const {
@@ -15,6 +17,13 @@ TrainingSet TrainingSet::first(int count) const {
   sample.log_factor_sum = sum(numbers->log_factors);
   sample.data.counted = sum(numbers->counted) / sample.rows() / outputs();
   return sample;
+}
+
+double TrainingSet::screening_optimism() const {
+  // Tuned on tables.
+  constexpr double kLargest = 0.5;
+  const double nats = log_binomial(std::max(all_features, inputs()), inputs());
+  return std::exp(std::min(nats / values(), kLargest));
 }
 
 DataView TrainingSet::view_for(const Topology& topology) const {

@@ -1,4 +1,5 @@
 #pragma once
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -40,6 +41,11 @@ struct TrainingSet {
   /// For each target, its noise precision relative to the others. Empty if all are alike.
   std::vector<double> target_precisions;
 
+  /// For draws: some of the rows, with the features that screening dropped after the others. Set once a search has
+  /// ended.
+  std::function<Matrix(std::span<const int> rows)> every_feature;
+  int all_features = 0;
+
   [[nodiscard]] double target_precision(int k) const { return target_precisions.empty() ? 1.0 : target_precisions[k]; }
   [[nodiscard]] int rows() const { return data.rows; }
   [[nodiscard]] int inputs() const { return data.inputs->cols; }
@@ -53,6 +59,9 @@ struct TrainingSet {
   }
   /// Whether what networks are trained on depends on a fit: of the sites' guides, or of the groups' share of the noise.
   [[nodiscard]] bool is_guided() const { return data.groups || (numbers && !numbers->guides.empty()); }
+
+  /// Screening chose the inputs by these rows, so a left-out error on them is too small by about this factor.
+  [[nodiscard]] double screening_optimism() const;
 
   /// The first `count` of all the rows, or all of them.
   [[nodiscard]] TrainingSet first(int count) const;

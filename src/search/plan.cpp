@@ -39,8 +39,8 @@ int max_weights_of(const SearchPlan& plan, int inputs, int outputs) {
         phrase("even a linear model of {} inputs has {} weights, more than the limit of {}.", inputs, linear, limit),
         plan.given_max_weights ? phrase("Raise {max_weights}.") : phrase("Choose fewer with {inputs}."));
   }
-  const int room = std::max(linear, kFewestUnits * (inputs + 1 + outputs) + outputs);
-  return plan.given_max_weights.value_or(std::min(limit, std::max(plan.usual_max_weights, room)));
+  return plan.given_max_weights.value_or(
+      std::min(limit, std::max(plan.usual_max_weights, least_room(inputs, outputs))));
 }
 
 std::vector<TrainJob> fixed_jobs(const Search& search, const FixedShape& shape, int limit) {
@@ -91,12 +91,32 @@ Pool run_parts(const Search& search, const SearchPlan& plan, History& history) {
   return pool;
 }
 
-Pool constant_alone(Search search) {
-  search.training.schedule = {};
-  search.scoring = {};
-  const TrainJob job = constant_job(search);
+/// From the targets' means, without training: there may be no time for a step. Its evidence is BIC's estimate.
+TrainResult untrained_constant(const Search& search) {
+  const TrainingSet& set = search.set;
+  TrainResult constant{constant_job(search).network, {}, {.gamma = 1.0 * set.outputs()}, TrainStatus::converged};
+  Network& network = constant.network;
+  Matrix means(set.outputs(), 1);
+  for (int k = 0; k < set.outputs(); ++k) {
+    double total = 0;
+    for (int row = 0; row < set.rows(); ++row) {
+      total += row_noise_weights(set.data, row)[k];
+      means(k, 0) += row_noise_weights(set.data, row)[k] * (*set.data.targets)(row, k);
+    }
+    means(k, 0) = set.numbers ? means(k, 0) / std::max(total, 1e-300) : (means(k, 0) + 0.5) / (total + 1);
+    const double odds = means(k, 0) / (set.outputs() == 1 ? 1 - means(k, 0) : 1);
+    network.weights[network.topology.bias_start(1) + k] = set.numbers ? means(k, 0) : std::log(odds);
+  }
+  const double error = constant.evidence.data_error =
+      search.run.evaluate_one({set.data, &network, {.gradient = true}}).data_error;
+  if (set.numbers) network.beta = std::min(set.values() / (2 * error), kMaxBeta);
+  constant.evidence.log_evidence = set.family().bic(error, 0, set.outputs(), set.rows(), set.outputs());
+  return constant;
+}
+
+Pool constant_alone(const Search& search) {
   Pool pool;
-  pool.add(score(search.run.train({&job, 1}, {.essential = true}).front(), search.set, search.scoring));
+  pool.add(score(untrained_constant(search), search.set, {}));
   if (pool.empty()) throw std::runtime_error("not even a constant could be fitted to this table.");
   search.run.warnings.emplace_back(
       search.run.ran_out_of_time()
@@ -106,6 +126,10 @@ Pool constant_alone(Search search) {
 }
 
 }  // namespace
+
+int least_room(int inputs, int outputs) {
+  return std::max((inputs + 1) * outputs, kFewestUnits * (inputs + 1 + outputs) + outputs);
+}
 
 Found run_search(Run& run, const TrainingSet& all, const SearchPlan& plan, History& history) {
   const Search search{run,           all.first(plan.rows ? sample_size(all, *plan.rows) : all.rows()),

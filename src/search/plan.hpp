@@ -40,6 +40,9 @@ struct SearchPlan {
   std::function<bool(const Candidate&)> is_rivalled = [](const Candidate&) { return false; };
 };
 
+/// The weights that a search needs room for: a linear model's, or those of a few hidden units.
+[[nodiscard]] int least_room(int inputs, int outputs);
+
 /// Throws InputError if the networks cannot be as small as they must. The pool is never empty: failing all else, it
 /// holds a constant.
 [[nodiscard]] Found run_search(Run& run, const TrainingSet& all, const SearchPlan& plan, History& history);

@@ -46,7 +46,7 @@ std::vector<SplitResult> results_of_splits(const Table& table, std::span<const S
   const bool on_gpu =
       options.backend == BackendName::cuda || (options.checkpoint && may_use_gpu(options) && may_have_gpu());
   for (const Split& split : splits) study.jobs.push_back({.number = split.number, .starts_on_gpu = on_gpu});
-  // The splits take turns, each on all the devices.
+  // Each split uses all the devices.
   study.gpus = [&] { return std::vector(on_gpu || !usable_gpus().empty() ? 1 : 0, options.device); };
   study.work = [&](int number, Share share) {
     share.device = options.device;

@@ -12,6 +12,9 @@
 namespace evinet {
 namespace {
 
+// Not tuned: a bound on time or memory.
+constexpr int kMostFitsOnAGpu = 16;
+
 /// Unwinds a fit that should start again on a GPU. It is no std::exception, so that nothing takes it for a failure.
 struct NeedsGpu {};
 
@@ -25,7 +28,11 @@ class Scheduler {
       (study_.jobs[job].starts_on_gpu ? put_off_ : waiting_).push_back(job);
     }
     run_waiting(Step::cores, study_.threads);
-    if (!waiting_.empty() && !stopped() && !gpus().empty()) run_waiting(Step::gpus, std::ssize(gpus()));
+    if (!waiting_.empty() && !stopped() && !gpus().empty()) {
+      const std::ptrdiff_t on_each =
+          std::clamp<std::ptrdiff_t>(study_.threads / std::ssize(gpus()), 1, kMostFitsOnAGpu);
+      run_waiting(Step::gpus, on_each * std::ssize(gpus()));
+    }
     run_waiting(Step::rest, study_.threads);
   }
 

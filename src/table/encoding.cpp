@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
+#include <tuple>
 
 #include "base/phrase.hpp"
 #include "base/words.hpp"
@@ -183,6 +185,19 @@ Encoding keep_features(Encoding encoding, std::span<const int> features) {
     column.levels.clear();
   }
   return encoding;
+}
+
+Encoding with_dropped_features(Encoding screened, const Encoding& whole) {
+  const auto key_of = [](const Feature& feature) { return std::tuple(feature.column, feature.kind, feature.level); };
+  std::set<decltype(key_of({}))> kept;
+  for (const Feature& feature : screened.features) kept.insert(key_of(feature));
+  for (const Feature& feature : whole.features) {
+    if (kept.contains(key_of(feature))) continue;
+    screened.features.push_back(feature);
+    if (screened.columns[feature.column].role != ColumnRole::input)
+      screened.columns[feature.column] = whole.columns[feature.column];
+  }
+  return screened;
 }
 
 EncodedInputs encode_inputs(const Encoding& encoding, const Table& table, std::span<const int> rows,

@@ -131,6 +131,8 @@ struct FeatureRange {
                                               std::span<const int> rows);
 /// `encoding` with only the given features, in the given order. An input left with none is marked as screened out.
 [[nodiscard]] Encoding keep_features(Encoding encoding, std::span<const int> features);
+/// `screened` with the features of `whole` that it lacks after its own, and their columns as inputs again.
+[[nodiscard]] Encoding with_dropped_features(Encoding screened, const Encoding& whole);
 
 // Training and prediction.
 

@@ -23,6 +23,10 @@ class Signer final : public Backend {
     signature_ = name_;
     return {};
   }
+  std::vector<SampleResult> sample(std::span<const SampleJob> /*jobs*/, const Control& /*control*/) override {
+    signature_ = name_;
+    return {};
+  }
   std::vector<KernelResult> factorise(std::span<const KernelJob> /*jobs*/, const Control& /*control*/) override {
     signature_ = name_;
     return {};

@@ -1,5 +1,6 @@
 // The shapes at which the Gram and solve kernels change their ways, in every variant.
 #include "backend/backends.hpp"
+#include "backend/chain_problems.hpp"
 #include "batches.hpp"
 #include "network/topology.hpp"
 
@@ -78,6 +79,11 @@ TEST_P(CudaVariants, ATinyBatchUsesEveryKernel) {
 
   const EvaluateJob wishes{jobs[0].data, &expected[0].network, kUncertainty};
   expect_same_uncertainty(wishes, backend->evaluate_one(wishes));
+
+  const ChainProblem chains(Likelihood::gaussian, 1, 9);
+  const SampleJob leg = chains.job(1);
+  EXPECT_NEAR(backend->sample({&leg, 1}, {})[0].state.position[0],
+              reference->sample({&leg, 1}, {})[0].state.position[0], 1e-4);
 }
 
 EVINET_FOR_EACH_BACKEND(CudaVariants);

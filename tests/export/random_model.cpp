@@ -8,6 +8,7 @@
 //
 // `local` gives the committee a local term for a target's output. Some traits stand alone: with `kernels` every other
 // member, from the first on, has kernels; `cancelling` makes their weights huge; `components` gives the targets three.
+// With `draws` the last member has those, and the networks lack the last two features.
 #include <algorithm>
 #include <cmath>
 #include <iostream>
@@ -41,11 +42,35 @@ class ModelMaker {
     while (std::ssize(committee.members) < members) committee.members.push_back(member());
     for (int k = 0; encoding_.classifies() && groups() > 0 && k < encoding_.outputs(); ++k)
       committee.groups.push_back({by_group(0.5, 1.5), by_group(-1, 1)});
-    if (rows) store_rows(*rows, committee);
+    if (rows) store_rows(first_columns(*rows, searched()), committee);
+    if (rows && traits_.contains("draws")) add_draws(committee.members.back());
     return committee;
   }
 
  private:
+  [[nodiscard]] int searched() const {
+    return static_cast<int>(encoding_.features.size()) - (traits_.contains("draws") ? 2 : 0);
+  }
+
+  /// Each feature is an input or a category's level, and one more input reads the first two.
+  void add_draws(Member& member) {
+    member.posterior.clear();
+    Draws& draws = member.draws.emplace(Draws{{{{0, 1}, {0.7, -0.4}, {-9, 9}}}});
+    for (int index = 0; const Feature& feature : encoding_.features) {
+      if (feature.kind != FeatureKind::level || encoding_.columns[feature.column].levels.size() == 2) {
+        draws.inputs.push_back({{index++}, {1}, {-3, -0.5, 0.1, 0.2, 1.5}});
+        continue;
+      }
+      if (feature.level == 0) draws.inputs.emplace_back();
+      draws.inputs.back().features.push_back(index++);
+      draws.inputs.back().knots.push_back((0.9 - feature.centre) / feature.scale);
+    }
+    draws.networks.assign(3, std::vector<float>(draws.shape(encoding_.outputs()).weights()));
+    for (std::vector<float>& weights : draws.networks) {
+      for (float& weight : weights) weight = static_cast<float>(0.2 * random_.normal());
+    }
+  }
+
   [[nodiscard]] bool idle(int feature) const {
     return encoding_.columns[encoding_.features[feature].column].name == "idle";
   }
@@ -76,7 +101,7 @@ class ModelMaker {
   Kernel kernel() {
     const int turn = next_kernel_++;
     Kernel kernel{.profile = turn % 2 == 0 ? Profile::matern : Profile::gaussian};
-    const std::vector<Feature>& features = encoding_.features;
+    const auto features = std::span(encoding_.features).first(searched());
     if (features.empty() || turn % 5 == 4) return kernel;
     for (int end = 1; end <= features.size(); ++end) {
       if (end == features.size() || features[end].column != features[end - 1].column) kernel.ends.push_back(end);
@@ -131,7 +156,7 @@ class ModelMaker {
     std::vector<Layer> hidden(random_.between(1, 3));
     for (Layer& layer : hidden) layer = {random_.between(1, 3), activation()};
     const Activation last = encoding_.classifies() || random_.chance(0.6) ? Activation::identity : activation();
-    Topology topology = perceptron(static_cast<int>(encoding_.features.size()), hidden, encoding_.outputs(), last);
+    Topology topology = perceptron(searched(), hidden, encoding_.outputs(), last);
     for (int to = 2; to < topology.count; ++to) topology.layers[to].sources |= random_.below(1 << (to - 1));
     return topology;
   }

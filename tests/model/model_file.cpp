@@ -174,20 +174,23 @@ TEST_P(StoredModel, StillPredictsAsItDid) {
   write_csv(Model::load(stem + GetParam() + ".json").predict(table), table, {}, [&](auto piece) { csv += piece; });
   const Table actual = parse_table(csv);
   const Table expected = read_table(stem + GetParam() + ".csv");
+  // Kernels on exact data are ill conditioned, and each instruction set rounds their sums in its own way.
+  const double tolerance = GetParam() == "format2rows-curves" ? 1e-6 : 1e-9;
   ASSERT_EQ(actual.rows(), expected.rows());
   for (int column = 0; column < expected.columns(); ++column) {
     ASSERT_EQ(actual.name(column), expected.name(column));
     for (int row = 0; row < expected.rows(); ++row) {
       if (actual.text(row, column) == expected.text(row, column)) continue;
       const double value = expected.numbers(column)[row];
-      EXPECT_NEAR(actual.numbers(column)[row], value, 1e-9 * (1 + std::fabs(value))) << expected.name(column);
+      EXPECT_NEAR(actual.numbers(column)[row], value, tolerance * (1 + std::fabs(value))) << expected.name(column);
     }
   }
 }
 
 INSTANTIATE_TEST_SUITE_P(Fixtures, StoredModel,
                          ::testing::Values("format1-regression", "format1-classes", "format2-kinds", "format2-groups",
-                                           "format2-classes", "format2rows-curves", "format2rows-local"));
+                                           "format2-classes", "format2rows-curves", "format2rows-local",
+                                           "format2draws-numbers"));
 
 }  // namespace
 }  // namespace evinet::testing

@@ -1,4 +1,4 @@
-// Kernel members, local terms and components: what a model file may hold of them, and what the summary says.
+// Kernel members, draws, local terms and components: what a model file may hold of them, and what the summary says.
 #include <gtest/gtest.h>
 
 #include <functional>
@@ -60,6 +60,48 @@ void expect_refusals(const ModelData& whole, const std::function<Part&(ModelData
     damage(part_of(model));
     EXPECT_REFUSED(read_back(model), fault);
   }
+}
+
+/// The output of each draw is its bias plus z of the first unit, which is a broken line in a, plus 10 if b is above 0.
+ModelData model_with_draws() {
+  ModelData model = line_model();
+  Member member = line(0);
+  member.posterior.clear();
+  Draws& draws = member.draws.emplace(Draws{{{{0}, {1}, {0, 1, 3}}, {{1}, {}, {0}}}});
+  const WideShape shape = draws.shape(1);
+  for (const float bias : {1.0F, 3.0F}) {
+    float* weights = draws.networks.emplace_back(shape.weights()).data();
+    *wide_row(weights, 1) = 2;
+    *wide_row(weights, 2) = -2;
+    *wide_row(weights, 4) = 10;
+    *wide_row(weights, shape.tap_row(0, 0)) = 1;
+    weights[shape.output_bias(0)] = bias;
+  }
+  model.committee.members = {member};
+  return model;
+}
+
+TEST(Draws, PredictTheirMeanAndSpread) {
+  const Model model(std::make_shared<ModelData>(read_back(model_with_draws())));
+  const TargetPrediction y = model.predict(parse_table("a,b\n-1,0\n0.5,0\n2.5,1\n4,-1\n")).targets.at(0);
+  EXPECT_EQ(y.mean, (std::vector<double>{2, 3, 11, 0}));
+  EXPECT_EQ(y.model_sd, std::vector<double>(4, 1));
+  EXPECT_NEAR(y.noise_sd[0], 0.5, 1e-12);
+  EXPECT_EQ(model.summary().samples, 2);
+}
+
+TEST(Draws, DamagedOnesAreRefused) {
+  expect_refusals<Draws>(model_with_draws(),
+                         [](ModelData& model) -> Draws& { return *model.committee.members[0].draws; },
+                         {{"do not fit the columns", [](Draws& d) { d.inputs[0].features[0] = 2; }},
+                          {"knots", [](Draws& d) { d.inputs[0].knots[1] = 0; }},
+                          {"knots", [](Draws& d) { d.inputs[0].knots.resize(1); }},
+                          {"knots", [](Draws& d) { d.inputs[0].loadings.push_back(1); }},
+                          {"knots", [](Draws& d) { d.inputs[1].knots.push_back(1); }},
+                          {"out of range", [](Draws& d) { d.inputs[0].loadings[0] = NAN; }},
+                          {"no samples", [](Draws& d) { d.networks.clear(); }},
+                          {"sample's weights", [](Draws& d) { d.networks[1].pop_back(); }},
+                          {"sample's weights", [](Draws& d) { d.networks[1][7] = INFINITY; }}});
 }
 
 TEST(StoredRows, ADamagedKernelIsRefused) {
@@ -152,8 +194,8 @@ TEST(StoredRows, TheSummaryCountsThemAndEachKindOfMember) {
   EXPECT_EQ(json["local_terms"], 1);
   EXPECT_EQ(json["stored_rows"], kNeighbours);
   const std::string text = to_text(summary);
-  for (const char* words : {" 2 networks, 4 weights in all; 1 kernel member; 1 local term\n", "holds 17 training rows",
-                            "--store-rows no"}) {
+  for (const char* words : {" 2 networks and 1 kernel member; 4 weights in all; 1 local term\n",
+                            "holds 17 training rows", "--store-rows no"}) {
     EXPECT_NE(text.find(words), std::string::npos) << text;
   }
 }
@@ -163,12 +205,12 @@ TEST(StoredRows, TheSummaryTellsACommitteeOfOneFromNone) {
   const auto says = [&](const char* words) {
     return to_text(model_of(model).summary()).find(words) != std::string::npos;
   };
-  EXPECT_FALSE(says("Committee"));
+  EXPECT_TRUE(says("Model         the best network\n"));
   model.committee.members = {line(1)};
-  EXPECT_TRUE(says("Committee     1 network, 2 weights\n"));
+  EXPECT_TRUE(says("Model         1 network; 2 weights in all\n"));
   EXPECT_FALSE(says("training row"));
   model.committee = {.members = {kernel_member()}, .rows = Matrix(3, 2)};
-  EXPECT_TRUE(says("Committee     1 kernel member\n"));
+  EXPECT_TRUE(says("Model         1 kernel member\n"));
   EXPECT_TRUE(says("holds 3 training rows"));
 }
 

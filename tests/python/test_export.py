@@ -120,6 +120,9 @@ CASES = {
     ),
     "components": Case(few_inputs, CURVE, traits="components"),
     "components, rows": Case(few_inputs, CURVE, traits="components kernels local:y1", roles=("group",)),
+    "draws": Case(mixed_inputs, {"y": "number", "n": "count"}, traits="log:decades count:n draws kernels local:y"),
+    "draws, two classes": Case(mixed_inputs, {"y": ["no", "yes"]}, members=1, traits="draws", roles=("group",)),
+    "draws, classes": Case(mixed_inputs, {"y": ["p", "q", "r"]}, members=2, traits="draws"),
 }
 
 

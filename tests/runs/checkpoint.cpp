@@ -32,6 +32,9 @@ class CountingBackend final : public Backend {
     return results;
   }
 
+  std::vector<SampleResult> sample(std::span<const SampleJob> /*jobs*/, const Control& /*control*/) override {
+    return {};
+  }
   std::vector<KernelResult> factorise(std::span<const KernelJob> /*jobs*/, const Control& /*control*/) override {
     return {};
   }

@@ -77,12 +77,12 @@ TEST(Scheduler, ALargeFitAsksForAGpuAndThatIsNoFailure) {
   EXPECT_EQ(devices, (Gpus{{}, {7}}));
 }
 
-TEST(Scheduler, EachGpuTakesOneLargeFitAtATime) {
+TEST(Scheduler, LargeFitsAreSpreadOverTheGpusWithAThreadEach) {
   // Kind 0 asks for a GPU, kind 1 starts on one and does not use it, and kind 2 is small.
   Study study = study_of(24, 4, {{3}, {5}});
   for (FitJob& job : study.jobs) job.starts_on_gpu = job.kind == 1;
   Shares shares;
-  std::barrier both_gpus(2);
+  std::barrier all_four(4);
   std::atomic<int> tried = 0;
   study.work = [&](int number, const Share& share) {
     if (number < 8 && share.before_gpu) {
@@ -91,7 +91,7 @@ TEST(Scheduler, EachGpuTakesOneLargeFitAtATime) {
       share.before_gpu();
     }
     share.monitor.progress({"", 0.1});
-    if (number < 8) both_gpus.arrive_and_wait();
+    if (number < 8) all_four.arrive_and_wait();
     shares.add(number, share);
     return number < 8;
   };
@@ -105,10 +105,12 @@ TEST(Scheduler, EachGpuTakesOneLargeFitAtATime) {
   EXPECT_NEAR(last.fraction, 1, 1e-12);
   EXPECT_LE(tried, 4);
   ASSERT_EQ(shares.of.size(), 24);
-  for (int number = 0; number < 8; number += 2) {
-    EXPECT_EQ((std::set{shares.of[number].device.at(0), shares.of[number + 1].device.at(0)}), (std::set{3, 5}));
-    EXPECT_EQ(shares.of[number].threads, 2);
+  std::multiset<int> devices;
+  for (int number = 0; number < 8; ++number) {
+    devices.insert(shares.of[number].device.at(0));
+    EXPECT_EQ(shares.of[number].threads, 1);
   }
+  EXPECT_EQ(devices, (std::multiset{3, 3, 3, 3, 5, 5, 5, 5}));
   for (int number = 10; number < 24; ++number) {
     const std::vector<int>& device = shares.of[number].device;
     EXPECT_TRUE(number < 16 ? device == std::vector{3} || device == std::vector{5} : device.empty()) << number;

@@ -21,11 +21,13 @@
 #define HWY_TARGET_INCLUDE "backend/cpu/cpu_kernels.cpp"
 #include <hwy/foreach_target.h>
 
+#include "backend/cpu/chain-inl.hpp"
 #include "backend/cpu/cholesky-inl.hpp"
 #include "backend/cpu/kernel_matrix-inl.hpp"
 #include "backend/cpu/passes-inl.hpp"
 #include "backend/cpu/prediction-inl.hpp"
 #include "backend/cpu/unit-inl.hpp"
+#include "backend/cpu/wide_prediction-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace evinet::cpu::HWY_NAMESPACE {
@@ -84,6 +86,14 @@ class CpuKernels final : public host::Kernels {
     return kernel_matrix_.factorise(job, precise_cholesky_, control);
   }
 
+  bool run_chain(const Chain<double>& chain, const Control& control) override {
+    const FlushToZero flush;
+    ChainPass pass(chain);
+    int step = 0;
+    while (step < chain.leg.steps && !control.stopped()) chain_step(chain, step++, pass);
+    return step == chain.leg.steps;
+  }
+
  private:
   template <class T>
   Passes<T>& ready(Passes<T>& passes) {
@@ -119,10 +129,16 @@ namespace evinet::cpu {
 
 HWY_EXPORT(make_kernels);
 HWY_EXPORT(kernel_sums);
+HWY_EXPORT(add_slots);
+HWY_EXPORT(wide_outputs);
 HWY_EXPORT(target_name);
 
 std::unique_ptr<host::Kernels> best_kernels() { return HWY_DYNAMIC_DISPATCH(make_kernels)(); }
 KernelSums best_kernel_sums(const KernelQuery& query) { return HWY_DYNAMIC_DISPATCH(kernel_sums)(query); }
+void best_add_slots(const SlotQuery& query, Matrix& sums) { HWY_DYNAMIC_DISPATCH(add_slots)(query, sums); }
+Matrix best_wide_outputs(WideShape shape, std::span<const double> weights, const Matrix& sums) {
+  return HWY_DYNAMIC_DISPATCH(wide_outputs)(shape, weights, sums);
+}
 const char* best_target_name() { return HWY_DYNAMIC_DISPATCH(target_name)(); }
 
 }  // namespace evinet::cpu
@@ -132,6 +148,12 @@ std::unique_ptr<evinet::Backend> evinet::make_cpu_backend(int threads) {
 }
 
 evinet::KernelSums evinet::cpu_kernel_sums(const KernelQuery& query) { return cpu::best_kernel_sums(query); }
+
+void evinet::cpu_add_slots(const SlotQuery& query, Matrix& sums) { cpu::best_add_slots(query, sums); }
+
+evinet::Matrix evinet::cpu_wide_outputs(WideShape shape, std::span<const double> weights, const Matrix& sums) {
+  return cpu::best_wide_outputs(shape, weights, sums);
+}
 
 std::string_view evinet::cpu_simd_target() { return cpu::best_target_name(); }
 #endif

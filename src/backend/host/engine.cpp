@@ -5,6 +5,7 @@
 
 #include "backend/host/spectrum.hpp"
 #include "base/parallel.hpp"
+#include "network/topology.hpp"
 
 namespace evinet::host {
 
@@ -17,9 +18,18 @@ void Engine::bind(const DataView& view) {
   for (const auto& kernels : team_) kernels->bind(view, network_.topology);
 }
 
-int Engine::chunk_count() const { return (data_.rows + kChunkRows - 1) / kChunkRows; }
+int Engine::chunk_rows() const {
+  constexpr int kFewestRows = kChunkRows / 16;
+  int rows = kChunkRows;
+  while (rows > kFewestRows && rows * variance_work(network_.topology) > kMostUnbrokenWork) rows /= 2;
+  return rows;
+}
 
-RowRange Engine::chunk(int index) const { return {index * kChunkRows, std::min((index + 1) * kChunkRows, data_.rows)}; }
+int Engine::chunk_count() const { return (data_.rows + chunk_rows() - 1) / chunk_rows(); }
+
+RowRange Engine::chunk(int index) const {
+  return {index * chunk_rows(), std::min((index + 1) * chunk_rows(), data_.rows)};
+}
 
 void Engine::sum(Pass pass, Arithmetic arithmetic, std::span<const double> weights, Sums& sums) {
   const int gradient_size = pass == Pass::error ? 0 : static_cast<int>(weights.size());

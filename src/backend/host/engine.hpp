@@ -38,6 +38,7 @@ class Engine {
   [[nodiscard]] Kernels& kernels() { return *team_.front(); }
 
  private:
+  [[nodiscard]] int chunk_rows() const;
   [[nodiscard]] int chunk_count() const;
   [[nodiscard]] RowRange chunk(int index) const;
   void bind(const DataView& view);

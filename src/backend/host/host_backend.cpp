@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "backend/host/engine.hpp"
+#include "backend/host/sampler.hpp"
 #include "backend/host/unit_climb.hpp"
 #include "base/parallel.hpp"
 
@@ -58,6 +59,14 @@ class HostBackend final : public Backend {
     parallel_for(static_cast<int>(jobs.size()), threads(), [&](int index, int thread) {
       if (!control.stopped()) results[index] = kernels_[thread]->factorise_kernel(jobs[index], control);
       results[index].finite &= std::isfinite(results[index].log_det);
+    });
+    return results;
+  }
+
+  std::vector<SampleResult> sample(std::span<const SampleJob> jobs, const Control& control) override {
+    std::vector<SampleResult> results(jobs.size());
+    parallel_for(static_cast<int>(jobs.size()), threads(), [&](int index, int thread) {
+      results[index] = host::sample(*kernels_[thread], jobs[index], control);
     });
     return results;
   }

@@ -11,7 +11,8 @@
 // The reference and cpu back ends share every algorithm in this folder. They differ only in their Kernels.
 namespace evinet::host {
 
-/// Passes go over one chunk of this many rows at a time; the last chunk may be shorter.
+/// Passes go over one chunk of this many rows at a time, or of fewer for a very large network. The last chunk may be
+/// shorter.
 constexpr int kChunkRows = 3072;
 
 struct RowRange {
@@ -76,6 +77,9 @@ class Kernels {
                                            std::span<const double> theta) = 0;
 
   virtual KernelResult factorise_kernel(const KernelJob& job, const Control& control) = 0;
+
+  /// Takes the steps of the chain's leg. False if it is stopped.
+  virtual bool run_chain(const Chain<double>& chain, const Control& control) = 0;
 };
 
 using KernelsFactory = std::function<std::unique_ptr<Kernels>()>;

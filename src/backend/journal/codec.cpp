@@ -16,10 +16,10 @@ constexpr bool kIsOneOf = (std::is_same_v<std::remove_const_t<T>, Types> || ...)
 /// cannot be forgotten here: move its struct to the branch for that many, and raise kCheckpointFormatVersion.
 template <class T>
 auto members_of(T& value) {
-  if constexpr (kIsOneOf<T, Digest, Precision, Curvature, UnitFactors>) {
+  if constexpr (kIsOneOf<T, Digest, Precision, Curvature, UnitFactors, WideShape, ChainState>) {
     auto& [a, b] = value;
     return std::tie(a, b);
-  } else if constexpr (kIsOneOf<T, Layer>) {
+  } else if constexpr (kIsOneOf<T, Layer, SampleResult>) {
     auto& [a, b, c] = value;
     return std::tie(a, b, c);
   } else if constexpr (kIsOneOf<T, TrainProgress, TrainResult, UnitObjective, UnitResult>) {
@@ -28,6 +28,12 @@ auto members_of(T& value) {
   } else if constexpr (kIsOneOf<T, Evidence>) {
     auto& [a, b, c, d, e] = value;
     return std::tie(a, b, c, d, e);
+  } else if constexpr (kIsOneOf<T, WideBlock, SampleProblem>) {
+    auto& [a, b, c, d, e, f] = value;
+    return std::tie(a, b, c, d, e, f);
+  } else if constexpr (kIsOneOf<T, Leg>) {
+    auto& [a, b, c, d, e, f, g, h, i] = value;
+    return std::tie(a, b, c, d, e, f, g, h, i);
   } else if constexpr (kIsOneOf<T, Schedule>) {
     auto& [a, b, c, d, e, f, g] = value;
     return std::tie(a, b, c, d, e, f, g);
@@ -141,6 +147,16 @@ std::vector<Digest> JobKeys::of(std::span<const UnitJob> jobs) {
   return keys;
 }
 
+std::vector<Digest> JobKeys::of(std::span<const SampleJob> jobs) {
+  std::vector<Digest> keys;
+  keys.reserve(jobs.size());
+  for (const auto& [data, problem, leg, state] : jobs)
+    keys.push_back(digest(packed('S', *problem, leg, state) + data_bytes(data)));
+  return keys;
+}
+
+std::string encode_result(const SampleResult& result) { return packed(result); }
+
 std::string encode_result(const TrainResult& result) { return packed(result); }
 
 std::string encode_result(const UnitResult& result) { return packed(result); }
@@ -162,12 +178,22 @@ std::optional<UnitResult> decode_result(std::string_view bytes, const UnitJob& j
   return fits ? result : std::nullopt;
 }
 
+std::optional<SampleResult> decode_result(std::string_view bytes, const SampleJob& job) {
+  const std::optional<SampleResult> result = unpacked<SampleResult>(bytes);
+  const std::size_t variables = job.state.position.size();
+  const bool fits = result && result->state.position.size() == variables &&
+                    result->state.information.size() == variables &&
+                    result->draw.size() == job.problem->shape.weights() && result->status == status_at_end(*result);
+  return fits ? result : std::nullopt;
+}
+
 std::size_t count_checkpoint_results(std::string_view bytes) {
   std::istringstream in{std::string(bytes)};
   std::ignore = read_journal_head(in, "the checkpoint");
   std::size_t count = 0;
   while (const std::optional<JournalRecord> record = read_journal_record(in)) {
-    if (unpacked<TrainResult>(record->payload) || unpacked<UnitResult>(record->payload)) ++count;
+    const std::string& payload = record->payload;
+    if (unpacked<TrainResult>(payload) || unpacked<UnitResult>(payload) || unpacked<SampleResult>(payload)) ++count;
   }
   return count;
 }

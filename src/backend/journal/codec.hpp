@@ -18,6 +18,7 @@ class JobKeys {
  public:
   [[nodiscard]] std::vector<Digest> of(std::span<const TrainJob> jobs);
   [[nodiscard]] std::vector<Digest> of(std::span<const UnitJob> jobs);
+  [[nodiscard]] std::vector<Digest> of(std::span<const SampleJob> jobs);
 
  private:
   std::string data_bytes(const DataView& data);
@@ -28,10 +29,12 @@ class JobKeys {
 
 [[nodiscard]] std::string encode_result(const TrainResult& result);
 [[nodiscard]] std::string encode_result(const UnitResult& result);
+[[nodiscard]] std::string encode_result(const SampleResult& result);
 
 /// Nothing unless `bytes` hold a result that fits `job`.
 [[nodiscard]] std::optional<TrainResult> decode_result(std::string_view bytes, const TrainJob& job);
 [[nodiscard]] std::optional<UnitResult> decode_result(std::string_view bytes, const UnitJob& job);
+[[nodiscard]] std::optional<SampleResult> decode_result(std::string_view bytes, const SampleJob& job);
 
 /// Reads a checkpoint from memory as a resumed run would, and counts the results in it. Throws InputError if it is not
 /// a checkpoint.

@@ -35,6 +35,11 @@ class JournaledBackend final : public Backend {
                          [&](const UnitResult&) { return !control.stopped(); });
   }
 
+  std::vector<SampleResult> sample(std::span<const SampleJob> jobs, const Control& control) override {
+    return replay_or_run(jobs, control, &Backend::sample,
+                         [](const SampleResult& result) { return result.status != ChainStatus::stopped; });
+  }
+
  private:
   template <class Job, class Result, class Complete>
   std::vector<Result> replay_or_run(std::span<const Job> jobs, const Control& control,

@@ -4,6 +4,7 @@
 #include "backend/data_rows.hpp"
 #include "backend/host/kernels.hpp"
 #include "backend/reference/layer_graph.hpp"
+#include "rules/chain_pass.hpp"
 
 namespace evinet::reference {
 namespace {
@@ -203,6 +204,16 @@ class ReferenceKernels final : public host::Kernels {
     const MatrixXd solved = cholesky_.solve(columns);
     as_eigen(result.products) = MatrixXd(columns.transpose() * solved);
     return result;
+  }
+
+  bool run_chain(const Chain<double>& chain, const Control& control) override {
+    using Pass = TeamPass<double, OneThread>;
+    std::vector<float> tile(Pass::kTileSize);
+    std::vector<float> outputs(std::size_t{kChainTileRows} * chain.prior.shape.outputs);
+    Pass pass(chain, tile.data(), outputs.data());
+    int step = 0;
+    while (step < chain.leg.steps && !control.stopped()) take_step(OneThread(), chain, step++, pass);
+    return step == chain.leg.steps;
   }
 
  private:

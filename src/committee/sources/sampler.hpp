@@ -1,12 +1,33 @@
 #pragma once
-#include "committee/sources/hierarchy.hpp"
-#include "committee/sources/sources.hpp"
+#include <optional>
+
+#include "run/fitted.hpp"
+#include "run/pool.hpp"
 
 namespace evinet {
 
-/// Draws networks from the posterior by Hamiltonian Monte Carlo. Returns fewer, or none, if the run stops, the chains
-/// are too short or the network would be too large.
-[[nodiscard]] std::vector<Network> sample_posterior(const Search& search, const Hierarchy& hierarchy,
-                                                    const Sampling& sampling);
+struct Sampling {
+  Stage stage;
+  int folds = 0;
+  int chains = 0;  ///< A multiple of the folds.
+  int steps = 0;   ///< Of each.
+  int batch_rows = 0;
+  int draws = 0;  ///< The most that are kept.
+};
+
+struct Sampled {
+  MemberCandidate candidate;
+  /// For numbers, its squared error on unseen rows over the network's.
+  double error_ratio = 1;
+};
+
+/// Draws from the posterior of a wide network on all the rows and all the features of `encoding`, as one member.
+///
+/// Each chain leaves out one fold of the first rows, so the member's left-out predictions are real ones. `network` is
+/// the best small one: chains start from its noise and sites, and give up if they stay far behind it. Nothing then, or
+/// if one has no draw, because it always diverged or the run stopped.
+[[nodiscard]] std::optional<Sampled> sample_member(const Found& found, const Encoding& encoding,
+                                                   const MemberCandidate& network, const NoiseKind& noise,
+                                                   const Sampling& plan);
 
 }  // namespace evinet

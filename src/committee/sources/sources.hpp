@@ -34,13 +34,4 @@ struct WideNetworks {
 /// but their errors differ, so their mean is more accurate than the best small network.
 [[nodiscard]] Source wide_networks(const WideNetworks& plan);
 
-struct Sampling {
-  int samples = 0;
-  int trajectories = 0;  ///< In each chain, the warm-up included.
-  Stage stage;
-};
-
-/// Samples from the posterior of one wide network; see hierarchy.hpp. None on a long table.
-[[nodiscard]] Source posterior_samples(const Sampling& sampling);
-
 }  // namespace evinet
