@@ -173,7 +173,8 @@ void thin_posteriors(Committee& committee) {
     if (!member.is_network()) continue;
     all += member.share;
     const bool due = (!many || index++ % kMembersPerPosterior == 0) && !member.posterior.empty();
-    if (due && (kept == 0 || (work += variance_work(member.network.topology)) <= kMostPosteriorWork)) {
+    if (due && kept > 0) work += variance_work(member.network.topology);
+    if (due && work <= kMostPosteriorWork) {
       kept += member.share;
     } else {
       member.posterior = std::vector<double>();

@@ -128,7 +128,8 @@ EVINET_HOST_DEVICE inline void place_block(const Chain<T>& chain, int index, con
       const float rise = scales.scale * (line[row] - line[row - side]);
       const int at = row * kWideUnits;
       const int inner = at - side * kWideUnits;
-      lanes([=](int j) { to[at + j] = to[inner + j] + rise * from[middle + j] + scales.step * from[at + j]; });
+      const float step = scales.step * block.stride(row);
+      lanes([=](int j) { to[at + j] = to[inner + j] + rise * from[middle + j] + step * from[at + j]; });
     }
   }
 }
@@ -160,12 +161,13 @@ EVINET_HOST_DEVICE inline void pull_back_block(const Chain<T>& chain, int index,
       const float rise = line[row] - line[row - side];
       const int at = row * kWideUnits;
       const int inner = at - side * kWideUnits;
+      const float step = scales.step * block.stride(row);
       lanes([=](int j) {
         const float beyond = from[at + j];
         from[inner + j] += beyond;
         by_scale[j] += rise * beyond;
-        to[at + j] = scales.step * beyond;
-        by_step[j] += scales.step * beyond * position[at + j];
+        to[at + j] = step * beyond;
+        by_step[j] += step * beyond * position[at + j];
       });
     }
   }

@@ -73,6 +73,10 @@ struct WideBlock {
   float scale = 1;         ///< The median.
   float log_sd = 0;
   float step_scale = 0;
+
+  // Tuned on hard inputs.
+  /// The outermost steps lead far beyond the data, and are this much longer.
+  [[nodiscard]] EVINET_HOST_DEVICE float stride(int row) const { return row == 0 || row == count - 1 ? 5 : 1; }
 };
 
 // Tuned on tables.

@@ -120,8 +120,8 @@ Pool constant_alone(const Search& search) {
   if (pool.empty()) throw std::runtime_error("not even a constant could be fitted to this table.");
   search.run.warnings.emplace_back(
       search.run.ran_out_of_time()
-          ? phrase("Time ran out before any network was trained, so the model is a constant. Raise {time_limit}.")
-          : phrase("No network was trained to a usable result, so the model is a constant."));
+          ? phrase("Time ran out before any network was trained, so the best one is a constant. Raise {time_limit}.")
+          : phrase("No network was trained to a usable result, so the best one is a constant."));
   return pool;
 }
 

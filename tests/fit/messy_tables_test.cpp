@@ -56,11 +56,27 @@ TEST(Messy, TheSummaryLeadsWithTheModelThatPredicts) {
   EXPECT_LT(text.find("Noise sd"), text.find("Best network"));
 }
 
+TEST(Messy, BeyondTheDataATrendGoesOnAndTheBandWidens) {
+  const auto sloping = [](const Inputs& x, Random& random) { return rough(x, random) + 6 * x[6]; };
+  const Model model = fit(sample(1200, 7, 1, sloping), fast_fit());
+  EXPECT_GT(model.summary().samples, 0);
+  std::vector<NamedColumn> beyond = sample_columns(300, 7, 2, sloping);
+  for (int row = 0; row < 300; ++row)
+    numbers(beyond[7])[row] += 6 * (1.4 - std::exchange(numbers(beyond[6])[row], 1.4));
+  const TargetMetrics metrics = metrics_on(model, Table(beyond));
+  EXPECT_LT(metrics.rmse, 1);
+  EXPECT_GT(metrics.coverage, 0.9);
+}
+
 TEST(Messy, CountsKeepTheirMean) {
   const auto counts = [](const Inputs& x, Random& random) {
     const double mean = std::exp(std::sin(20 * x[0]) + (x[1] > 0.5 ? 1.5 : 0));
     int count = 0;
-    for (double time = -std::log(1 - random.uniform()); time < mean; time -= std::log(1 - random.uniform())) ++count;
+    double time = -std::log(1 - random.uniform());
+    while (time < mean) {
+      time -= std::log(1 - random.uniform());
+      ++count;
+    }
     return count;
   };
   const Model model = fit(sample(1200, 2, 1, counts), fast_fit());

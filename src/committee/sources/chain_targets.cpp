@@ -1,5 +1,6 @@
 #include "committee/sources/chain_targets.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <utility>
@@ -18,8 +19,18 @@ constexpr double kDataWeight = 1.6;
 /// A chain that starts from the prior with less noise is slow to leave its start.
 constexpr double kLeastFirstNoise = 0.01;
 constexpr double kLeastErrorKept = 0.5;
-/// One chain's outputs are rough, so a guide goes only part of the way to them.
+/// One chain's outputs are rough, so a guide goes only part of the way to them. A censored value's would hold it back.
 constexpr double kGuideStep = 0.5;
+
+/// A chain cannot follow the most exact rows as closely as their known errors ask, and would take that for more noise
+/// in all. So each error gains the median one.
+void allow_for_misfit(const std::vector<double>& errors, std::span<double> precisions) {
+  if (errors.empty()) return;
+  std::vector<double> sorted = errors;
+  const auto median = sorted.begin() + std::ssize(sorted) / 2;
+  std::ranges::nth_element(sorted, median);
+  for (int row = 0; row < errors.size(); ++row) precisions[row] /= 1 + square(*median / errors[row]);
+}
 
 }  // namespace
 
@@ -36,6 +47,7 @@ ChainTargets::ChainTargets(const TrainingSet& all, const MemberCandidate& networ
     double log_noise = 0;
     for (const double noise : network.left_out.noise.column(k)) log_noise += std::log(noise) / left_out_.rows;
     const bool exact = all.numbers->exact(k);
+    if (exact) allow_for_misfit(all.numbers->observed.sigma, precisions_.column(k));
     noise_.push_back(exact ? 1 : std::exp(log_noise));
     renew({}, k, exact ? std::max(mean_product(left_out_, left_out_, k), kLeastFirstNoise) : 1);
   }
@@ -63,8 +75,9 @@ void ChainTargets::renew(const Matrix& outputs, int k, double change) {
   for (int row = 0; row < all_.rows(); ++row) {
     const Observation observed = numbers.observed.at(row, k);
     double& guide = guides_(row, k);
-    const double towards =
-        outputs.empty() ? guide : std::lerp(guide, scale.offset + scale.scale * outputs(row, k), kGuideStep);
+    const double towards = outputs.empty() ? guide
+                                           : std::lerp(guide, scale.offset + scale.scale * outputs(row, k),
+                                                       observed.side == Side::exact ? kGuideStep : 1);
     const Component part{.noise = noise_[k] * (adds_noise(law) ? square(scale.scale * observed.sigma) : 1),
                          .trials = law == Law::beta_binomial ? observed.exposure : 1};
     const Site site =
@@ -103,7 +116,8 @@ void ChainTargets::allow_for_chains(const Matrix& between, double few, int all, 
     }
     const double kept = error > 0 ? std::sqrt(clamped(1 - spared / error, kLeastErrorKept, 1.0)) : 1;
     for (int row = 0; row < between.rows; ++row) {
-      if (precisions_(row, k) > 0) unseen.outputs(row, k) = std::lerp(sites_(row, k), unseen.outputs(row, k), kept);
+      if (precisions_(row, k) > 0 && all_.numbers->observed.at(row, k).side == Side::exact)
+        unseen.outputs(row, k) = std::lerp(sites_(row, k), unseen.outputs(row, k), kept);
       unseen.variance(row, k) += std::max(between(row, k), 0.0) / few;
     }
   }

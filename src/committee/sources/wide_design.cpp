@@ -83,6 +83,10 @@ Lined broken(WideInput input, std::vector<double> values, double low, double hig
   std::vector<double> line;
   line.reserve(knots.size());
   for (const double knot : knots) line.push_back(limited(knot) - mean);
+  // Beyond the data the line keeps the mean slope of that half of their range.
+  const double centre = limited((low + high) / 2);
+  line.front() = 3 * limited(low) - 2 * centre - mean;
+  line.back() = 3 * limited(high) - 2 * centre - mean;
   return {std::move(input), std::move(line)};
 }
 
