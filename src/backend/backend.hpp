@@ -258,7 +258,7 @@ struct SlotQuery {
 };
 
 /// Likewise. The first layer's sums have a column for each row, and the outputs a row.
-void cpu_add_slots(const SlotQuery& query, Matrix& sums);
+void cpu_add_slots(const SlotQuery& query, double* sums);
 [[nodiscard]] Matrix cpu_wide_outputs(WideShape shape, std::span<const double> weights, const Matrix& sums);
 
 /// The SIMD instruction set that the cpu back end runs on here, such as "AVX2".

@@ -50,13 +50,18 @@ WideNetwork::WideNetwork(const Draws& draws, int outputs, std::span<const float>
 }
 
 Matrix WideNetwork::sums(const Matrix& places) const {
+  constexpr int kRowsInCache = 64;
   Matrix all(kWideUnits, places.rows);
-  for (int at = 0; at < places.rows; ++at) std::copy_n(row(shape_.bias_row(0)), kWideUnits, &all(0, at));
-  for (int input = 0; input < places.cols; ++input) add_input(input, places.column(input), 1, all);
+  for (int first = 0; first < places.rows; first += kRowsInCache) {
+    const int count = std::min(kRowsInCache, places.rows - first);
+    for (int at = first; at < first + count; ++at) std::copy_n(row(shape_.bias_row(0)), kWideUnits, &all(0, at));
+    for (int input = 0; input < places.cols; ++input)
+      add_input(input, places.column(input).subspan(first, count), 1, &all(0, first));
+  }
   return all;
 }
 
-void WideNetwork::add_input(int input, std::span<const double> places, double factor, Matrix& sums) const {
+void WideNetwork::add_input(int input, std::span<const double> places, double factor, double* sums) const {
   cpu_add_slots({row(first_slots_[input]), first_slots_[input + 1] - first_slots_[input], places, factor}, sums);
 }
 

@@ -46,7 +46,7 @@ class WideNetwork {
   /// The first layer's sums z, with a column for each row.
   [[nodiscard]] Matrix sums(const Matrix& places) const;
   /// Adds `factor` times what an input at these places gives them.
-  void add_input(int input, std::span<const double> places, double factor, Matrix& sums) const;
+  void add_input(int input, std::span<const double> places, double factor, double* sums) const;
   [[nodiscard]] Matrix outputs_from(const Matrix& sums) const;
 
  private:

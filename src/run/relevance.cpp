@@ -43,8 +43,8 @@ std::vector<double> relevance_to_draws(const TrainingSet& set, const Encoding& e
     DrawAverage average(set.data.likelihood);
     for (const auto& [network, plain] : networks) {
       Matrix sums = plain;
-      if (input >= 0) network.add_input(input, places.column(input), -1, sums);
-      if (input >= 0) network.add_input(input, swapped.column(input), 1, sums);
+      if (input >= 0) network.add_input(input, places.column(input), -1, sums.values.data());
+      if (input >= 0) network.add_input(input, swapped.column(input), 1, sums.values.data());
       average.add(network.outputs_from(sums));
     }
     return set.family().expected(encoding, member, average.outputs()).values;

@@ -135,7 +135,7 @@ HWY_EXPORT(target_name);
 
 std::unique_ptr<host::Kernels> best_kernels() { return HWY_DYNAMIC_DISPATCH(make_kernels)(); }
 KernelSums best_kernel_sums(const KernelQuery& query) { return HWY_DYNAMIC_DISPATCH(kernel_sums)(query); }
-void best_add_slots(const SlotQuery& query, Matrix& sums) { HWY_DYNAMIC_DISPATCH(add_slots)(query, sums); }
+void best_add_slots(const SlotQuery& query, double* sums) { HWY_DYNAMIC_DISPATCH(add_slots)(query, sums); }
 Matrix best_wide_outputs(WideShape shape, std::span<const double> weights, const Matrix& sums) {
   return HWY_DYNAMIC_DISPATCH(wide_outputs)(shape, weights, sums);
 }
@@ -149,7 +149,7 @@ std::unique_ptr<evinet::Backend> evinet::make_cpu_backend(int threads) {
 
 evinet::KernelSums evinet::cpu_kernel_sums(const KernelQuery& query) { return cpu::best_kernel_sums(query); }
 
-void evinet::cpu_add_slots(const SlotQuery& query, Matrix& sums) { cpu::best_add_slots(query, sums); }
+void evinet::cpu_add_slots(const SlotQuery& query, double* sums) { cpu::best_add_slots(query, sums); }
 
 evinet::Matrix evinet::cpu_wide_outputs(WideShape shape, std::span<const double> weights, const Matrix& sums) {
   return cpu::best_wide_outputs(shape, weights, sums);

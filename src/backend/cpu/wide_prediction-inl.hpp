@@ -14,13 +14,15 @@
 HWY_BEFORE_NAMESPACE();
 namespace evinet::cpu::HWY_NAMESPACE {
 
-inline void add_slots(const SlotQuery& query, Matrix& sums) {
-  for (int row = 0; row < sums.cols; ++row) {
-    const Between<double> at(query.places[row], query.count);
-    Units<double> sum(&sums(0, row));
-    sum.add(query.factor * (1 - at.fraction), Units(wide_row(query.slots, at.slot)));
-    sum.add(query.factor * at.fraction, Units(wide_row(query.slots, at.slot + 1)));
-    sum.write(&sums(0, row));
+inline void add_slots(const SlotQuery& query, double* sums) {
+  const auto [slots, count, places, factor] = query;
+  for (const double place : places) {
+    const Between<double> at(place, count);
+    Units<double> sum(sums);
+    sum.add(factor * (1 - at.fraction), Units(wide_row(slots, at.slot)));
+    if (at.fraction != 0) sum.add(factor * at.fraction, Units(wide_row(slots, at.slot + 1)));
+    sum.write(sums);
+    sums += kWideUnits;
   }
 }
 
