@@ -150,7 +150,9 @@ TEST(Copies, AreNotWhatRepeatedTrialsOfARareEventAre) {
     event.push_back(row == 2 || row == 7 || row == 12 ? 1 : 0);
   }
   const Table table({{"dose", dose}, {"y", event}});
-  EXPECT_NEAR(fit(table, fast_options()).predict(table).classes->probabilities[1][7], 0.01, 0.01);
+  const std::vector<double> chances = fit(table, fast_options()).predict(table).classes->probabilities[1];
+  EXPECT_NEAR(median(chances), 0.01, 0.005);
+  EXPECT_LT(chances[7], 1.0 / 20) << "one of its 20 trials had the event";
 }
 
 TEST(Weights, ThatLeaveTooFewRowsDrawAWarning) {
