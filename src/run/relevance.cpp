@@ -15,7 +15,9 @@ constexpr int kMostRows = 1000;
 constexpr int kMostRowsForKernels = 200;
 constexpr std::size_t kMostMembers = 24;
 constexpr int kMostRowsForDraws = 300;
-constexpr std::size_t kMostDraws = 4;
+/// The mean of a few draws overstates idle inputs, so all are used unless the inputs are many.
+constexpr std::size_t kFewestDraws = 4;
+constexpr std::size_t kMostDrawsTimesInputs = 1024;
 
 std::vector<double> as_shares(std::vector<double> moves) {
   const double sum = std::accumulate(moves.begin(), moves.end(), 0.0);
@@ -32,9 +34,9 @@ std::vector<double> relevance_to_draws(const TrainingSet& set, const Encoding& e
   const Matrix places = draws.places(set.every_feature(rows));
   std::ranges::rotate(rows, rows.begin() + 1);
   const Matrix swapped = select_rows(places, rows);
+  const std::size_t most = std::max(kFewestDraws, kMostDrawsTimesInputs / draws.inputs.size());
   std::vector<std::pair<WideNetwork, Matrix>> networks;
-  for (const std::vector<float>& weights :
-       std::span(draws.networks).first(std::min(draws.networks.size(), kMostDraws))) {
+  for (const std::vector<float>& weights : std::span(draws.networks).first(std::min(draws.networks.size(), most))) {
     const WideNetwork network(draws, set.outputs(), weights);
     networks.emplace_back(network, network.sums(places));
   }
