@@ -92,13 +92,15 @@ std::optional<ScoredCommittee> number_committee(const Findings& findings, const 
     if (plan.local_effort && !outdone) add_local_terms(found, encoding, *plan.local_effort, own);
     return scored(search.set, std::move(own));
   };
-  Panel with_draws = panel;
-  if (sampled)
-    add_draws(found.all.first(search.set.rows()), std::move(sampled->candidate), plan.most_members, with_draws);
-  ScoredCommittee chosen = completed(std::move(with_draws));
+  Panel without_draws;
+  if (sampled) {
+    without_draws = panel;
+    add_draws(found.all.first(search.set.rows()), std::move(sampled->candidate), plan.most_members, panel);
+  }
+  ScoredCommittee chosen = completed(std::move(panel));
   // Draws learn by heart some of what neighbours share, which a local term alone may hold better.
   if (chosen.committee.has_draws() && !chosen.committee.local.empty() && !search.run.stopped()) {
-    ScoredCommittee plain = completed(std::move(panel));
+    ScoredCommittee plain = completed(std::move(without_draws));
     if (plain.leave_one_out && chosen.leave_one_out &&
         plain.leave_one_out->log_likelihood > chosen.leave_one_out->log_likelihood + kClearGain * search.set.outputs())
       chosen = std::move(plain);

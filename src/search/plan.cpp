@@ -96,16 +96,16 @@ TrainResult untrained_constant(const Search& search) {
   const TrainingSet& set = search.set;
   TrainResult constant{constant_job(search).network, {}, {.gamma = 1.0 * set.outputs()}, TrainStatus::converged};
   Network& network = constant.network;
-  Matrix means(set.outputs(), 1);
   for (int k = 0; k < set.outputs(); ++k) {
     double total = 0;
+    double sum = 0;
     for (int row = 0; row < set.rows(); ++row) {
       total += row_noise_weights(set.data, row)[k];
-      means(k, 0) += row_noise_weights(set.data, row)[k] * (*set.data.targets)(row, k);
+      sum += row_noise_weights(set.data, row)[k] * (*set.data.targets)(row, k);
     }
-    means(k, 0) = set.numbers ? means(k, 0) / std::max(total, 1e-300) : (means(k, 0) + 0.5) / (total + 1);
-    const double odds = means(k, 0) / (set.outputs() == 1 ? 1 - means(k, 0) : 1);
-    network.weights[network.topology.bias_start(1) + k] = set.numbers ? means(k, 0) : std::log(odds);
+    const double mean = set.numbers ? sum / std::max(total, 1e-300) : (sum + 0.5) / (total + 1);
+    const double odds = mean / (set.outputs() == 1 ? 1 - mean : 1);
+    network.weights[network.topology.bias_start(1) + k] = set.numbers ? mean : std::log(odds);
   }
   const double error = constant.evidence.data_error =
       search.run.evaluate_one({set.data, &network, {.gradient = true}}).data_error;

@@ -5,8 +5,6 @@
 #include <numeric>
 #include <utility>
 
-#include "family/bounded_laws.hpp"
-
 namespace evinet {
 namespace {
 

@@ -138,9 +138,8 @@ class Sampler {
     const double longer = std::pow(std::max(all_.rows() / kFirstRows, 1.0), kLengthPower);
     for (Walker& walker : walkers_) {
       Leg& leg = walker.job.leg;
-      leg.steps = std::max(1, static_cast<int>(longer * plan_.steps / kLegs));
+      leg.steps = std::max(kFewestAveraged, static_cast<int>(longer * plan_.steps / kLegs));
       leg.averaged = clamped(batches, kFewestAveraged, std::max(leg.steps / 2, kFewestAveraged));
-      leg.steps = std::max(leg.steps, leg.averaged);
       leg.batches = batches;
       leg.worth = static_cast<float>(worth);
       leg.step_size = walker.caution * static_cast<float>(kStepSize / std::pow(std::max(worth, 1.0), kStepPower));
