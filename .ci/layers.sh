@@ -23,8 +23,9 @@ src/search  base/ rules/ network/ backend/\w+.hpp run/ search/
 src/committee base/ rules/ network/ table/ family/ run/ committee/
 src/model   base/ rules/ network/ table/ family/ model/
 src/fit     base/ rules/ network/ backend/ table/ options/ run/ prepare/ search/ committee/ model/ fit/
+src/ask     base/ rules/ table/ family/ model/ fit/pipeline.hpp ask/
 src/export  base/ rules/ network/ table/ family/ model/ embedded/ export/
-src/report  base/ rules/ network/ table/ family/ model/ embedded/ export/ report/
+src/report  base/ rules/ network/ table/ family/ model/ embedded/ ask/explain.hpp export/ report/
 src/study   base/ rules/ network/ backend/\w+.hpp table/ options/ model/ fit/pipeline.hpp report/ study/
 tools/cli   base/
 python      base/

@@ -3,7 +3,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(evinet_python NB_SUPPRESS_WARNINGS batch.cpp bindings.cpp)
+nanobind_add_module(evinet_python NB_SUPPRESS_WARNINGS ask.cpp batch.cpp bindings.cpp)
 target_link_libraries(evinet_python PRIVATE evinet evinet_base evinet_internal)
 target_compile_definitions(evinet_python PRIVATE EVINET_VERSION="${PROJECT_VERSION}")
 

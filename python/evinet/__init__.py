@@ -11,16 +11,17 @@ from ._core import InputError
 from ._core import version as __version__
 from ._messages import EvinetWarning
 
-__all__ = ["EvinetClassifier", "EvinetRegressor", "EvinetWarning", "InputError", "__version__", "load"]
+__all__ = ["EvinetClassifier", "EvinetRegressor", "EvinetWarning", "InputError", "__version__", "load", "suggest"]
 
 if TYPE_CHECKING:
     from ._estimators import EvinetClassifier, EvinetRegressor, load
+    from ._suggest import suggest
 else:
     # The evinet command imports this package too, and should not wait for scikit-learn.
     def __getattr__(name):
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module("._estimators", __name__), name)
+        return getattr(import_module("._suggest" if name == "suggest" else "._estimators", __name__), name)
 
     def __dir__():
         return sorted({*globals(), *__all__})

@@ -15,7 +15,8 @@ from ._cells import Column, as_category, as_column
 from ._columns import Columns, frame_columns, make_table, names_among, read_columns, unused_name
 from ._learnt import as_learnt, learnt_columns
 from ._messages import as_parameter, make_error, warn
-from ._parameters import Parameters, fit_options, options_json, thread_count
+from ._parameters import Parameters, column_name, fit_options, options_json, thread_count
+from ._ranges import Ranges, read_ranges
 from ._row_arguments import ARGUMENTS, argument_columns, argument_names
 
 FilePath: TypeAlias = str | PathLike[str]
@@ -53,6 +54,18 @@ class EvinetEstimator(Parameters, BaseEstimator):  # type: ignore[misc]
         scores: dict[str, Any] = json.loads(self._model.evaluate_json(table, self._options(level, members)))
         warn(scores["warnings"], stacklevel=2)
         return scores
+
+    def explain(self, range: Ranges | None = None, *, level: float | None = None, members: int | None = None) -> dict[str, Any]:
+        """Sobol's indices of the inputs and of their strongest pairs, with intervals, as `evinet explain --json`.
+
+        Inputs vary independently and evenly over their training ranges, or over those in `range`: by name or position,
+        (low, high) or a list of values.
+        """
+        check_is_fitted(self)
+        ranges = read_ranges(range, lambda column: str(column_name("range", column, self._inputs)))
+        result: dict[str, Any] = json.loads(_core.explain_json(self._model, ranges, self._options(level, members)))
+        warn(result["warnings"], stacklevel=2)
+        return result
 
     def save(self, path: FilePath) -> None:
         """Writes the model file that the command line and `evinet.load` read.

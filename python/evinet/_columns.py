@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from numpy.typing import NDArray
 from sklearn.utils import check_array
 
 from . import _core
@@ -45,11 +46,23 @@ def read_columns(X: Any, *, least_rows: int = 1) -> Columns:
     )
 
 
-def make_table(names: list[str], inputs: list[Column], targets: Sequence[Column] = ()) -> _core.Table:
+def make_table(names: list[str], inputs: list[Column], targets: Sequence[Column] = (), source: str = "X") -> _core.Table:
     if inputs and targets and len(inputs[0]) != len(targets[0]):
         raise make_error(f"X has {len(inputs[0])} rows, but y has {len(targets[0])}.")
     columns = [*inputs, *targets]
-    return _core.Table([str(name) for name in names], columns, [isinstance(column, Verbatim) for column in columns])
+    return _core.Table([str(name) for name in names], columns, [isinstance(column, Verbatim) for column in columns], source)
+
+
+def prediction_columns(prediction: _core.Prediction, *, log_density: bool = False) -> dict[str, NDArray[Any]]:
+    """Those that `evinet predict` writes for numbers."""
+    columns: dict[str, NDArray[Any]] = {}
+    for target in prediction.targets:
+        parts = {part: getattr(target, part) for part in ("mean", "sd", "noise_sd", "model_sd", "lower", "upper")}
+        parts |= {f"q{quantile.probability}": quantile.values for quantile in target.quantiles}
+        if log_density:
+            parts["log_density"] = target.log_density
+        columns |= {f"{target.name}_{part}": values for part, values in parts.items()}
+    return columns | {"extrapolating": prediction.extrapolating.astype(bool)}
 
 
 def names_among(wanted: Iterable[str], names: Collection[str]) -> list[str]:

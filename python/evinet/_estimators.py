@@ -7,16 +7,17 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.metrics import r2_score
-from sklearn.utils import check_array, check_consistent_length, column_or_1d
+from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils.validation import check_is_fitted
 from sklearn.utils.multiclass import check_classification_targets
 
 from . import _core
 from ._base import EvinetEstimator, FilePath
 from ._cells import Column, Verbatim, as_column, as_levels, cell_text, exact_array, is_missing, unmasked
-from ._columns import frame_columns
+from ._columns import frame_columns, make_table, prediction_columns
 from ._learnt import Learnt, as_learnt_levels
-from ._messages import make_error
-from ._parameters import parameter_docs, parameters_of
+from ._messages import make_error, warn
+from ._parameters import column_name, parameter_docs, parameters_of
 from ._row_arguments import argument_names
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -58,21 +59,70 @@ class EvinetRegressor(RegressorMixin, EvinetEstimator):  # type: ignore[misc]
         return self
 
     @overload
-    def predict(self, X: Any, return_std: Literal[False] = False, *, members: int | None = None) -> Floats: ...
+    def predict(self, X: Any, return_std: Literal[False] = False, return_cov: Literal[False] = False, *, members: int | None = None) -> Floats: ...
 
     @overload
-    def predict(self, X: Any, return_std: Literal[True], *, members: int | None = None) -> tuple[Floats, Floats]: ...
+    def predict(self, X: Any, return_std: Literal[True], *, noise: bool = True, members: int | None = None) -> tuple[Floats, Floats]: ...
+
+    @overload
+    def predict(self, X: Any, *, return_cov: Literal[True], noise: bool = True, members: int | None = None) -> tuple[Floats, Floats]: ...
 
     def predict(
-        self, X: Any, return_std: bool = False, *, members: int | None = None
+        self, X: Any, return_std: bool = False, return_cov: bool = False, *, noise: bool = True, members: int | None = None
     ) -> Floats | tuple[Floats, Floats]:
-        """The predictive mean and, if asked for, the standard deviation, which includes the noise.
+        """The predictive mean and, if asked for, the standard deviation or the covariance between the rows.
 
-        Each is shaped like y. `members=1` uses the best small network alone.
+        The first two are shaped like y. The covariance is (rows, rows), with a last axis for several targets. Both
+        include the noise, unless `noise` is False. `members=1` uses the best small network alone.
         """
+        if return_std and return_cov:
+            raise make_error("Both `return_std` and `return_cov` are asked for.", "Ask for one.")
         targets = self._predict(X, members, sd=return_std).targets
         mean = self._like_y([target.mean for target in targets])
-        return (mean, self._like_y([target.sd for target in targets])) if return_std else mean
+        if return_cov:
+            found = _core.predict_covariance(self._model, self._table(X), self._options(None, members), noise)
+            return mean, self._by_target(found, len(mean), axis=2)
+        return (mean, self._like_y([own.sd if noise else own.model_sd for own in targets])) if return_std else mean
+
+    def sample_y(self, X: Any, n_samples: int = 1, random_state: Any = 0, *, noise: bool = True, members: int | None = None) -> Floats:
+        """Joint draws of the rows' targets: (rows, samples), or (rows, targets, samples) for several.
+
+        Each is a new measurement or, if `noise` is False, the value of a function drawn from the posterior.
+        """
+        table = self._table(X)
+        seed = check_random_state(random_state).randint(2**31)
+        found = _core.sample_targets(self._model, table, self._options(None, members), noise, n_samples, seed)
+        return self._by_target(found, -1, n_samples)
+
+    def predict_gradient(self, X: Any, *, members: int | None = None) -> Floats:
+        """The slope of the predicted mean by each column: (rows, columns), or (rows, targets, columns) for several.
+
+        The columns are in the order of training. The slope is NaN for a category and for a missing value.
+        """
+        table = self._table(X)
+        found = _core.predict_gradient(self._model, table, self._options(None, members))
+        names = [column["name"] for column in self.summary_["columns"]]
+        return self._by_target(found, -1, len(names))[..., [names.index(name) for name in self._inputs]]
+
+    def invert(self, y: Any, column: str | int | None = None, X: Any = None, *, level: float | None = None, members: int | None = None) -> dict[str, NDArray[Any]]:
+        """The value of one input that gave each reading of y, as the columns that `evinet invert` writes.
+
+        `column` is its name or position, and X holds the other inputs; a model of one input needs neither. Any values
+        of that column in X are not read.
+        """
+        check_is_fitted(self)
+        if column is None and self.n_features_in_ > 1:
+            raise make_error("The model has several inputs.", "Name the one to find with `column`.", option="column")
+        name = str(column_name("column", 0 if column is None else column, self._inputs))
+        readings = np.atleast_1d(y) if np.isscalar(y) else y
+        if X is None:
+            table = make_table(self.summary_["targets"], [], self._read_targets(readings))
+        else:
+            table = self._table(X, readings)
+        found = _core.invert(self._model, table, name, self._options(level, members))
+        warn(found.warnings, stacklevel=2)
+        parts = {"mean": found.mean, "lower": found.lower, "upper": found.upper, "flag": found.flags}
+        return {f"{found.column}_{part}": np.array(values) for part, values in parts.items()}
 
     def predict_interval(
         self, X: Any, level: float | None = None, *, members: int | None = None
@@ -103,14 +153,7 @@ class EvinetRegressor(RegressorMixin, EvinetEstimator):  # type: ignore[misc]
         """The columns that `evinet predict` writes, by name. With y they include its log density."""
         probabilities = [] if quantiles is None else _probabilities(quantiles, "quantiles")
         prediction = self._predict(X, members, intervals=True, level=level, y=y, quantiles=probabilities)
-        columns: dict[str, NDArray[Any]] = {}
-        for target in prediction.targets:
-            parts = {part: getattr(target, part) for part in ("mean", "sd", "noise_sd", "model_sd", "lower", "upper")}
-            parts |= {f"q{quantile.probability}": quantile.values for quantile in target.quantiles}
-            if y is not None:
-                parts["log_density"] = target.log_density
-            columns |= {f"{target.name}_{part}": values for part, values in parts.items()}
-        return columns | {"extrapolating": prediction.extrapolating.astype(bool)}
+        return prediction_columns(prediction, log_density=y is not None)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R2 of the mean, averaged over the targets. Missing and censored values do not count."""
@@ -134,6 +177,11 @@ class EvinetRegressor(RegressorMixin, EvinetEstimator):  # type: ignore[misc]
             np.asarray(unmasked(y)), dtype=None, ensure_all_finite=False, ensure_2d=False, input_name="y"
         )
         return [as_column(column, "y", flags_as_numbers=True) for column in array.reshape(len(array), -1).T]
+
+    def _by_target(self, found: _core.TargetMatrices, rows: int, columns: int = -1, axis: int = 1) -> Floats:
+        warn(found.warnings, stacklevel=3)
+        matrices = [found.values(index).reshape(rows, columns) for index in range(len(self.summary_["targets"]))]
+        return matrices[0].copy() if len(matrices) == 1 else np.stack(matrices, axis=axis)
 
     def _like_y(self, columns: list[Floats]) -> Floats:
         return columns[0].copy() if self._flat and len(columns) == 1 else np.column_stack(columns)

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from . import _core
 
-#: Options that scikit-learn has its own name for.
-PYTHON_NAMES = {"seed": "random_state", "threads": "n_jobs"}
+#: Options that scikit-learn has its own name for, or whose name is a keyword.
+PYTHON_NAMES = {"seed": "random_state", "threads": "n_jobs", "from": "candidates", "for": "column"}
 
 #: Options that are no parameter, as the estimator or the types in X take their place, and the remedy in their stead.
 _OWN_REMEDIES = {

@@ -85,7 +85,7 @@ def thread_count(n_jobs: int | None) -> int | None:
     return n_jobs
 
 
-def _column_name(parameter: str, column: object, names: list[str]) -> object:
+def column_name(parameter: str, column: object, names: list[str]) -> object:
     if not isinstance(column, Integral):
         return column
     if not -len(names) <= int(column) < len(names):
@@ -100,7 +100,7 @@ def fit_options(parameters: Parameters, names: list[str]) -> dict[str, Any]:
     values = {name: value for name in OPTIONS if (value := getattr(parameters, name)) is not None}
     for name in values.keys() & _COLUMN_LISTS:
         columns = [values[name]] if isinstance(values[name], str | Integral) else values[name]
-        values[name] = [_column_name(name, column, names) for column in columns]
+        values[name] = [column_name(name, column, names) for column in columns]
     if isinstance(values.get("layers"), list | tuple):
         values["layers"] = ",".join(map(str, values["layers"]))
     if isinstance(values.get("store_rows"), bool | np.bool_):
@@ -110,7 +110,7 @@ def fit_options(parameters: Parameters, names: list[str]) -> dict[str, Any]:
             continue
         if not isinstance(values[name], str | Integral):
             raise make_error(f"`{name}` names a column.", remedy, option=name)
-        values[name] = _column_name(name, values[name], names)
+        values[name] = column_name(name, values[name], names)
     if "n_jobs" in values:
         values["n_jobs"] = thread_count(values["n_jobs"])
     if isinstance(values.get("random_state"), np.random.RandomState):

@@ -239,20 +239,28 @@ struct KernelQuery {
   std::span<const double> weights;
   std::span<const double> factor;  ///< May be empty.
   const Matrix& rows;
+  bool with_vectors = false;
 };
 
 struct KernelSums {
   std::vector<double> weighted;   ///< k . weights, for each new row.
   std::vector<double> explained;  ///< |M k|^2, if there is a factor.
+  Matrix vectors;  ///< If wanted, new rows by stored ones: M k, or without a factor k.
 };
 
 /// Runs on the caller's thread, with the vector code of the cpu back end.
 [[nodiscard]] KernelSums cpu_kernel_sums(const KernelQuery& query);
 
-/// One input of a wide network, on some rows.
-struct SlotQuery {
+/// The weights of one input of a wide network.
+struct InputSlots {
   const double* slots;
   int count;
+  bool between;  ///< Whether a row can lie between two slots.
+};
+
+/// What some inputs give the first layer's sums, times a factor. `places` has those inputs' places, row after row.
+struct SlotQuery {
+  std::span<const InputSlots> inputs;
   std::span<const double> places;
   double factor;
 };

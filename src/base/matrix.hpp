@@ -49,6 +49,14 @@ struct Matrix {
   return result;
 }
 
+[[nodiscard]] inline Matrix transposed(const Matrix& matrix) {
+  Matrix result(matrix.cols, matrix.rows);
+  for (int i = 0; i < matrix.rows; ++i) {
+    for (int j = 0; j < matrix.cols; ++j) result(j, i) = matrix(i, j);
+  }
+  return result;
+}
+
 /// Copies `part` into the rows of `whole` from `first` on.
 inline void put_rows(const Matrix& part, int first, Matrix& whole) {
   for (int col = 0; col < part.cols; ++col) std::ranges::copy(part.column(col), whole.column(col).begin() + first);

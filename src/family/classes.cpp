@@ -13,13 +13,14 @@ void predict_classes(const PredictionTask& task, std::span<const int> rows, Clas
   auto& probabilities = result.probabilities;
   std::vector<double> own(probabilities.size());
   const Committee& committee = *task.predictors.committee;
-  task.for_each_member(rows, true, [&](auto, const Member&, double share, const MemberRows& at) {
+  const auto add = [&](int, const Member&, double share, const MemberRows& at) {
     for (int row = 0; row < at.outputs.rows; ++row) {
       class_probabilities(task.likelihood, at.outputs, at.variance, row, committee.model_factor, own, committee.groups,
                           task.groups[rows[row]]);
       for (std::size_t c = 0; c < own.size(); ++c) probabilities[c][rows[row]] += share * own[c];
     }
-  });
+  };
+  for_each_member(task.predictors, task.likelihood, select_rows(task.inputs, rows), Doubts::variance, add);
   for (const int row : rows) {
     int& best = result.predicted[row];
     for (int c = 0; c < std::ssize(probabilities); ++c) {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 
-#include "backend/backend.hpp"
 #include "family/predictive.hpp"
 
 namespace evinet {
@@ -44,30 +44,35 @@ Matrix Draws::places(const Matrix& features) const {
   return all;
 }
 
-WideNetwork::WideNetwork(const Draws& draws, int outputs, std::span<const float> weights)
-    : shape_(draws.shape(outputs)), first_slots_{0}, weights_(weights.begin(), weights.end()) {
-  for (const WideInput& input : draws.inputs) first_slots_.push_back(first_slots_.back() + input.slots());
+WideNetwork::WideNetwork(const Draws& draws, int outputs, std::span<const float> weights) : shape_(draws.shape(outputs)) {
+  constexpr std::size_t kCacheLine = 64;
+  storage_.resize(weights.size() + kCacheLine / sizeof(double));
+  void* start = storage_.data();
+  std::size_t room = storage_.size() * sizeof(double);
+  weights_ = {static_cast<double*>(std::align(kCacheLine, weights.size() * sizeof(double), start, room)), weights.size()};
+  std::ranges::copy(weights, weights_.begin());
+  for (int first = 0; const WideInput& input : draws.inputs) {
+    inputs_.push_back({wide_row(weights_.data(), first), input.slots(), !input.is_category()});
+    first += input.slots();
+  }
 }
 
 Matrix WideNetwork::sums(const Matrix& places) const {
-  constexpr int kRowsInCache = 64;
-  Matrix all(kWideUnits, places.rows);
-  for (int first = 0; first < places.rows; first += kRowsInCache) {
-    const int count = std::min(kRowsInCache, places.rows - first);
-    for (int at = first; at < first + count; ++at) std::copy_n(row(shape_.bias_row(0)), kWideUnits, &all(0, at));
-    for (int input = 0; input < places.cols; ++input)
-      add_input(input, places.column(input).subspan(first, count), 1, &all(0, first));
-  }
+  Matrix all(kWideUnits, places.cols);
+  for (int row = 0; row < all.cols; ++row)
+    std::copy_n(wide_row(weights_.data(), shape_.bias_row(0)), kWideUnits, &all(0, row));
+  cpu_add_slots({inputs_, places.values, 1}, all.values.data());
   return all;
 }
 
 void WideNetwork::add_input(int input, std::span<const double> places, double factor, double* sums) const {
-  cpu_add_slots({row(first_slots_[input]), first_slots_[input + 1] - first_slots_[input], places, factor}, sums);
+  cpu_add_slots({{&inputs_[input], 1}, places, factor}, sums);
 }
 
 Matrix WideNetwork::outputs_from(const Matrix& sums) const { return cpu_wide_outputs(shape_, weights_, sums); }
 
 void DrawAverage::add(Matrix outputs) {
+  if (keeps_) kept_.push_back(outputs);
   if (likelihood_ != Likelihood::gaussian) {
     Matrix by_row(std::max(outputs.cols, 2), outputs.rows);
     for (int row = 0; row < outputs.rows; ++row)
@@ -93,9 +98,22 @@ Matrix DrawAverage::variance() const {
   return own;
 }
 
-DrawAverage average_draws(const Draws& draws, Likelihood likelihood, int outputs, const Matrix& features) {
-  const Matrix places = draws.places(features);
-  DrawAverage average(likelihood);
+std::vector<Matrix> DrawAverage::tangents() const {
+  if (!keeps_) return {};
+  const Matrix centre = outputs();
+  std::vector<Matrix> all(centre.cols, Matrix(centre.rows, count_));
+  for (int k = 0; k < centre.cols; ++k) {
+    for (int draw = 0; draw < count_; ++draw) {
+      for (int row = 0; row < centre.rows; ++row)
+        all[k](row, draw) = (kept_[draw](row, k) - centre(row, k)) / std::sqrt(count_);
+    }
+  }
+  return all;
+}
+
+DrawAverage average_draws(const Draws& draws, Likelihood likelihood, int outputs, const Matrix& features, bool keeps) {
+  const Matrix places = transposed(draws.places(features));
+  DrawAverage average(likelihood, keeps);
   for (const std::vector<float>& weights : draws.networks)
     average.add(WideNetwork(draws, outputs, weights).outputs(places));
   return average;

@@ -2,7 +2,7 @@
 #include <span>
 #include <vector>
 
-#include "base/matrix.hpp"
+#include "backend/backend.hpp"
 #include "rules/likelihood.hpp"
 #include "rules/wide_network.hpp"
 
@@ -40,40 +40,44 @@ struct Draws {
 class WideNetwork {
  public:
   WideNetwork(const Draws& draws, int outputs, std::span<const float> weights);
+  WideNetwork(WideNetwork&&) = default;
 
-  /// Rows by outputs.
+  /// Rows by outputs, from places with a column for each row.
   [[nodiscard]] Matrix outputs(const Matrix& places) const { return outputs_from(sums(places)); }
-  /// The first layer's sums z, with a column for each row.
+  /// The first layer's sums z. They and the places have a column for each row.
   [[nodiscard]] Matrix sums(const Matrix& places) const;
   /// Adds `factor` times what an input at these places gives them.
   void add_input(int input, std::span<const double> places, double factor, double* sums) const;
   [[nodiscard]] Matrix outputs_from(const Matrix& sums) const;
 
  private:
-  [[nodiscard]] const double* row(int index) const { return wide_row(weights_.data(), index); }
-
   WideShape shape_;
-  std::vector<int> first_slots_;  ///< Of each input, and then their end.
-  std::vector<double> weights_;
+  std::vector<double> storage_;
+  std::span<double> weights_;  ///< In `storage_`, from the start of a cache line.
+  std::vector<InputSlots> inputs_;
 };
 
 /// Averages what draws expect of some rows: their outputs, or their probabilities of the classes.
 class DrawAverage {
  public:
-  explicit DrawAverage(Likelihood likelihood) : likelihood_(likelihood) {}
+  explicit DrawAverage(Likelihood likelihood, bool keeps = false) : likelihood_(likelihood), keeps_(keeps) {}
 
   void add(Matrix outputs);
   /// The mean outputs, or logits that give the mean probabilities, each at least kLeastProbability.
   [[nodiscard]] Matrix outputs() const;
   /// Of the outputs over the draws. Empty for classes.
   [[nodiscard]] Matrix variance() const;
+  /// As in MemberRows. None unless it keeps the draws' outputs.
+  [[nodiscard]] std::vector<Matrix> tangents() const;
 
  private:
   Likelihood likelihood_;
+  bool keeps_;
+  std::vector<Matrix> kept_;
   int count_ = 0;
   Matrix means_, squares_;
 };
 
-[[nodiscard]] DrawAverage average_draws(const Draws& draws, Likelihood likelihood, int outputs, const Matrix& features);
+[[nodiscard]] DrawAverage average_draws(const Draws& draws, Likelihood likelihood, int outputs, const Matrix& features, bool keeps = false);
 
 }  // namespace evinet

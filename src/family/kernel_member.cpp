@@ -20,11 +20,11 @@ void unstretch(double bend, double& mean, double& variance) {
 }
 
 KernelPrediction predict_kernel(const KernelOutput& output, const Matrix& stored, const Matrix& rows,
-                                bool with_variance) {
+                                bool with_variance, bool with_tangents) {
   const std::span<const double> factor = with_variance || output.bend != 0 ? output.factor : std::span<const double>();
   KernelSums sums = cpu_kernel_sums({output.kernel.view(), stretched(output.input_bends, stored), output.weights,
-                                     factor, stretched(output.input_bends, rows)});
-  KernelPrediction result{std::move(sums.weighted), std::move(sums.explained)};
+                                     factor, stretched(output.input_bends, rows), with_tangents});
+  KernelPrediction result{std::move(sums.weighted), std::move(sums.explained), std::move(sums.vectors)};
   for (double& value : result.outputs) value += output.centre;
   for (int row = 0; row < result.variance.size(); ++row) {
     result.variance[row] = output.scale * std::max(1 - result.variance[row], 0.0);

@@ -38,6 +38,7 @@ struct KernelOutput {
 struct KernelPrediction {
   std::vector<double> outputs;
   std::vector<double> variance;  ///< Empty unless it is wanted or there is a bend.
+  Matrix tangents;  ///< M k for each row, if they are wanted as well as the variance.
 };
 
 /// `bends` has one for each column, or none.
@@ -48,6 +49,6 @@ void unstretch(double bend, double& mean, double& variance);
 
 /// `rows` has the features of `stored`. Runs on the caller's thread; a row's result does not depend on the others.
 [[nodiscard]] KernelPrediction predict_kernel(const KernelOutput& output, const Matrix& stored, const Matrix& rows,
-                                              bool with_variance);
+                                              bool with_variance, bool with_tangents = false);
 
 }  // namespace evinet

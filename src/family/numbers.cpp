@@ -7,6 +7,7 @@
 #include "evinet/error.hpp"
 #include "family/family.hpp"
 #include "family/leverage.hpp"
+#include "family/mixer.hpp"
 #include "rules/evidence.hpp"
 #include "table/table_data.hpp"
 
@@ -16,7 +17,7 @@ namespace {
 class NumberPredictor {
  public:
   NumberPredictor(const PredictionTask& task, Prediction& result)
-      : task_(task), result_(result), observed_(observe_conditions(task.encoding, task.table, task.rows)) {
+      : task_(task), result_(result), mixer_(task.encoding, task.predictors), observed_(observe_conditions(task.encoding, task.table, task.rows)) {
     const PredictOptions& options = task.options;
     try {
       if (options.log_density) observed_ = observe(task.encoding, task.table, task.rows);
@@ -26,7 +27,6 @@ class NumberPredictor {
       if (!task.table.data().from_file) fault.remedy = {};
       result.warnings.push_back("No log density is given. " + fault.whole().text());
     }
-    for (const LocalTerm& term : task.predictors.committee->local) trees_.emplace_back(term.rows, term.lengths);
     needs_variance_ = options.sd || options.intervals || options.log_density || !options.quantiles.empty();
     for (int k = 0; const Target& target : task.encoding.targets) {
       if (target.logarithm) needs_variance_ = true;  // Its mean depends on it.
@@ -34,7 +34,7 @@ class NumberPredictor {
       result.targets.push_back({target.name, column(), column(options.sd), column(options.sd), column(options.sd),
                                 column(options.intervals), column(options.intervals),
                                 column(!observed_.values.empty() && task.table.find(target.name))});
-      const Distribution distribution = distribution_of(task.encoding.loadings.empty() ? k++ : 0);
+      const Distribution distribution = mixer_.distribution_of(task.encoding.loadings.empty() ? k++ : 0);
       const Distribution::Level lower = distribution.level((1 - options.level) / 2);
       auto& levels = levels_.emplace_back(std::vector{lower, {1 - lower.probability, -lower.standard}});
       for (const double probability : options.quantiles) {
@@ -45,51 +45,23 @@ class NumberPredictor {
   }
 
   void operator()(std::span<const int> rows) const {
-    const int outputs = task_.encoding.outputs();
-    const std::size_t members = task_.predictors.members.size();
-    std::vector<Component> components(outputs * rows.size() * members);
-    const auto mixture = [&](int k, int row) {
-      return std::span(components).subspan((k * rows.size() + row) * members, members);
-    };
-    const std::vector<std::vector<LocalEffect>> local = local_effects_on(rows);
-    task_.for_each_member(rows, needs_variance_, [&](auto index, const Member& member, double share, const auto& at) {
-      for (int k = 0; k < outputs; ++k) {
-        const Law law = law_of(task_.encoding, k);
-        for (int row = 0; row < at.outputs.rows; ++row) {
-          Component& part = mixture(k, row)[index] =
-              member_component(*task_.predictors.committee, member, law, at, row, k, observed_.at(rows[row], k),
-                               task_.groups[rows[row]]);
-          if (!local[k].empty()) part = with_local(law, part, local[k][row]);
-          part.share = share;
-        }
-      }
-    });
-    if (!task_.encoding.loadings.empty()) return describe_by_components(rows, mixture);
-    for (int k = 0; k < outputs; ++k) {
-      Distribution distribution = distribution_of(k);
-      for (int row = 0; row < std::ssize(rows); ++row) describe_row(distribution.of(mixture(k, row)), k, rows[row]);
+    const Mixtures mixed = mixer_.mix(query_of(task_, observed_, rows), needs_variance_ ? Doubts::variance : Doubts::none);
+    if (!task_.encoding.loadings.empty()) return describe_by_components(rows, mixed);
+    for (int k = 0; k < task_.encoding.outputs(); ++k) {
+      Distribution distribution = mixer_.distribution_of(k);
+      for (int row = 0; row < mixed.rows; ++row) describe_row(distribution.of(mixed.of(k, row)), k, rows[row]);
     }
   }
 
  private:
-  /// For each output, the effect on each row, or none.
-  [[nodiscard]] std::vector<std::vector<LocalEffect>> local_effects_on(std::span<const int> rows) const {
-    std::vector<std::vector<LocalEffect>> effects(task_.encoding.outputs());
-    for (int index = 0; const LocalTerm& term : task_.predictors.committee->local) {
-      effects[term.output] =
-          local_effects(term, trees_[index++], first_columns(select_rows(task_.inputs, rows), term.rows.cols), 1);
-    }
-    return effects;
-  }
-
   /// Each target is one Student's t, with the moments that its loadings give it. No component is skewed.
-  void describe_by_components(std::span<const int> rows, const auto& mixture) const {
+  void describe_by_components(std::span<const int> rows, const Mixtures& mixed) const {
     const Matrix& loadings = task_.encoding.loadings;
-    Distribution distribution = distribution_of(0);
+    Distribution distribution = mixer_.distribution_of(0);
     const double tails = Student(task_.predictors.committee->degrees_of_freedom).variance();
     std::vector<Moments> own(loadings.cols);
     for (int row = 0; row < std::ssize(rows); ++row) {
-      for (int c = 0; c < loadings.cols; ++c) own[c] = distribution.of(mixture(c, row)).moments();
+      for (int c = 0; c < loadings.cols; ++c) own[c] = distribution.of(mixed.of(c, row)).moments();
       for (int k = 0; const Target& target : task_.encoding.targets) {
         Component sum{.location = target.centre, .noise = target.leftover / tails};
         for (int c = 0; c < loadings.cols; ++c) {
@@ -100,11 +72,6 @@ class NumberPredictor {
         describe_row(distribution.of(sum), k++, rows[row]);
       }
     }
-  }
-
-  [[nodiscard]] Distribution distribution_of(int k) const {
-    const Law law = law_of(task_.encoding, k);
-    return {law, tails_of(*task_.predictors.committee, task_.predictors.members.front(), law, k)};
   }
 
   void describe_row(const Distribution& distribution, int k, int row) const {
@@ -134,9 +101,9 @@ class NumberPredictor {
 
   const PredictionTask& task_;
   Prediction& result_;
+  Mixer mixer_;
   Observations observed_;                                 ///< Without values if no log density is wanted.
   std::vector<std::vector<Distribution::Level>> levels_;  ///< For each target: the interval's, then the quantiles'.
-  std::vector<NeighbourTree> trees_;                      ///< For each local term.
   bool needs_variance_ = true;
 };
 

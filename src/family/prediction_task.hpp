@@ -1,10 +1,8 @@
 #pragma once
 #include <algorithm>
 #include <span>
-#include <stdexcept>
 #include <vector>
 
-#include "backend/backend.hpp"
 #include "base/parallel.hpp"
 #include "evinet/prediction.hpp"
 #include "family/evaluate_member.hpp"
@@ -36,24 +34,6 @@ struct PredictionTask {
       const auto rest = std::span(rows).subspan(static_cast<std::size_t>(index) * chunk);
       predict(rest.first(std::min<std::size_t>(chunk, rest.size())));
     });
-  }
-
-  /// Calls `use(index, member, share, member_rows)` for each member, evaluated on `chunk`. The shares sum to 1.
-  template <class Use>
-  void for_each_member(std::span<const int> chunk, bool with_variance, const Use& use) const {
-    const std::unique_ptr<Backend> backend = make_cpu_backend(1);
-    const DataView data{.inputs = std::make_shared<const Matrix>(select_rows(inputs, chunk)),
-                        .rows = static_cast<int>(chunk.size()),
-                        .likelihood = likelihood};
-    double total_share = 0;
-    for (const Member& member : predictors.members) total_share += member.share;
-    for (std::size_t index = 0; index < predictors.members.size(); ++index) {
-      const Member& member = predictors.members[index];
-      const std::optional<MemberRows> at =
-          evaluate_member(*backend, member, predictors.committee->rows, data, with_variance);
-      if (!at) throw std::runtime_error("One of the model's networks cannot be evaluated.");
-      use(index, member, member.share / total_share, *at);
-    }
   }
 };
 

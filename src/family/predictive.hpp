@@ -38,6 +38,10 @@ struct MemberRows {
   Matrix variance;   ///< Empty without a posterior.
   Matrix noise;      ///< Empty for classes.
   Matrix zero, one;  ///< Component's. Empty if the member has no shapes.
+  /// For each output, a vector for each row; none without a posterior. With t and u those of two rows, their outputs
+  /// have the covariance t . u, or for a kernel, in its stretched units and over its scale, k - t . u. For draws, entry
+  /// s is by how much draw s exceeds `outputs`, over the root of their number.
+  std::vector<Matrix> tangents;
 };
 
 /// Fills in what the member's noise models give for those rows.

@@ -7,6 +7,7 @@
 #include "fit/recipe.hpp"
 #include "model/model_data.hpp"
 #include "prepare/guide.hpp"
+#include "prepare/tied_inputs.hpp"
 #include "run/relevance.hpp"
 
 namespace evinet {
@@ -165,6 +166,7 @@ void train(Run& run, Recipe recipe, TrainingRows rows, ModelData& model) {
   note_screening(run, rows, unscreened, model.committee.has_draws());
   model.relevance = input_relevance(run, found.all.first(found.search.set.rows()), model.encoding,
                                     committee ? model.committee : model.best);
+  model.record.tied_inputs = tied_inputs(rows, model.encoding, model.relevance);
   if (rows.shared) restore_targets(*rows.shared, model);
   note_outcome(run, model, kernels);
   run.advance(1, 1);
@@ -181,16 +183,20 @@ void record_run(Run& run, FitRecord& record) {
                                                : StopReason::finished;
 }
 
-}  // namespace
+BackendMaker chosen_backend(const FitOptions& options) {
+  return [&] { return select_backend(options.backend, options.device, thread_count(options.threads)); };
+}
 
-Model fit_with(const BackendMaker& make_backend, const Table& table, const FitOptions& given, const Monitor& monitor) {
+Model fit_table(const BackendMaker& make_backend, const Table& table, const FitOptions& given, const Monitor& monitor,
+                bool for_campaign) {
   check_options(given);
   std::vector<std::string> warnings;
   TrainingRows rows{table, learn_encoding(table, given, &warnings)};
   rows.rows = rows_with_target(rows.encoding, table);
   ModelData model{.likelihood = likelihood_for(rows.encoding)};
   const std::unique_ptr<Backend> backend = with_checkpoint(make_backend(), table, given);
-  const Recipe recipe = make_recipe(given, family_of(model.likelihood), backend->preferred_batch());
+  Recipe recipe = make_recipe(given, family_of(model.likelihood), backend->preferred_batch());
+  if (for_campaign) aim_at_campaign(recipe, rows);
 
   FitRecord& record = model.record = {.options = recipe.options, .warnings = std::move(warnings)};
   record.rows = rows.size();
@@ -203,9 +209,18 @@ Model fit_with(const BackendMaker& make_backend, const Table& table, const FitOp
   return Model(std::make_shared<ModelData>(std::move(model)));
 }
 
+}  // namespace
+
+Model fit_with(const BackendMaker& make_backend, const Table& table, const FitOptions& options, const Monitor& monitor) {
+  return fit_table(make_backend, table, options, monitor, false);
+}
+
 Model fit(const Table& table, const FitOptions& options, const Monitor& monitor) {
-  const auto select = [&] { return select_backend(options.backend, options.device, thread_count(options.threads)); };
-  return fit_with(select, table, options, monitor);
+  return fit_with(chosen_backend(options), table, options, monitor);
+}
+
+Model fit_for_campaign(const Table& table, const FitOptions& options, const Monitor& monitor) {
+  return fit_table(chosen_backend(options), table, options, monitor, true);
 }
 
 }  // namespace evinet

@@ -455,6 +455,7 @@ void lighten(Recipe& recipe, const Family& family, int rows, int inputs, int out
   search.growth->paths = 1;
   recipe.refinement.leaders = 1;
   recipe.committee->searched = recipe.committee->wide = nullptr;
+  if (getenv("NOEVO")) search.evolution.reset();
   if (work < kMostForASearch) return;
   search.growth.reset();
   search.evolution.reset();
@@ -463,6 +464,31 @@ void lighten(Recipe& recipe, const Family& family, int rows, int inputs, int out
   // With its precisions fixed, a classifier then needs its curvature only once.
   search.training.schedule.optimizer = Optimizer::conjugate_gradient;
   search.training.schedule.update_every = 0;
+}
+
+void aim_at_campaign(Recipe& recipe, const TrainingRows& rows) {
+  // Tuned on campaigns.
+  constexpr int kMostRowsForKernelsAlone = 250;
+  const FitOptions& options = recipe.options;
+  recipe.preparation.keeps_outliers = true;
+  recipe.preparation.shares_components = false;
+  if (!recipe.kernels || !recipe.may_lighten || options.preset == Preset::best || rows.size() > kMostRowsForKernelsAlone ||
+      rows.encoding.features.size() > kMostSearchFeatures || getenv("WHOLE"))
+    return;
+  recipe.kernels->alone = !getenv("GROW");
+  recipe.committee->searched = recipe.committee->wide = nullptr;
+  recipe.committee->sampling.reset();
+  recipe.search.evolution.reset();
+  // Sites and the groups' errors come from a network.
+  const Observations observed = rows.observed(rows.rows);
+  if (options.target_kind > TargetKind::real || options.exposure || options.group ||
+      std::ranges::any_of(observed.sides, [](const auto& sides) { return !sides.empty(); }))
+    return;
+  recipe.preparation.pilot_rows.reset();
+  recipe.noise.rich_rounds.reset();
+  recipe.refinement.finishes_best = recipe.refinement.simplifies = false;
+  if (getenv("GROW")) { recipe.search.growth->paths = 2; return; }
+  recipe.search.growth.reset();
 }
 
 Recipe make_recipe(const FitOptions& given, const Family& family, int preferred_batch) {

@@ -27,4 +27,8 @@ struct Recipe {
 /// Shortens the search where many outputs make each step of it dear. Chains take time only in proportion to them.
 void lighten(Recipe& recipe, const Family& family, int rows, int inputs, int outputs);
 
+/// The best run of a campaign is by nature an outlier, so every row stays. On a short table kernels alone predict,
+/// unless the user set the effort: a constant or a line would say nothing of where to look.
+void aim_at_campaign(Recipe& recipe, const TrainingRows& rows);
+
 }  // namespace evinet

@@ -136,5 +136,7 @@ void evinet::check_model(const ModelData& model) {
   check_committee(model.committee, encoding);
   require(model.relevance.size() == encoding.features.size() && all_finite(model.relevance),
           "the relevance does not fit the columns");
+  for (const int column : model.record.tied_inputs.value_or(std::vector<int>()))
+    require(column >= 0 && column < encoding.columns.size(), "a tied input is no column");
   require(model.record.rows >= 0 && model.record.rows_dropped >= 0, "a count of rows is negative");
 }

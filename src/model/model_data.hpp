@@ -33,6 +33,8 @@ struct FitRecord {
   std::map<std::string, Phrase> phrases;
 
   std::optional<LeaveOneOut> best_leave_one_out;  ///< Of the best network, if there is a committee.
+  /// The columns of the encoding that the other inputs largely decided. Unknown in a model of format 1.
+  std::optional<std::vector<int>> tied_inputs;
 
   void warn(const Phrase& warning) { phrases.emplace(warnings.emplace_back(warning.text()), warning); }
 };

@@ -35,28 +35,38 @@ void warn_of_overflow(const Table& table, Prediction& prediction) {
 
 }  // namespace
 
-Prediction Model::predict(const Table& table, const PredictOptions& options) const {
-  if (std::isnan(options.level) || options.level <= 0 || options.level >= 1) {
-    throw InputError(phrase("{level} is {}, but must lie between 0 and 1, as in {level} 0.95.", options.level));
-  }
+void check_level(double level) {
+  if (level > 0 && level < 1) return;
+  throw InputError(phrase("{level} is {}, but must lie between 0 and 1, as in {level} 0.95.", level));
+}
+
+PredictionTask task_for(const ModelData& model, const Table& table, const PredictOptions& options,
+                        Prediction& prediction, std::optional<int> unread) {
+  const Encoding& encoding = model.encoding;
+  check_level(options.level);
   for (const double probability : options.quantiles) {
     if (probability > 0 && probability < 1) continue;
     throw InputError(phrase("{quantiles} holds {}, but each must lie between 0 and 1, as in 0.1.", probability));
   }
-  if (!options.quantiles.empty() && data_->encoding.classifies()) {
+  if (!options.quantiles.empty() && encoding.classifies()) {
     throw InputError(phrase("{quantiles} is for numbers, and this model predicts classes."));
   }
-  const Predictors predictors = choose_predictors(*data_, options.members);
+  const Predictors predictors = choose_predictors(model, options.members);
+  std::vector<bool> used = used_features(predictors, encoding);
+  for (int index = 0; index < used.size(); ++index) used[index] = used[index] && encoding.features[index].column != unread;
   std::vector<int> rows = all_rows(table);
-  EncodedInputs inputs = encode_inputs(data_->encoding, table, rows, used_features(predictors, data_->encoding));
-  Prediction prediction{
-      .rows = table.rows(), .extrapolating = std::move(inputs.extrapolating), .warnings = table.notes()};
+  EncodedInputs inputs = encode_inputs(encoding, table, rows, used);
+  prediction = {.rows = table.rows(), .extrapolating = std::move(inputs.extrapolating), .warnings = table.notes()};
   prediction.warnings.insert(prediction.warnings.end(), inputs.warnings.begin(), inputs.warnings.end());
-  std::vector<int> groups = row_groups(data_->encoding, table, rows);
-  family_of(data_->likelihood)
-      .predict({data_->encoding, data_->likelihood, predictors, table, options, thread_count(options.threads),
-                std::move(rows), std::move(inputs.values), std::move(groups)},
-               prediction);
+  std::vector<int> groups = row_groups(encoding, table, rows);
+  return {encoding, model.likelihood, predictors, table, options, thread_count(options.threads),
+          std::move(rows), std::move(inputs.values), std::move(groups)};
+}
+
+Prediction Model::predict(const Table& table, const PredictOptions& options) const {
+  Prediction prediction;
+  const PredictionTask task = task_for(*data_, table, options, prediction);
+  family_of(task.likelihood).predict(task, prediction);
   warn_of_overflow(table, prediction);
   return prediction;
 }

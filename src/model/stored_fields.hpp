@@ -260,6 +260,7 @@ void fields(FitRecord& record, auto&& field) {
   field("warnings", record.warnings);
   field("history", record.history);
   field("best_leave_one_out", record.best_leave_one_out, {});
+  field("tied_inputs", record.tied_inputs, {});
 }
 
 void fields(ModelData& model, auto&& field) {

@@ -77,7 +77,11 @@ std::vector<Fact> headline_facts(const Summary& summary, const Metrics* metrics)
     if (score.name == "error_rate") facts.push_back({percent_text(score.value), "Leave-one-out errors"});
   }
   const std::vector<double>& noise = summary.has_committee ? summary.model_noise_sd : summary.noise_sd;
-  if (noise.size() == 1) facts.push_back({rounded_text(noise[0]), "Noise standard deviation"});
+  if (noise.size() == 1) {
+    facts.push_back({rounded_text(noise[0]), "Noise standard deviation"});
+  } else if (summary.noise_sd.size() == 1) {
+    facts.push_back({rounded_text(summary.noise_sd[0]), "The best network's residual standard deviation"});
+  }
   facts.push_back({std::to_string(summary.weights), "Weights in the best network"});
   facts.push_back({std::to_string(summary.hidden_units), "Hidden units in it"});
   if (metrics == nullptr) return facts;
@@ -133,6 +137,7 @@ std::string report_page(const Model& model, const Metrics* metrics, const Plotte
     page.lead += fmt::format(" The first {} targets are plotted.", kMostPlottedTargets);
   }
   page.sections.push_back(effects_section(model, summary, sample));
+  page.sections.push_back(variance_section(model, summary));
   if (metrics != nullptr) {
     std::ranges::move(accuracy_sections(model, *metrics, *sample), std::back_inserter(page.sections));
     if (!metrics->warnings.empty()) page.sections.back().cards.push_back(table_notes(*metrics, sample->table));

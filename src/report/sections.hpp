@@ -23,6 +23,9 @@ struct PlottedRows {
 /// Input relevance, and how each relevant input moves the prediction. `sample` may be null.
 [[nodiscard]] Section effects_section(const Model& model, const Summary& summary, const PlottedRows* sample);
 
+/// Sobol's indices. It has no cards for a model of one input.
+[[nodiscard]] Section variance_section(const Model& model, const Summary& summary);
+
 /// How well the model predicts a table. `metrics` covers all its rows.
 [[nodiscard]] std::vector<Section> accuracy_sections(const Model& model, const Metrics& metrics,
                                                      const PlottedRows& sample);

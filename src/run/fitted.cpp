@@ -265,7 +265,7 @@ MemberRows member_rows(Run& run, const TrainingSet& set, const Member& member, c
                                                                          : select_rows(*set.data.inputs, rows)),
                          .rows = static_cast<int>(rows.size()),
                          .likelihood = set.data.likelihood};
-    const MemberRows part = evaluate_member(run, member, stored, chunk, false).value_or(MemberRows{});
+    const MemberRows part = evaluate_member(run, member, stored, chunk, Doubts::none).value_or(MemberRows{});
     for (Matrix MemberRows::*field : {&MemberRows::outputs, &MemberRows::noise, &MemberRows::zero, &MemberRows::one})
       put_rows(part.*field, rows.front(), all.*field);
   }

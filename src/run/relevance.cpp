@@ -37,8 +37,9 @@ std::vector<double> relevance_to_draws(const TrainingSet& set, const Encoding& e
   const std::size_t most = std::max(kFewestDraws, kMostDrawsTimesInputs / draws.inputs.size());
   std::vector<std::pair<WideNetwork, Matrix>> networks;
   for (const std::vector<float>& weights : std::span(draws.networks).first(std::min(draws.networks.size(), most))) {
-    const WideNetwork network(draws, set.outputs(), weights);
-    networks.emplace_back(network, network.sums(places));
+    WideNetwork network(draws, set.outputs(), weights);
+    Matrix sums = network.sums(transposed(places));
+    networks.emplace_back(std::move(network), std::move(sums));
   }
   // A negative input is none.
   const auto expected_without = [&](int input) {

@@ -1,7 +1,11 @@
 #pragma once
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "evinet/table.hpp"
 
 namespace evinet {
 
@@ -14,5 +18,18 @@ namespace evinet {
 
 /// Cells made by csv_number and csv_text, joined by commas and ended by a line feed.
 [[nodiscard]] std::string csv_line(std::span<const std::string> cells);
+
+struct OutputColumn {
+  std::string name;
+  std::function<std::string(int row)> cell;
+};
+
+/// The values must outlive it.
+[[nodiscard]] OutputColumn number_column(std::string name, const std::vector<double>& values);
+
+/// Writes CSV in pieces: for each row of `table`, its columns that `keep` names, and then `results`. Throws InputError,
+/// before any piece, if the table lacks one of those, or if two columns have one name.
+void write_columns(const Table& table, const std::vector<std::string>& keep, std::vector<OutputColumn> results,
+                   const std::function<void(std::string_view)>& write);
 
 }  // namespace evinet

@@ -46,15 +46,8 @@ double transformed(const Feature& feature, double value) {
 
 void fill_feature(const Feature& feature, const InputCells& cells, std::span<double> encoded) {
   for (std::size_t row = 0; row < encoded.size(); ++row) {
-    double value = feature.imputed;
-    if (feature.kind == FeatureKind::missing) {
-      value = cells.missing(row) ? 1 : 0;
-    } else if (feature.kind == FeatureKind::level) {
-      if (cells.levels[row] >= 0) value = cells.levels[row] == feature.level ? 1 : 0;
-    } else if (!cells.missing(row)) {
-      value = transformed(feature, cells.values[row]);
-    }
-    encoded[row] = (value - feature.centre) / feature.scale;
+    const double value = cells.levels.empty()  ? cells.values[row] : cells.missing(row) ? kMissing : cells.levels[row];
+    encoded[row] = encode_value(feature, value);
   }
 }
 
@@ -108,14 +101,25 @@ Matrix limited_matrix(const Table& table, std::int64_t rows, std::int64_t column
 
 }  // namespace
 
+double encode_value(const Feature& feature, double value) {
+  double v = feature.imputed;
+  if (feature.kind == FeatureKind::missing) {
+    v = std::isnan(value) ? 1 : 0;
+  } else if (feature.kind == FeatureKind::level) {
+    if (value >= 0) v = value == feature.level ? 1 : 0;
+  } else if (!std::isnan(value)) {
+    v = transformed(feature, value);
+  }
+  return (v - feature.centre) / feature.scale;
+}
+
 FeatureRange training_range(const Feature& feature) {
   return {transformed(feature, feature.minimum), transformed(feature, feature.maximum)};
 }
 
 FeatureRange trusted_range(const Feature& feature) {
-  constexpr double kMargin = 0.05;
   const auto [low, high] = training_range(feature);
-  return {low - kMargin * (high - low), high + kMargin * (high - low)};
+  return {low - kTrustedMargin * (high - low), high + kTrustedMargin * (high - low)};
 }
 
 std::vector<int> all_rows(const Table& table) {
@@ -181,7 +185,7 @@ Encoding keep_features(Encoding encoding, std::span<const int> features) {
     SourceColumn& column = encoding.columns[index];
     if (column.role != ColumnRole::input || has_feature[index]) continue;
     column.role = ColumnRole::left_out;
-    column.reason = "screening found other inputs more useful";
+    column.reason = kScreenedOut;
     column.levels.clear();
   }
   return encoding;

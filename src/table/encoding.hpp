@@ -21,6 +21,8 @@ inline constexpr std::array kColumnKindNames = {"number", "date", "time", "categ
 enum class ColumnRole { input, target, sigma, left_out, exposure, group, weight };
 enum class DateOrder { unknown, dmy, mdy, ymd };
 
+inline constexpr std::string_view kScreenedOut = "screening found other inputs more useful";
+
 /// A column of the training table.
 struct SourceColumn {
   std::string name;
@@ -31,6 +33,9 @@ struct SourceColumn {
   int missing = 0;                            ///< Training rows without a value.
   DateOrder date_order = DateOrder::unknown;  ///< Settles dates such as 01/02/2024 at prediction.
   bool verbatim = false;  ///< Its levels or classes were given letter for letter, as in NamedColumn.
+
+  /// Whether the fit could use it, though screening may have left it out.
+  [[nodiscard]] bool was_input() const { return role == ColumnRole::input || reason == kScreenedOut; }
   bool operator==(const SourceColumn&) const = default;
 };
 
@@ -107,7 +112,8 @@ struct FeatureRange {
   double high = 1;
 };
 [[nodiscard]] FeatureRange training_range(const Feature& feature);
-/// A little wider. A row is extrapolating if a number lies outside it or is not positive under a logarithm, or if a
+constexpr double kTrustedMargin = 0.05;
+/// Wider by that part at each end. A row is extrapolating if a number lies outside it or is not positive under a logarithm, or if a
 /// level is unknown.
 [[nodiscard]] FeatureRange trusted_range(const Feature& feature);
 
@@ -141,6 +147,9 @@ struct EncodedInputs {
   std::vector<std::uint8_t> extrapolating;  ///< For each row.
   std::vector<std::string> warnings;        ///< Sentences: unknown levels, counts of imputed cells.
 };
+
+/// A feature's entry where its column holds that number, or the level of that index. NaN stands for a missing value.
+[[nodiscard]] double encode_value(const Feature& feature, double value);
 
 /// `used` has a flag for each feature, or is empty for all. A feature that is not used is encoded as 0 and never
 /// read, so its column may be absent.

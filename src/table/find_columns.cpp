@@ -65,6 +65,19 @@ int require_column(const Encoding& encoding, const Table& table, const SourceCol
   return locate(encoding, table, source.name).value_or(0);
 }
 
+int input_named(const Encoding& encoding, const std::string& name, const std::string& option) {
+  std::vector<std::string> inputs;
+  std::optional<int> found;
+  for (int column = 0; const SourceColumn& source : encoding.columns) {
+    if (source.was_input()) inputs.push_back(source.name);
+    if (source.was_input() && (source.name == name || (!found && folded(source.name) == folded(name)))) found = column;
+    ++column;
+  }
+  if (found) return *found;
+  throw InputError(phrase("{} names {}, which is no input of the model.", Phrase::option(option), in_quotes(name)),
+                   inputs.empty() ? Phrase() : phrase("Its inputs are {}.", quoted_list(inputs)));
+}
+
 void refuse_shifted_columns(const Encoding& encoding, const Table& table) {
   if (!table.data().numbered || table.columns() == 0) return;
   const auto position = [](const std::string& name) { return parse_exactly<double>(name).value_or(0); };

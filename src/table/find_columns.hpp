@@ -20,6 +20,10 @@ int require_column(const Encoding& encoding, const Table& table, const SourceCol
 /// Only targets at the end may be left off.
 void refuse_shifted_columns(const Encoding& encoding, const Table& table);
 
+/// The column of the encoding that was an input of that name, despite letter case. If there is none it throws
+/// InputError, which blames `option`.
+[[nodiscard]] int input_named(const Encoding& encoding, const std::string& name, const std::string& option);
+
 [[nodiscard]] const SourceColumn& target_source(const Encoding& encoding, const Target& target);
 [[nodiscard]] bool is_missing_code(const Encoding& encoding, double value);
 

@@ -34,11 +34,6 @@ Feature indicator_feature(int column, FeatureKind kind, int level, int hits, int
           .scale = scale > 0 ? scale : 1};
 }
 
-/// Whether there are too few repeats to learn anything from, as with a remark in one or two rows.
-bool is_free_text(int levels, int present, int rows) {
-  return levels == present ? levels > (present < rows ? 0 : 2) : levels > 20 && 2 * levels > present;
-}
-
 /// How many different values there are, if they are so few, whole and recurrent that they may be classes; else 0.
 int count_codes(const std::vector<double>& values) {
   constexpr std::size_t kMostCodes = 10;

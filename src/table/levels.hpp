@@ -26,6 +26,11 @@ struct Spellings {
 
 [[nodiscard]] Spellings count_spellings(const Table& table, int column, std::span<const int> rows, int most);
 
+/// Whether there are too few repeats to learn anything from, as with a remark in one or two rows.
+[[nodiscard]] constexpr bool is_free_text(int levels, int present, int rows) {
+  return levels == present ? levels > (present < rows ? 0 : 2) : levels > 20 && 2 * levels > present;
+}
+
 /// The sorted levels that spellings stand for. Those that differ only in letter case, in Unicode form or as 1 from 1.0
 /// are one level; but short codes that each recur, such as AA and Aa, stay apart. Either way a warning says so.
 /// In a verbatim column all stay apart.

@@ -90,16 +90,24 @@ class Command {
     return app_.add_option(flag, callback, wrapped(help))->type_name(value_name)->take_all();
   }
 
-  /// A list, which may be given several times.
-  CLI::Option* items(const std::string& flag, const std::string& value_name, const std::string& help,
-                     const std::function<void(const Items&)>& set) {
+  /// An option that may be given several times.
+  CLI::Option* repeated(const std::string& flag, const std::string& value_name, const std::string& help,
+                        const std::function<void(const Items&)>& set) {
     const CLI::callback_t callback = [set](const CLI::results_t& given) {
-      Items all;
-      for (const std::string& list : given) std::ranges::move(split_list(list), std::back_inserter(all));
-      set(all);
+      set(given);
       return true;
     };
     return app_.add_option(flag, callback, wrapped(help))->type_name(value_name)->take_all();
+  }
+
+  /// A list, likewise.
+  CLI::Option* items(const std::string& flag, const std::string& value_name, const std::string& help,
+                     const std::function<void(const Items&)>& set) {
+    return repeated(flag, value_name, help, [set](const Items& given) {
+      Items all;
+      for (const std::string& list : given) std::ranges::move(split_list(list), std::back_inserter(all));
+      set(all);
+    });
   }
 
   template <class Place>
@@ -168,9 +176,19 @@ class Command {
   /// An option of fit that a command on a model takes too.
   void borrowed(const std::string& name) { fit_option(option_named(name), option_named(name).help); }
 
-  void predict_options() {
+  void ranges(const char* help) {
+    repeated("--range", "COL=...", help, [&range = arguments_.range](const Items& given) {
+      std::ranges::transform(given, std::back_inserter(range), parse_range);
+    });
+  }
+
+  void level() {
     value("--level", "P", fmt::format("The probability that an interval holds [default: {}]", arguments_.level),
           [&level = arguments_.level](const std::string& given) { level = number_argument<double>("--level", given); });
+  }
+
+  void predict_options() {
+    level();
     borrowed("members");
     borrowed("threads");
   }
@@ -257,6 +275,48 @@ void add_model_commands(CLI::App& program, Arguments& arguments) {
              arguments.prefix);
 }
 
+Setting setting_from(const std::string& text) {
+  const std::size_t equals = text.find('=');
+  if (equals == std::string::npos) throw InputError("--fix is " + in_quotes(text) + ", but must be COL=VALUE.");
+  return {text.substr(0, equals), std::string(trimmed(std::string_view(text).substr(equals + 1)))};
+}
+
+void add_questions(CLI::App& program, Arguments& arguments) {
+  Command suggest(program, arguments, "suggest", "Choose the next experiments from a table of runs, as CSV",
+                  "runs.csv --target yield --goal max --range temp=20:80:5 --count 4", run_suggest);
+  SuggestOptions& options = arguments.suggest;
+  suggest.list("--goal", "GOAL,...", "min, max, a number to hit, or explore; for each target, or for all", options.goal)->required();
+  suggest.value("--count", "N", fmt::format("How many runs to suggest [default: {}]", options.count),
+                [&options](const std::string& given) { options.count = number_argument<int>("--count", given); });
+  suggest.ranges("An input's LOW:HIGH, LOW:HIGH:STEP or A,B,C; as in the table unless given. Repeat for more");
+  suggest.repeated("--fix", "COL=VALUE", "Hold an input at one value. Repeat for more", [&options](const Items& given) {
+    std::ranges::transform(given, std::back_inserter(options.fix), setting_from);
+  });
+  suggest.repeated("--require", "TEXT", R"(Linear in the inputs, as "2*a+b<=120", or a bound on a measured column, as "cost<5". Repeat for more)",
+                   [&options](const Items& given) { options.require = given; });
+  suggest.text("--from", "FILE", "A table of candidates, from whose rows to pick", arguments.candidates);
+  suggest.level();
+  suggest.out("Where to write the runs; standard output unless given");
+  suggest.fit_options();
+  suggest.table("The runs so far; those without a result are under way")->required();
+
+  Command explain(program, arguments, "explain", "Share out a model's variation among its inputs and their pairs",
+                  "model.json --range water=150:200", run_explain);
+  explain.model();
+  explain.ranges("An input's LOW:HIGH or A,B,C; as in training unless given. Repeat for more");
+  explain.json();
+  explain.predict_options();
+
+  Command invert(program, arguments, "invert", "Find the input that gave each row's reading, with an interval, as CSV",
+                 "curve.json readings.csv --for concentration --keep sample", run_invert);
+  invert.model();
+  invert.table("The readings, and any other inputs")->required();
+  invert.text("--for", "COL", "The input to find", arguments.sought)->required();
+  invert.out("Where to write the answers; standard output unless given");
+  invert.list("--keep", "COL,...", "Columns of the table to copy before the answers", arguments.keep);
+  invert.predict_options();
+}
+
 /// CLI11 would report a missing argument first, though a misspelt name is the likelier cause.
 void refuse_unknown(const CLI::App& app, const std::string& invocation) {
   for (const std::string& word : app.remaining()) {
@@ -280,6 +340,7 @@ Arguments parse_arguments(int argc, const char* const* argv) {
   Command::add_common_flags(program, arguments);
   add_training_commands(program, arguments);
   add_model_commands(program, arguments);
+  add_questions(program, arguments);
   Command(program, arguments, "devices", "List the back ends, and say why any is not usable here", "--json",
           run_devices)
       .json();

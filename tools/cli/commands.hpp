@@ -32,6 +32,10 @@ struct Arguments {
   std::string experiment;
   std::optional<std::string> folder;
   bool dry_run = false;
+  SuggestOptions suggest;
+  std::optional<std::string> candidates;
+  std::vector<Range> range;
+  std::string sought;
 };
 
 /// Throws InputError for bad usage. If it has printed the help or the version, there is no command.
@@ -49,6 +53,9 @@ int run_cv(const Arguments& arguments);
 int run_batch(const Arguments& arguments);
 int run_predict(const Arguments& arguments);
 int run_evaluate(const Arguments& arguments);
+int run_suggest(const Arguments& arguments);
+int run_explain(const Arguments& arguments);
+int run_invert(const Arguments& arguments);
 int run_show(const Arguments& arguments);
 int run_devices(const Arguments& arguments);
 int run_report(const Arguments& arguments);

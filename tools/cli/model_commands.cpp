@@ -17,24 +17,6 @@ PredictOptions predict_options(const Arguments& arguments) {
           .quantiles = arguments.quantiles};
 }
 
-/// Calls `produce(write)` and keeps what it writes. An interrupt leaves neither part of a file nor a temporary one.
-template <class Produce>
-int deliver(const Arguments& arguments, const Produce& produce) {
-  struct Interrupted {};
-  if (arguments.out.value_or("-") != "-") catch_interrupts();
-  try {
-    Destination destination(arguments.out);
-    produce([&](std::string_view piece) {
-      if (interrupted()) throw Interrupted();
-      destination.write(piece);
-    });
-    destination.commit();
-  } catch (const Interrupted&) {
-    tell("Interrupted. Nothing was saved.");
-  }
-  return interrupted() ? kExitInterrupted : kExitDone;
-}
-
 }  // namespace
 
 int run_predict(const Arguments& arguments) {
@@ -52,6 +34,22 @@ int run_evaluate(const Arguments& arguments) {
   warn(metrics.warnings, arguments.quiet);
   arguments.json ? print_json(to_json(metrics)) : print(to_text(metrics));
   return kExitDone;
+}
+
+int run_explain(const Arguments& arguments) {
+  const Explanation explanation =
+      explain(load_model(arguments), {arguments.range, arguments.level, arguments.fit.members, arguments.fit.threads});
+  warn(explanation.warnings, arguments.quiet);
+  arguments.json ? print_json(to_json(explanation)) : print(to_text(explanation));
+  return kExitDone;
+}
+
+int run_invert(const Arguments& arguments) {
+  const Model model = load_model(arguments);
+  const Table table = load_table(arguments);
+  const Inversion inversion = invert(model, table, arguments.sought, predict_options(arguments));
+  warn(inversion.warnings, arguments.quiet);
+  return deliver(arguments, [&](const auto& write) { write_csv(inversion, table, rejoined(table, arguments.keep), write); });
 }
 
 int run_show(const Arguments& arguments) {

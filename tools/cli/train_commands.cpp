@@ -8,20 +8,6 @@
 namespace evinet::cli {
 namespace {
 
-/// Reads the table and calls `run(table, options, monitor)` under a progress bar, with interrupts caught.
-template <class Run>
-auto monitored(const Arguments& arguments, const Run& run) {
-  check_options(arguments.fit);
-  const Table table = read_table(arguments.table.value_or("-"), arguments.read);
-  FitOptions options = arguments.fit;
-  for (auto* names : {&options.target, &options.inputs, &options.ignore, &options.categorical}) {
-    *names = rejoined(table, *names);
-  }
-  catch_interrupts();
-  ProgressBar bar(arguments.quiet);
-  return run(table, options, bar.monitor());
-}
-
 /// Whether saving would put a constant, which is all that an early interrupt left, in the place of an older file.
 bool would_waste_older_model(const Arguments& arguments, const Summary& summary) {
   std::error_code ignored;

@@ -90,7 +90,7 @@ class KernelMatrix {
     bind(query.kernel, query.stored, query.stored.rows);
     weights_.reset(1, rows_);
     std::ranges::copy(query.weights, weights_[0]);
-    KernelSums sums;
+    KernelSums sums{.vectors = Matrix(query.with_vectors ? query.rows.rows : 0, rows_)};
     for (int first = 0; first < query.rows.rows; first += kTile) {
       const int count = std::min(kTile, query.rows.rows - first);
       lines_.reset(count, rows_);
@@ -98,9 +98,14 @@ class KernelMatrix {
         write_line(query.rows, first + i, 0, lines_[i]);
         sums.weighted.push_back(dot(lines_[i], weights_[0]));
       }
-      if (query.factor.empty()) continue;
-      whiten(query.factor, {0, count});
-      for (int i = 0; i < count; ++i) sums.explained.push_back(dot(whitened_[i], whitened_[i]));
+      if (!query.factor.empty()) {
+        whiten(query.factor, {0, count});
+        for (int i = 0; i < count; ++i) sums.explained.push_back(dot(whitened_[i], whitened_[i]));
+      }
+      const Lines& vectors = query.factor.empty() ? lines_ : whitened_;
+      for (int j = 0; query.with_vectors && j < rows_; ++j) {
+        for (int i = 0; i < count; ++i) sums.vectors(first + i, j) = vectors[i][j];
+      }
     }
     return sums;
   }

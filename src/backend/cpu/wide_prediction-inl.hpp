@@ -15,14 +15,19 @@ HWY_BEFORE_NAMESPACE();
 namespace evinet::cpu::HWY_NAMESPACE {
 
 inline void add_slots(const SlotQuery& query, double* sums) {
-  const auto [slots, count, places, factor] = query;
-  for (const double place : places) {
-    const Between<double> at(place, count);
+  const auto [inputs, places, factor] = query;
+  for (auto place = places.begin(); place != places.end(); sums += kWideUnits) {
     Units<double> sum(sums);
-    sum.add(factor * (1 - at.fraction), Units(wide_row(slots, at.slot)));
-    if (at.fraction != 0) sum.add(factor * at.fraction, Units(wide_row(slots, at.slot + 1)));
+    for (const auto& [slots, count, between] : inputs) {
+      if (between) {
+        const Between<double> at(*place++, count);
+        sum.add(factor * (1 - at.fraction), Units(wide_row(slots, at.slot)));
+        sum.add(factor * at.fraction, Units(wide_row(slots, at.slot + 1)));
+      } else {
+        sum.add(factor, Units(wide_row(slots, static_cast<int>(*place++))));
+      }
+    }
     sum.write(sums);
-    sums += kWideUnits;
   }
 }
 

@@ -97,11 +97,11 @@ bool Kernels::rival(const Candidate& network) const {
 }
 
 bool Kernels::outdo(const Candidate& network) const {
-  return exact() || (comparable() && lead_over(network) > kDecisiveLead);
+  return alone() || (comparable() && lead_over(network) > kDecisiveLead);
 }
 
 double Kernels::odds_against(const Candidate& network) const {
-  if (exact()) return INFINITY;
+  if (alone()) return INFINITY;
   const bool constant = is_constant(network.network());
   if (!comparable()) return constant ? kOddsAgainstConstant : 1;
   // Kernels hold a constant of their own.

@@ -11,6 +11,7 @@ struct KernelPlan {
   int most_rows = 0;  ///< A longer table of one or two outputs gets no kernels.
   int most_members = 0;
   bool exact = false;  ///< Whether the user says that there is no noise. Then kernels alone predict.
+  bool alone = false;  ///< Whether they do so in any case.
 };
 
 /// Infinitely wide networks as a source of members. They are fitted before anything else, since what they show of a
@@ -49,6 +50,7 @@ class Kernels {
  private:
   [[nodiscard]] bool all_plain_and(const std::function<bool(const OutputModes&)>& holds) const;
   [[nodiscard]] bool sees_all_rows() const;
+  [[nodiscard]] bool alone() const { return exact() || (plan_ && plan_->alone); }
   /// Whether their evidence is that of the same values, counted in the same way, as a network's.
   [[nodiscard]] bool comparable() const;
   [[nodiscard]] double lead_over(const Candidate& network) const;

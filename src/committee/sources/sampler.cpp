@@ -161,7 +161,7 @@ class Sampler {
     std::vector<DrawAverage> own(chains, DrawAverage(data_.likelihood));
     parallel_for(chains, run_.threads(), [&](int chain, int) {
       for (int turn = 0; turn < each; ++turn)
-        own[chain].add(WideNetwork(draws, all_.outputs(), draws.networks[turn * chains + chain]).outputs(places));
+        own[chain].add(WideNetwork(draws, all_.outputs(), draws.networks[turn * chains + chain]).outputs(transposed(places)));
     });
     DrawAverage means(data_.likelihood);
     for (const DrawAverage& chain : own) means.add(chain.outputs());
@@ -174,7 +174,7 @@ class Sampler {
   }
 
   [[nodiscard]] Matrix outputs_of(const Walker& walker, int fold) const {
-    return WideNetwork(design_.draws, all_.outputs(), walker.draws.back()).outputs(folds_[fold].places);
+    return WideNetwork(design_.draws, all_.outputs(), walker.draws.back()).outputs(transposed(folds_[fold].places));
   }
 
   /// Chains keep their `latest` draws. One that diverges goes back, and takes shorter steps. False if the run stopped.
