@@ -186,7 +186,7 @@ NB_MODULE(_core, module) {
   module.def("option_table", [] { return option_table(); });
   module.def("usable_cores", [] { return thread_count(std::nullopt); });
   module.def("folded", &folded);
-  module.def("read_table", [](const std::string& path) { return run_apart([&] { return read_table(path); }); });
+  module.def("read_table", [](const std::string& path) { return run_apart([&] { return read_table(path, {.needs_rows = false}); }); });
   module.def("fit", &fit_interruptibly);
   module.def("write_file", [](const std::filesystem::path& path, const nb::bytes& content) {
     write_file(path, {content.c_str(), content.size()});

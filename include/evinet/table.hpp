@@ -21,6 +21,7 @@ struct ReadOptions {
   std::optional<std::string> date_order;  ///< "dmy", "mdy" or "ymd", for dates such as 01/02/03.
   std::vector<std::string> missing;       ///< Cells that mean "no value", besides the empty one, NA and the like.
   std::optional<std::string> sheet;       ///< Of a workbook. Unless given, the first that is shown and not empty.
+  bool needs_rows = true;  ///< Whether a header alone is an error. Of the commands, only suggest takes one.
 };
 
 /// A column for a table made in memory. NaN is a missing number. Text is typed as the cells of a file are, so it may

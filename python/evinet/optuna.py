@@ -5,7 +5,6 @@
 
 import math
 import warnings
-from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,8 +18,6 @@ from ._core import InputError
 from ._messages import EvinetWarning
 from ._suggest import suggest
 
-#: Where Optuna's own samplers keep a trial's constraints, and where `Study.best_trial` looks for them.
-_CONSTRAINTS = "constraints"
 #: A trial's `params` fill in only as its objective asks for them.
 _PLANNED = "evinet:planned"
 #: Longer ranges of whole numbers on a logarithmic scale are searched as if they were continuous.
@@ -73,20 +70,13 @@ class EvinetSampler(BaseSampler):
     side by side. A trial that fails or is pruned counts as the worst so far. The first trial is random, as is any
     parameter that only some trials have.
 
-    `constraints_func` gives numbers for a finished trial, none of which may be above zero. Other keywords are those of
+    It meets the constraints that the objective gives to `trial.set_constraint`. Keywords besides `seed` are those of
     `EvinetRegressor`.
     """
 
-    def __init__(
-        self,
-        *,
-        seed: int | None = None,
-        constraints_func: Callable[[FrozenTrial], Sequence[float]] | None = None,
-        **parameters: Any,
-    ) -> None:
+    def __init__(self, *, seed: int | None = None, **parameters: Any) -> None:
         self._random = np.random.RandomState(seed)
         self._independent = RandomSampler(seed)
-        self._constraints_func = constraints_func
         self._parameters = parameters
 
     def reseed_rng(self) -> None:
@@ -119,10 +109,9 @@ class EvinetSampler(BaseSampler):
         for index, goal in enumerate(goals):
             results = [_result(other, index) for other in trials]
             table[f"y{index}"] = _finite(results, -math.inf if goal == "max" else math.inf)
-        bounds = [other.system_attrs.get(_CONSTRAINTS) or () for other in trials]
-        count = max(map(len, bounds), default=0)
-        for index in range(count):
-            table[f"c{index}"] = _finite([own[index] if index < len(own) else math.nan for own in bounds], math.inf)
+        bounds = sorted({key for other in trials for key in other.constraints})
+        for index, key in enumerate(bounds):
+            table[f"c{index}"] = _finite([other.constraints.get(key, math.nan) for other in trials], math.inf)
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", EvinetWarning)
@@ -131,7 +120,7 @@ class EvinetSampler(BaseSampler):
                     [f"y{index}" for index in range(len(goals))],
                     goals,
                     range={name: axis.range() for name, axis in axes.items()},
-                    require=[f"c{index} <= 0" for index in range(count)],
+                    require=[f"c{index} <= 0" for index in range(len(bounds))],
                     **{"random_state": self._random, **self._parameters},
                 )
         except InputError as error:
@@ -141,11 +130,6 @@ class EvinetSampler(BaseSampler):
         planned = {name: axis.internal(found[column][0]) for name, (column, axis) in zip(search_space, axes.items(), strict=True)}
         study._storage.set_trial_system_attr(trial._trial_id, _PLANNED, planned)
         return {name: search_space[name].to_external_repr(value) for name, value in planned.items()}
-
-    def after_trial(self, study: Study, trial: FrozenTrial, state: TrialState, values: Sequence[float] | None) -> None:
-        if self._constraints_func is not None and state == TrialState.COMPLETE:
-            constraints = [float(value) for value in self._constraints_func(trial)]
-            study._storage.set_trial_system_attr(trial._trial_id, _CONSTRAINTS, constraints)
 
 
 def _point(trial: FrozenTrial, space: dict[str, BaseDistribution]) -> list[float]:

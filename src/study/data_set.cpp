@@ -16,7 +16,7 @@ namespace {
 /// Calls `visit(name, member)` for each member of ReadOptions.
 template <class Options, class Visit>
 void read_fields(Options& read, const Visit& visit) {
-  auto& [encoding, delimiter, decimal, header, skip, date_order, missing, sheet] = read;
+  auto& [encoding, delimiter, decimal, header, skip, date_order, missing, sheet, needs_rows] = read;
   visit("encoding", encoding);
   visit("delimiter", delimiter);
   visit("decimal", decimal);

@@ -118,6 +118,7 @@ TableData workbook_rows(const ByteSource& bytes, const ReadOptions& options, con
     if (sheet.has_fractions[column]) data.columns[column].decimal = commas ? Decimal::comma : Decimal::point;
   }
   if (!sheet.others.empty()) data.notes.insert(data.notes.begin(), sheet.place + " was read. " + others.text());
+  if (data.lines.empty()) return data;
   if (const auto merge = sheet.merges.lower_bound(data.lines.front());
       merge != sheet.merges.end() && merge->first < data.lines.back()) {
     data.notes.push_back(fmt::format(

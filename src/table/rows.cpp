@@ -88,7 +88,7 @@ bool RowCollector::footer_is_rows() const {
 
 TableData RowCollector::finish() && {
   if (footer_.lines.count > 0 && footer_is_rows()) take_footer_as_rows();
-  if (data_.rows() == 0) {
+  if (data_.rows() == 0 && (style_.needs_rows || !layout_.has_header)) {
     throw InputError(data_.source + (layout_.has_header ? " has a header but no rows of data." : " is empty."));
   }
   if (footer_.lines.count > 0) {

@@ -225,7 +225,7 @@ void name_columns(TableData& data) {
 
 }  // namespace
 
-CellStyle::CellStyle(const ReadOptions& options) {
+CellStyle::CellStyle(const ReadOptions& options) : needs_rows(options.needs_rows) {
   if (options.decimal == "." || options.decimal == "point") {
     decimal = Decimal::point;
   } else if (options.decimal == "," || options.decimal == "comma") {

@@ -15,6 +15,7 @@ struct CellStyle {
   std::vector<std::string> missing;
   std::vector<double> missing_numbers;  ///< Those of `missing` that are numbers: -999 stands for -999.0 too.
   bool semicolons = false;              ///< Then 1.234 may well be a thousand and more.
+  bool needs_rows;
 
   /// Throws InputError if an option has no such value.
   explicit CellStyle(const ReadOptions& options);

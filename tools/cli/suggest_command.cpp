@@ -12,7 +12,9 @@ int run_suggest(const Arguments& arguments) {
   read.sheet.reset();
   read.skip.reset();
   if (arguments.candidates) options.candidates = read_table(*arguments.candidates, read);
-  const Suggestions found = monitored(arguments, [&](const Table& table, const FitOptions& fit, const Monitor& monitor) {
+  Arguments for_runs = arguments;
+  for_runs.read.needs_rows = false;
+  const Suggestions found = monitored(for_runs, [&](const Table& table, const FitOptions& fit, const Monitor& monitor) {
     return suggest(table, fit, options, monitor);
   });
   std::vector<std::string> warnings;
