@@ -12,15 +12,15 @@ namespace {
 using Eigen::VectorXd;
 
 // Tuned on campaigns.
-constexpr int kNearPoints = 96;
+constexpr int kNearPoints = 192;
 constexpr int kMostNearLeaders = 4;
 constexpr double kShortestMove = 0.005;
-constexpr int kClimbs = 4;
+constexpr int kClimbs = 6;
 /// Climbs start this far apart in some input, as a part of its span.
 constexpr double kStartsApart = 0.15;
 constexpr int kMostDiscreteMoves = 8;
 constexpr double kSlopeStep = 5e-5;
-constexpr Minimising kClimbing{NLOPT_LD_SLSQP, 30, 2e-4, 3e-3};
+constexpr Minimising kClimbing{NLOPT_LD_SLSQP, 60, 1e-4};
 /// SLSQP's first step is the gradient itself.
 constexpr double kFirstStep = 0.05;
 
@@ -94,9 +94,7 @@ class RunClimber {
       gradient *= scale;
       return scale * falls[axes];
     };
-    Minimising plan = kClimbing;
-    plan.least_gain = 0;
-    if (axes > 0) consider({section.point(minimise(plan, objective, section.start(), section.slabs))}, run);
+    if (axes > 0) consider({section.point(minimise(kClimbing, objective, section.start(), section.slabs))}, run);
   }
 
   /// To the best neighbour in one discrete input.

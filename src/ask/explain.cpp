@@ -28,9 +28,15 @@ using Eigen::ArrayXd;
 using Eigen::ArrayXXd;
 
 // Tuned on campaigns.
-constexpr int kExplainedPoints = 40'000;
-/// Independent sets of points, whose scatter gives the error of the integration.
-constexpr int kReplicates = 8;
+/// At most so many points are evaluated at first. They double while the integration's part of some interval reaches
+/// further than this, and than the posterior's own.
+constexpr int kExplainedPoints = 24'000;
+constexpr int kBrieflyExplainedPoints = 8000;
+constexpr int kMostDoublings = 3;
+constexpr double kLargestIntegrationError = 0.025;
+/// Blocks of one quasi-random sequence. Together they err less than independent ones would, so their scatter gives an
+/// ample error of the integration.
+constexpr int kBlocks = 8;
 constexpr int kMostPairs = 6;
 /// A pair is not listed if its whole interval lies below this.
 constexpr double kLeastInteraction = 0.002;
@@ -105,29 +111,30 @@ void warn_of_tied_inputs(const ModelData& model, std::vector<std::string>& warni
 
 using Pair = std::pair<int, int>;
 
-/// Variances over the points of each replicate.
+/// Variances over the points of each block.
 class Integrator {
  public:
-  Integrator(const Encoding& encoding, Predictors predictors, std::span<const Dimension> dimensions, int points, int targets)
+  Integrator(const Encoding& encoding, Predictors predictors, std::span<const Dimension> dimensions, int points, int blocks, int targets)
       : dimensions_(dimensions),
         inputs_(static_cast<int>(dimensions.size())),
-        size_(std::clamp<int>(std::bit_floor<unsigned>(points / kReplicates / (inputs_ + 2 + kMostPairs)), 16, 1024)),
+        size_(std::clamp<int>(std::bit_floor<unsigned>(points / kBlocks / (inputs_ + 2 + kMostPairs)), 16, 1024)),
         targets_(targets),
+        points_(paired_points(blocks)),
         encode_(encoding, dimensions),
-        draws_(encoding, predictors, encode_(points_of(kReplicates, 4 * kExplainingPivots).first), kExplainingPivots,
+        draws_(encoding, predictors, encode_(points_.topLeftCorner(inputs_, std::min(kBlocks * size_, 4 * kExplainingPivots))), kExplainingPivots,
                std::clamp<int>(kMostDrawsTimesTargets / std::ssize(encoding.targets), kFewestExplainedDraws, kMostExplainedDraws), 0) {}
 
   /// For each target, a column for each draw. Its rows are the variances of the main effects, of the total effects, of
   /// the pairs' interactions, and last of the whole.
-  [[nodiscard]] std::vector<ArrayXXd> variances(int replicate, std::span<const Pair> pairs) const {
-    const std::pair<Points, Points> points = points_of(replicate, size_);
+  [[nodiscard]] std::vector<ArrayXXd> variances(int block, std::span<const Pair> pairs) const {
+    const auto points = points_.middleCols(Eigen::Index{block} * size_, size_);
     const auto mixed = [&](std::initializer_list<int> inputs) {
-      Points own = points.first;
-      for (const int input : inputs) own.row(input) = points.second.row(input);
+      Points own = points.topRows(inputs_);
+      for (const int input : inputs) own.row(input) = points.row(inputs_ + input);
       return draws_.at(encode_(own));
     };
     const std::vector<Eigen::MatrixXd> plain = mixed({});
-    std::vector<Eigen::MatrixXd> other = draws_.at(encode_(points.second));
+    std::vector<Eigen::MatrixXd> other = draws_.at(encode_(points.bottomRows(inputs_)));
     std::vector<ArrayXXd> sums(targets_, ArrayXXd(2 * inputs_ + pairs.size() + 1, plain.front().cols()));
     for (int k = 0; k < targets_; ++k) {
       const Eigen::RowVectorXd mean = (plain[k] + other[k]).colwise().mean() / 2;
@@ -155,17 +162,18 @@ class Integrator {
   }
 
  private:
-  [[nodiscard]] std::pair<Points, Points> points_of(int replicate, int count) const {
-    Random random(replicate);
-    Points both = quasi_random(2 * inputs_, count, random);
+  [[nodiscard]] Points paired_points(int blocks) const {
+    Random random(0);
+    Points both = quasi_random(2 * inputs_, blocks * size_, random);
     for (int axis = 0; axis < both.rows(); ++axis) {
       for (double& value : both.row(axis)) value = dimensions_[axis % inputs_].at(value);
     }
-    return {both.topRows(inputs_), both.bottomRows(inputs_)};
+    return both;
   }
 
   std::span<const Dimension> dimensions_;
   int inputs_, size_, targets_;
+  Points points_;  ///< A above B.
   PointEncoder encode_;
   FunctionDraws draws_;
 };
@@ -175,7 +183,7 @@ ArrayXXd shares_of(const ArrayXXd& variances) {
   return variances.rowwise() / variances.row(variances.rows() - 1).max(1e-300);
 }
 
-/// An interaction is no larger than what either of its inputs explains beyond its main effect. One replicate measures
+/// An interaction is no larger than what either of its inputs explains beyond its main effect. One block measures
 /// that roughly, so the totals count a little too.
 std::vector<Pair> likeliest_pairs(std::span<const ArrayXXd> variances, int inputs) {
   ArrayXd beyond = ArrayXd::Zero(inputs);
@@ -192,27 +200,35 @@ std::vector<Pair> likeliest_pairs(std::span<const ArrayXXd> variances, int input
   return pairs;
 }
 
+struct Summarised {
+  std::vector<Explanation::Share> shares;
+  bool is_rough = false;
+};
+
 /// The median over the draws. The posterior's interval and that of the integration are added in quadrature.
-std::vector<Explanation::Share> summarised(std::span<const ArrayXXd> replicates, double level) {
-  ArrayXXd sum = replicates.front() * 0;
-  ArrayXXd means(sum.rows(), replicates.size());
-  for (int index = 0; const ArrayXXd& replicate : replicates) {
-    sum += replicate;
-    means.col(index++) = shares_of(replicate).rowwise().mean();
-  }
-  const ArrayXd errors = Student(kReplicates - 1).quantile((1 + level) / 2) *
-                         ((means.colwise() - means.rowwise().mean()).square().rowwise().mean() / (kReplicates - 1)).sqrt();
-  const ArrayXXd shares = shares_of(sum);
-  std::vector<Explanation::Share> result;
+Summarised summarised(std::span<const ArrayXXd> blocks, double level) {
+  const auto sum_of = [](std::span<const ArrayXXd> some) {
+    ArrayXXd sum = some.front();
+    for (const ArrayXXd& block : some.subspan(1)) sum += block;
+    return sum;
+  };
+  const ArrayXXd shares = shares_of(sum_of(blocks));
+  ArrayXXd means(shares.rows(), kBlocks);
+  const std::size_t each = blocks.size() / kBlocks;
+  for (int part = 0; part < kBlocks; ++part) means.col(part) = shares_of(sum_of(blocks.subspan(part * each, each))).rowwise().mean();
+  const ArrayXd errors = Student(kBlocks - 1).quantile((1 + level) / 2) *
+                         ((means.colwise() - means.rowwise().mean()).square().rowwise().mean() / (kBlocks - 1)).sqrt();
+  Summarised result;
   for (int row = 0; row < shares.rows(); ++row) {
     std::vector<double> sorted(shares.row(row).begin(), shares.row(row).end());
     std::ranges::sort(sorted);
-    const auto quantile = [&](double p) { return sorted[static_cast<std::size_t>(p * std::ssize(sorted))]; };
+    const auto quantile = [&](double p) { return sorted[static_cast<std::size_t>(p * (std::ssize(sorted) - 1e-6))]; };
     const double middle = quantile(0.5);
-    const auto end = [&](double side) {
-      return std::clamp(middle + side * std::hypot(quantile((1 + side * level) / 2) - middle, errors[row]), 0.0, 1.0);
-    };
-    result.push_back({std::clamp(middle, 0.0, 1.0), end(-1), end(1)});
+    const double below = middle - quantile((1 - level) / 2);
+    const double above = quantile((1 + level) / 2) - middle;
+    result.shares.push_back({clamped(middle, 0.0, 1.0), clamped(middle - std::hypot(below, errors[row]), 0.0, 1.0),
+                             clamped(middle + std::hypot(above, errors[row]), 0.0, 1.0)});
+    result.is_rough = result.is_rough || errors[row] > std::max({kLargestIntegrationError, below, above});
   }
   return result;
 }
@@ -227,9 +243,7 @@ std::vector<std::string> explained_names(const Encoding& encoding) {
   return names;
 }
 
-}  // namespace
-
-Explanation explain_with(const Model& model, const ExplainOptions& options, int points, int most_targets) {
+Explanation explain_with(const Model& model, const ExplainOptions& options, int points, int doublings, int most_targets) {
   const Encoding& encoding = model.data().encoding;
   check_level(options.level);
   const Predictors predictors = choose_predictors(model.data(), options.members);
@@ -241,17 +255,22 @@ Explanation explain_with(const Model& model, const ExplainOptions& options, int 
   std::vector<std::string> names = explained_names(encoding);
   names.resize(std::min<std::size_t>(names.size(), most_targets));
 
-  const Integrator integrator(encoding, predictors, dimensions, points, static_cast<int>(names.size()));
-  const std::vector<Pair> pairs = likeliest_pairs(integrator.variances(kReplicates, {}), inputs);
-  std::vector<std::vector<ArrayXXd>> by_target(names.size(), std::vector<ArrayXXd>(kReplicates));
-  parallel_for(kReplicates, thread_count(options.threads), [&](int replicate, int) {
-    for (int k = 0; ArrayXXd & own : integrator.variances(replicate, pairs)) by_target[k++][replicate] = std::move(own);
-  });
+  const Integrator integrator(encoding, predictors, dimensions, points, kBlocks << doublings, static_cast<int>(names.size()));
+  const std::vector<Pair> pairs = likeliest_pairs(integrator.variances(0, {}), inputs);
+  std::vector<std::vector<ArrayXXd>> by_target(names.size());
+  const auto is_rough = [&](const std::vector<ArrayXXd>& blocks) { return blocks.empty() || summarised(blocks, options.level).is_rough; };
+  for (int done = 0; done < kBlocks << doublings && std::ranges::any_of(by_target, is_rough); done = std::max(2 * done, kBlocks)) {
+    const int more = std::max(done, kBlocks);
+    for (std::vector<ArrayXXd>& blocks : by_target) blocks.resize(done + more);
+    parallel_for(more, thread_count(options.threads), [&](int index, int) {
+      for (int k = 0; ArrayXXd & own : integrator.variances(done + index, pairs)) by_target[k++][done + index] = std::move(own);
+    });
+  }
 
   for (int k = 0; k < names.size(); ++k) {
-    const std::vector<Explanation::Share> shares = summarised(by_target[k], options.level);
+    const std::vector<Explanation::Share> shares = summarised(by_target[k], options.level).shares;
     Explanation::Target& target = result.targets.emplace_back(Explanation::Target{names[k]});
-    for (const ArrayXXd& own : by_target[k]) target.sd += own.bottomRows(1).mean() / kReplicates;
+    for (const ArrayXXd& own : by_target[k]) target.sd += own.bottomRows(1).mean() / std::ssize(by_target[k]);
     target.sd = std::sqrt(target.sd);
     for (int input = 0; input < inputs; ++input) {
       Explanation::Input own{dimensions[input].name, shares[input], shares[inputs + input]};
@@ -271,8 +290,14 @@ Explanation explain_with(const Model& model, const ExplainOptions& options, int 
   return result;
 }
 
+}  // namespace
+
+Explanation explain_briefly(const Model& model, int most_targets) {
+  return explain_with(model, {}, kBrieflyExplainedPoints, 0, most_targets);
+}
+
 Explanation explain(const Model& model, const ExplainOptions& options) {
-  return explain_with(model, options, kExplainedPoints, std::numeric_limits<int>::max());
+  return explain_with(model, options, kExplainedPoints, kMostDoublings, std::numeric_limits<int>::max());
 }
 
 }  // namespace evinet

@@ -3,10 +3,7 @@
 
 namespace evinet {
 
-/// Small enough for a report to wait for.
-constexpr int kBriefExplaining = 4096;
-
-/// evinet::explain, from about that many points, and for no more than the first `most_targets`.
-[[nodiscard]] Explanation explain_with(const Model& model, const ExplainOptions& options, int points, int most_targets);
+/// evinet::explain, with a rougher integration, and for no more than the first `most_targets`.
+[[nodiscard]] Explanation explain_briefly(const Model& model, int most_targets);
 
 }  // namespace evinet

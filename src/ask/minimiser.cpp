@@ -71,7 +71,6 @@ VectorXd minimise(const Minimising& plan, const Objective& objective, VectorXd s
   nlopt_set_upper_bounds1(optimiser, 1);
   nlopt_set_maxeval(optimiser, plan.most_calls);
   nlopt_set_xtol_abs1(optimiser, plan.least_step);
-  nlopt_set_ftol_abs(optimiser, plan.least_gain);
   nlopt_set_vector_storage(optimiser, 20);  // Left unset, L-BFGS allocates ten megabytes.
   std::deque<Face> faces;
   for (const Slab& slab : slabs) {

@@ -18,7 +18,6 @@ struct Minimising {
   nlopt_algorithm algorithm;
   int most_calls;
   double least_step;  ///< In any coordinate.
-  double least_gain;
 };
 
 /// Gives the value at a point, and writes its gradient.

@@ -37,16 +37,27 @@ namespace evinet {
 /// Twice this is within the table of Sobol's sequence.
 constexpr int kMaxAskedInputs = 1000;
 
-/// A column for each of the first `count` points of Sobol's sequence in the unit cube, under a random digital shift.
+/// Owen's scrambling: whether a leading digit flips depends on those before it. The later digits are random.
+[[nodiscard]] inline double owen_scrambled(std::uint64_t digits, std::uint64_t key) {
+  constexpr unsigned kLeadingDigits = 16;
+  std::uint64_t flips = scramble(key ^ digits) >> kLeadingDigits;
+  for (unsigned digit = 0; digit < kLeadingDigits; ++digit) {
+    const std::uint64_t before = (digits >> 1U >> (63 - digit)) | (std::uint64_t{1} << digit);
+    flips |= (scramble(key + before) & 1U) << (63 - digit);
+  }
+  return static_cast<double>((digits ^ flips) >> 11U) * 0x1p-53;
+}
+
+/// A column for each of the first `count` points of Sobol's sequence in the unit cube, scrambled.
 [[nodiscard]] inline Eigen::MatrixXd quasi_random(int dimensions, int count, Random& random) {
   Eigen::MatrixXd points(dimensions, count);
   if (dimensions == 0) return points;
-  std::vector<std::uint64_t> shifts(dimensions);
-  for (std::uint64_t& shift : shifts) shift = random.bits();
+  std::vector<std::uint64_t> keys(dimensions);
+  for (std::uint64_t& key : keys) key = random.bits();
   boost::random::sobol sequence(dimensions);  // It leaves out the first point, which is zero.
   for (int point = 0; point < count; ++point) {
     for (int axis = 0; axis < dimensions; ++axis)
-      points(axis, point) = static_cast<double>(((point == 0 ? 0 : sequence()) ^ shifts[axis]) >> 11U) * 0x1p-53;
+      points(axis, point) = owen_scrambled(point == 0 ? 0 : sequence(), keys[axis]);
   }
   return points;
 }

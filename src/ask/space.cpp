@@ -19,7 +19,7 @@ constexpr double kStrictMargin = 100 * Space::kExact;
 constexpr int kMostSweeps = 40;
 constexpr int kMostRepairs = 24;
 constexpr int kStepsBetweenSamples = 12;
-constexpr Minimising kProjecting{NLOPT_LD_LBFGS, 300, 0, 0};
+constexpr Minimising kProjecting{NLOPT_LD_LBFGS, 300, 0};
 
 /// Signed.
 double miss_of(const Slab& slab, const VectorXd& point) {

@@ -25,7 +25,7 @@ using Eigen::VectorXd;
 
 // Tuned on campaigns.
 constexpr int kFewestPoolPoints = 256;
-constexpr int kPoolPointsForAnInput = 32;
+constexpr int kPoolPointsForAnInput = 64;
 constexpr int kDesignPoolPoints = 4096;
 /// As parts of a span: a run is not new if each continuous input is this near to a finished run's, or to one under way.
 constexpr double kSameAsDone = 1e-4;

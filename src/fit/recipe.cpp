@@ -451,11 +451,12 @@ void lighten(Recipe& recipe, const Family& family, int rows, int inputs, int out
       square<double>(least_room(inputs, outputs)) * outputs * std::min(rows, search.rows.value_or(rows));
   if (!recipe.may_lighten || work < kMostForAll * (recipe.options.preset == Preset::best ? 10 : 1)) return;
   if (search.lesser_evolution) search.evolution = search.lesser_evolution;
+  search.evolution->generations = std::min(search.evolution->generations, 1);
+  search.training.epochs = std::min(search.training.epochs, kStepsOnMoreRows);
   recipe.refinement.evolution.reset();
   search.growth->paths = 1;
   recipe.refinement.leaders = 1;
   recipe.committee->searched = recipe.committee->wide = nullptr;
-  if (getenv("NOEVO")) search.evolution.reset();
   if (work < kMostForASearch) return;
   search.growth.reset();
   search.evolution.reset();
@@ -473,9 +474,9 @@ void aim_at_campaign(Recipe& recipe, const TrainingRows& rows) {
   recipe.preparation.keeps_outliers = true;
   recipe.preparation.shares_components = false;
   if (!recipe.kernels || !recipe.may_lighten || options.preset == Preset::best || rows.size() > kMostRowsForKernelsAlone ||
-      rows.encoding.features.size() > kMostSearchFeatures || getenv("WHOLE"))
+      rows.encoding.features.size() > kMostSearchFeatures)
     return;
-  recipe.kernels->alone = !getenv("GROW");
+  recipe.kernels->alone = true;
   recipe.committee->searched = recipe.committee->wide = nullptr;
   recipe.committee->sampling.reset();
   recipe.search.evolution.reset();
@@ -487,7 +488,6 @@ void aim_at_campaign(Recipe& recipe, const TrainingRows& rows) {
   recipe.preparation.pilot_rows.reset();
   recipe.noise.rich_rounds.reset();
   recipe.refinement.finishes_best = recipe.refinement.simplifies = false;
-  if (getenv("GROW")) { recipe.search.growth->paths = 2; return; }
   recipe.search.growth.reset();
 }
 

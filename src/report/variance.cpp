@@ -20,7 +20,7 @@ std::string share_cell(const Explanation::Share& share) {
 Section variance_section(const Model& model, const Summary& summary) {
   Section section{.title = "Where the variation comes from"};
   if (summary.relevance.size() < 2 || model.data().encoding.features.size() > kMostReportedFeatures) return section;
-  const Explanation explanation = explain_with(model, {}, kBriefExplaining, kMostPlottedTargets);
+  const Explanation explanation = explain_briefly(model, kMostPlottedTargets);
   section.introduction = fmt::format(
       "Sobol's indices, in percent, with {:g}% intervals: shares of the prediction's variance if each input varies "
       "independently and evenly over its training range.",
