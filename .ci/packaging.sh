@@ -51,7 +51,7 @@ python3 -m auditwheel repair --exclude 'libcu*' --exclude 'libnv*' --wheel-dir "
   2> "$scratch/auditwheel.log" || { cat "$scratch/auditwheel.log"; exit 1; }
 in_venv install --no-compile "$scratch"/wheel/*.whl
 package=$(echo "$scratch"/venv/lib/python*/site-packages/evinet)
-for library in libcsv libfmt libhwy libsodium libutf8proc libzip; do
+for library in libcsv libfmt libhwy libnlopt libsodium libutf8proc libzip; do
   ldd "$package/bin/evinet" | grep "$library.* => $scratch/" > /dev/null || { echo "The wheel lacks $library."; exit 1; }
 done
 if [[ -e build-wheel/libevinet_cuda.so ]]; then test -e "$package/lib/libevinet_cuda.so"; fi

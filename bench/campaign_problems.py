@@ -98,7 +98,18 @@ def wavy_bound(a, b):
 
 
 def ackley(*x):
-    return 20 + np.e - 20 * exp(-0.2 * sqrt(np.mean(np.square(x), axis=0))) - exp(cos(2 * pi * np.array(x)).mean(axis=0))
+    return (
+        20 + np.e - 20 * exp(-0.2 * sqrt(np.mean(np.square(x), axis=0))) - exp(cos(2 * pi * np.array(x)).mean(axis=0))
+    )
+
+
+def reaction(heat, hours, dose):
+    up, down = 0.6 * exp((heat - 70) / 22) * dose / (0.3 + dose), 0.03 * exp((heat - 70) / 14) * (1 + 4 * dose**2)
+    return -100 * up / (up - down) * (exp(-down * hours) - exp(-up * hours))
+
+
+def two_peaks(*x):
+    return -exp(-8 * sum((v - 0.7) ** 2 for v in x)) - 0.6 * exp(-3 * sum((v - 0.25) ** 2 for v in x))
 
 
 def styblinski(*x):
@@ -124,7 +135,9 @@ TUNING = [
     Problem("styblinski", 8, 40, styblinski, [(-5, 5)] * 3, -117.4984971),
     Problem("noisy-camel", 6, 30, camel, [(-2, 2), (-1, 1)], -1.031628453, noise=0.2),
     Problem("stairs", 6, 26, lambda a, b: np.floor(4 * a) / 4 + (a - 0.2) ** 2 + (b - a - 0.3) ** 2, UNIT * 2),
-    Problem("slump", 8, 20, table="tables/slump.csv", sign=-1),
+    Problem("reaction", 8, 24, reaction, [(30, 110), (0.5, 8), (0.05, 1)], -74.14124707, noise=0.5),
+    Problem("two-peaks", 8, 40, two_peaks, UNIT * 4, -1.05558345),
+    Problem("slump", 10, 20, table="tables/slump.csv", sign=-1),
     Problem("energy", 10, 26, table="uci/energy.csv"),
     Problem("fish", 10, 30, table="tables/fish.csv", sign=-1),
 ]

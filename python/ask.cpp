@@ -30,9 +30,11 @@ Suggestions suggest_interruptibly(const Table& table, std::string_view options_j
 
 void bind_suggest(nb::module_& module) {
   nb::class_<Range>(module, "Range")
-      .def(nb::new_([](std::string column, double low, double high, std::optional<double> step, std::vector<std::string> values) {
+      .def(nb::new_([](std::string column, double low, double high, std::optional<double> step,
+                       std::vector<std::string> values) {
              return Range{std::move(column), low, high, step, std::move(values)};
-           }), "column"_a, "low"_a, "high"_a, "step"_a.none(), "values"_a)
+           }),
+           "column"_a, "low"_a, "high"_a, "step"_a.none(), "values"_a)
       .def("of", [](Range range, std::string column) {
         range.column = std::move(column);
         return range;
@@ -65,10 +67,13 @@ void bind_questions(nb::module_& module) {
   bind_suggest(module);
   nb::class_<TargetMatrices>(module, "TargetMatrices")
       .def_ro("warnings", &TargetMatrices::warnings)
-      .def("values", [](TargetMatrices& own, std::size_t target) {
+      .def(
+          "values",
+          [](TargetMatrices& own, std::size_t target) {
             std::vector<double>& values = own.targets.at(target);
             return nb::ndarray<nb::numpy, double>(values.data(), {values.size()});
-          }, nb::rv_policy::reference_internal);
+          },
+          nb::rv_policy::reference_internal);
   nb::class_<Inversion>(module, "Inversion")
       .def_ro("column", &Inversion::column)
       .def_ro("mean", &Inversion::mean)
@@ -77,21 +82,27 @@ void bind_questions(nb::module_& module) {
       .def_ro("flags", &Inversion::flags)
       .def_ro("warnings", &Inversion::warnings);
   // Each takes its members, threads and level as predict does.
-  module.def("predict_covariance", [](const Model& model, const Table& table, const PredictOptions& options, bool noise) {
-    return run_apart([&] { return predict_covariance(model, table, {noise, options.members, options.threads}); });
-  });
-  module.def("sample_targets", [](const Model& model, const Table& table, const PredictOptions& options, bool noise, int count, std::uint64_t seed) {
-    return run_apart([&] { return sample_targets(model, table, count, seed, {noise, options.members, options.threads}); });
+  module.def(
+      "predict_covariance", [](const Model& model, const Table& table, const PredictOptions& options, bool noise) {
+        return run_apart([&] { return predict_covariance(model, table, {noise, options.members, options.threads}); });
+      });
+  module.def("sample_targets", [](const Model& model, const Table& table, const PredictOptions& options, bool noise,
+                                  int count, std::uint64_t seed) {
+    return run_apart([&] {
+      return sample_targets(model, table, count, seed, {noise, options.members, options.threads});
+    });
   });
   module.def("predict_gradient", [](const Model& model, const Table& table, const PredictOptions& options) {
-    return run_apart([&] { return predict_gradient(model, table, {.members = options.members, .threads = options.threads}); });
+    return run_apart(
+        [&] { return predict_gradient(model, table, {.members = options.members, .threads = options.threads}); });
   });
   module.def("explain_json", [](const Model& model, const std::vector<Range>& range, const PredictOptions& options) {
     return run_apart([&] { return to_json(explain(model, {range, options.level, options.members, options.threads})); });
   });
-  module.def("invert", [](const Model& model, const Table& table, const std::string& column, const PredictOptions& options) {
-    return run_apart([&] { return invert(model, table, column, options); });
-  });
+  module.def("invert",
+             [](const Model& model, const Table& table, const std::string& column, const PredictOptions& options) {
+               return run_apart([&] { return invert(model, table, column, options); });
+             });
 }
 
 }  // namespace evinet

@@ -49,7 +49,8 @@ Model fit_interruptibly(const Table& table, std::string_view options_json) {
   return run_stoppably([&](const Monitor& monitor) { return fit(table, options, monitor); }, keyboard_interrupted);
 }
 
-Table make_table(const std::vector<std::string>& names, const nb::list& columns, const std::vector<bool>& verbatim, const std::string& source) {
+Table make_table(const std::vector<std::string>& names, const nb::list& columns, const std::vector<bool>& verbatim,
+                 const std::string& source) {
   std::vector<NamedColumn> named;
   for (std::size_t index = 0; index < names.size(); ++index) {
     if (nb::isinstance<nb::list>(columns[index])) {
@@ -167,12 +168,14 @@ NB_MODULE(_core, module) {
       .def_ro("flag", &OptionInfo::flag)
       .def_ro("help", &OptionInfo::help)
       .def_ro("allowed", &OptionInfo::allowed);
-  nb::class_<Table>(module, "Table").def(nb::new_(&make_table))
-      .def("names", [](const Table& table) {
-        std::vector<std::string> names(table.columns());
-        for (int column = 0; column < table.columns(); ++column) names[column] = table.name(column);
-        return names;
-      })
+  nb::class_<Table>(module, "Table")
+      .def(nb::new_(&make_table))
+      .def("names",
+           [](const Table& table) {
+             std::vector<std::string> names(table.columns());
+             for (int column = 0; column < table.columns(); ++column) names[column] = table.name(column);
+             return names;
+           })
       .def("texts", [](const Table& table, int column) {
         std::vector<std::string> texts(table.rows());
         for (int row = 0; row < table.rows(); ++row) texts[row] = table.text(row, column);
@@ -186,7 +189,9 @@ NB_MODULE(_core, module) {
   module.def("option_table", [] { return option_table(); });
   module.def("usable_cores", [] { return thread_count(std::nullopt); });
   module.def("folded", &folded);
-  module.def("read_table", [](const std::string& path) { return run_apart([&] { return read_table(path, {.needs_rows = false}); }); });
+  module.def("read_table", [](const std::string& path) {
+    return run_apart([&] { return read_table(path, {.needs_rows = false}); });
+  });
   module.def("fit", &fit_interruptibly);
   module.def("write_file", [](const std::filesystem::path& path, const nb::bytes& content) {
     write_file(path, {content.c_str(), content.size()});

@@ -25,7 +25,8 @@ struct TargetMatrices {
 };
 
 /// The covariance between the rows. Its diagonal is the square of the prediction's `sd`, or without noise `model_sd`.
-[[nodiscard]] TargetMatrices predict_covariance(const Model& model, const Table& table, const JointOptions& options = {});
+[[nodiscard]] TargetMatrices predict_covariance(const Model& model, const Table& table,
+                                                const JointOptions& options = {});
 
 /// Each column is one draw from the posterior, for all the rows together.
 [[nodiscard]] TargetMatrices sample_targets(const Model& model, const Table& table, int count, std::uint64_t seed = 0,

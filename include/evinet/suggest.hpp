@@ -26,9 +26,9 @@ struct SuggestOptions {
 };
 
 struct Suggestions {
-  Table runs;             ///< The inputs of each, and then any other columns of the candidates.
+  Table runs;                   ///< The inputs of each, and then any other columns of the candidates.
   std::vector<bool> is_number;  ///< For each of those columns. The others hold text.
-  Prediction prediction;  ///< For those runs. In a first design, which has no model, it is all NaN.
+  Prediction prediction;        ///< For those runs. In a first design, which has no model, it is all NaN.
   std::vector<int> candidate_rows;
   std::vector<Phrase> warnings;
 };

@@ -55,7 +55,9 @@ class EvinetEstimator(Parameters, BaseEstimator):  # type: ignore[misc]
         warn(scores["warnings"], stacklevel=2)
         return scores
 
-    def explain(self, range: Ranges | None = None, *, level: float | None = None, members: int | None = None) -> dict[str, Any]:
+    def explain(
+        self, range: Ranges | None = None, *, level: float | None = None, members: int | None = None
+    ) -> dict[str, Any]:
         """Sobol's indices of the inputs and of their strongest pairs, with intervals, as `evinet explain --json`.
 
         Inputs vary independently and evenly over their training ranges, or over those in `range`: by name or position,

@@ -46,11 +46,15 @@ def read_columns(X: Any, *, least_rows: int = 1) -> Columns:
     )
 
 
-def make_table(names: list[str], inputs: list[Column], targets: Sequence[Column] = (), source: str = "X") -> _core.Table:
+def make_table(
+    names: list[str], inputs: list[Column], targets: Sequence[Column] = (), source: str = "X"
+) -> _core.Table:
     if inputs and targets and len(inputs[0]) != len(targets[0]):
         raise make_error(f"X has {len(inputs[0])} rows, but y has {len(targets[0])}.")
     columns = [*inputs, *targets]
-    return _core.Table([str(name) for name in names], columns, [isinstance(column, Verbatim) for column in columns], source)
+    return _core.Table(
+        [str(name) for name in names], columns, [isinstance(column, Verbatim) for column in columns], source
+    )
 
 
 def prediction_columns(prediction: _core.Prediction, *, log_density: bool = False) -> dict[str, NDArray[Any]]:

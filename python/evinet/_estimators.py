@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
-from sklearn.utils.validation import check_is_fitted
 from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted
 
 from . import _core
 from ._base import EvinetEstimator, FilePath
@@ -59,16 +59,33 @@ class EvinetRegressor(RegressorMixin, EvinetEstimator):  # type: ignore[misc]
         return self
 
     @overload
-    def predict(self, X: Any, return_std: Literal[False] = False, return_cov: Literal[False] = False, *, members: int | None = None) -> Floats: ...
+    def predict(
+        self,
+        X: Any,
+        return_std: Literal[False] = False,
+        return_cov: Literal[False] = False,
+        *,
+        members: int | None = None,
+    ) -> Floats: ...
 
     @overload
-    def predict(self, X: Any, return_std: Literal[True], *, noise: bool = True, members: int | None = None) -> tuple[Floats, Floats]: ...
+    def predict(
+        self, X: Any, return_std: Literal[True], *, noise: bool = True, members: int | None = None
+    ) -> tuple[Floats, Floats]: ...
 
     @overload
-    def predict(self, X: Any, *, return_cov: Literal[True], noise: bool = True, members: int | None = None) -> tuple[Floats, Floats]: ...
+    def predict(
+        self, X: Any, *, return_cov: Literal[True], noise: bool = True, members: int | None = None
+    ) -> tuple[Floats, Floats]: ...
 
     def predict(
-        self, X: Any, return_std: bool = False, return_cov: bool = False, *, noise: bool = True, members: int | None = None
+        self,
+        X: Any,
+        return_std: bool = False,
+        return_cov: bool = False,
+        *,
+        noise: bool = True,
+        members: int | None = None,
     ) -> Floats | tuple[Floats, Floats]:
         """The predictive mean and, if asked for, the standard deviation or the covariance between the rows.
 
@@ -84,7 +101,9 @@ class EvinetRegressor(RegressorMixin, EvinetEstimator):  # type: ignore[misc]
             return mean, self._by_target(found, len(mean), axis=2)
         return (mean, self._like_y([own.sd if noise else own.model_sd for own in targets])) if return_std else mean
 
-    def sample_y(self, X: Any, n_samples: int = 1, random_state: Any = 0, *, noise: bool = True, members: int | None = None) -> Floats:
+    def sample_y(
+        self, X: Any, n_samples: int = 1, random_state: Any = 0, *, noise: bool = True, members: int | None = None
+    ) -> Floats:
         """Joint draws of the rows' targets: (rows, samples), or (rows, targets, samples) for several.
 
         Each is a new measurement or, if `noise` is False, the value of a function drawn from the posterior.
@@ -104,7 +123,15 @@ class EvinetRegressor(RegressorMixin, EvinetEstimator):  # type: ignore[misc]
         names = [column["name"] for column in self.summary_["columns"]]
         return self._by_target(found, -1, len(names))[..., [names.index(name) for name in self._inputs]]
 
-    def invert(self, y: Any, column: str | int | None = None, X: Any = None, *, level: float | None = None, members: int | None = None) -> dict[str, NDArray[Any]]:
+    def invert(
+        self,
+        y: Any,
+        column: str | int | None = None,
+        X: Any = None,
+        *,
+        level: float | None = None,
+        members: int | None = None,
+    ) -> dict[str, NDArray[Any]]:
         """The value of one input that gave each reading of y, as the columns that `evinet invert` writes.
 
         `column` is its name or position, and X holds the other inputs; a model of one input needs neither. Any values

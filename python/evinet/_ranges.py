@@ -8,7 +8,7 @@ from . import _core
 from ._cells import cell_text
 from ._messages import make_error
 
-#: By column: a tuple (low, high) or (low, high, step), a list of values, or the text that follows = on the command line.
+#: By column: a tuple (low, high) or (low, high, step), a list of values, or text as the command takes it.
 Ranges: TypeAlias = Mapping[Any, Any]
 
 

@@ -1,6 +1,7 @@
 """The next experiments of a campaign."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -20,17 +21,21 @@ def _named_columns(data: Any, argument: str) -> Columns:
         return Columns(list(data.values()), [str(name) for name in data], [])
     columns = read_columns(data) if hasattr(data, "columns") else None
     if columns is None or columns.names is None:
-        raise make_error(f"`{argument}` has no names for its columns.", "Give a data frame, a dict of columns or a path.")
+        raise make_error(
+            f"`{argument}` has no names for its columns.", "Give a data frame, a dict of columns or a path."
+        )
     return columns
 
 
-def _read(data: Any, argument: str, numbers: Iterable[str] = ()) -> tuple[_core.Table, dict[str, Any]]:
-    """The table and, unless it is a file's, its columns as they were given. Flags among `numbers` count as 0 and 1."""
+def _read(
+    data: Any, argument: str, targets: Iterable[str] = (), bounds: Iterable[str] = ()
+) -> tuple[_core.Table, dict[str, Any]]:
+    """The table and, unless it is a file's, its columns as they were given. Measured flags count as 0 and 1."""
     if isinstance(data, str | os.PathLike):
         return _core.read_table(os.fspath(data)), {}
     columns = _named_columns(data, argument)
     names = columns.names or []
-    measured = names_among(numbers, names)
+    measured = names_among([*targets, *(side.strip() for text in bounds for side in re.split("[<>=≤≥]", text))], names)
     values = [
         as_category(column, name)
         if index in columns.categorical
@@ -58,7 +63,7 @@ def suggest(
     count: int | None = None,
     range: Ranges | None = None,
     fix: Mapping[str, Any] | None = None,
-    require: str | Sequence[str] = (),
+    require: str | Sequence[str] | None = None,
     candidates: Any = None,
     level: float | None = None,
     **parameters: Any,
@@ -95,12 +100,13 @@ def suggest(
     [5.]
     """
     targets = [str(name) for name in _as_list(target)]
-    table, given = _read(data, "data", targets)
+    requirements = _as_list(require or ())
+    table, given = _read(data, "data", targets, requirements)
     options = _core.SuggestOptions()
     options.goal = [str(own) for own in _as_list(goal)]
     options.range = read_ranges(range, str)
-    options.fix = [_core.Setting(name, value_text(value)) for name, value in (fix or {}).items()]
-    options.require = _as_list(require)
+    options.fix = [_core.Setting(str(name), value_text(value)) for name, value in (fix or {}).items()]
+    options.require = requirements
     offered: dict[str, Any] = {}
     if candidates is not None:
         options.candidates, offered = _read(candidates, "candidates")

@@ -20,8 +20,10 @@ from ._suggest import suggest
 
 #: A trial's `params` fill in only as its objective asks for them.
 _PLANNED = "evinet:planned"
-#: Longer ranges of whole numbers on a logarithmic scale are searched as if they were continuous.
+#: Of whole numbers on a logarithmic scale.
 _MOST_LISTED = 1000
+#: A larger result stands for an infinite one.
+_LARGEST = 1e50
 
 
 class _Axis:
@@ -38,8 +40,8 @@ class _Axis:
         assert isinstance(own, FloatDistribution | IntDistribution)
         if not self.log:
             return (own.low, own.high, own.step) if own.step else (own.low, own.high)
-        if isinstance(own, IntDistribution) and own.high - own.low < _MOST_LISTED:
-            return [math.log(value) for value in range(own.low, own.high + 1)]
+        if isinstance(own, IntDistribution):
+            return [math.log(value) for value in np.unique(np.geomspace(own.low, own.high, _MOST_LISTED).round())]
         return (math.log(own.low), math.log(own.high))
 
     def cell(self, internal: float) -> float | str:
@@ -59,7 +61,7 @@ class _Axis:
 def _finite(values: list[float], worst: float) -> list[float]:
     """An infinite result counts as the most extreme finite one, and a failure, which is None, as the worst."""
     array = np.array([worst if value is None else value for value in values])
-    finite = array[np.isfinite(array)]
+    finite = array[np.abs(array) < _LARGEST]
     return list(array.clip(finite.min(), finite.max()) if finite.size else np.where(np.isnan(array), np.nan, 0))
 
 
@@ -67,8 +69,8 @@ class EvinetSampler(BaseSampler):
     """For objectives that take a second or more, over tens or hundreds of trials.
 
     It handles floats, whole numbers, steps, logarithmic scales and categories, several objectives, and trials that run
-    side by side. A trial that fails or is pruned counts as the worst so far. The first trial is random, as is any
-    parameter that only some trials have.
+    side by side. A trial that fails or is pruned counts as the worst so far. Trials are random until one has
+    completed, as is any parameter that only some trials have.
 
     It meets the constraints that the objective gives to `trial.set_constraint`. Keywords besides `seed` are those of
     `EvinetRegressor`.
@@ -127,7 +129,10 @@ class EvinetSampler(BaseSampler):
             if error.option != "count":
                 raise
             return {}  # Every possible trial has been made, so any may be repeated.
-        planned = {name: axis.internal(found[column][0]) for name, (column, axis) in zip(search_space, axes.items(), strict=True)}
+        planned = {
+            name: axis.internal(found[column][0])
+            for name, (column, axis) in zip(search_space, axes.items(), strict=True)
+        }
         study._storage.set_trial_system_attr(trial._trial_id, _PLANNED, planned)
         return {name: search_space[name].to_external_repr(value) for name, value in planned.items()}
 

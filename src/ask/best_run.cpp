@@ -101,7 +101,8 @@ class RunClimber {
   bool hop(ScoredRun& run) const {
     std::vector<VectorXd> points;
     for (int axis = 0; axis < space_.size(); ++axis) {
-      for (const double value : space_.dimensions()[axis].neighbours(run.point[axis])) points.emplace_back(run.point)[axis] = value;
+      for (const double value : space_.dimensions()[axis].neighbours(run.point[axis]))
+        points.emplace_back(run.point)[axis] = value;
     }
     return consider(std::move(points), run);
   }
@@ -139,7 +140,9 @@ std::optional<VectorXd> best_run(const Space& space, const RunJudge& judge, cons
   const Eigen::ArrayXd scores = judge.all_scores(points);
   std::vector<ScoredRun> runs;
   for (const int index : by_score(scores)) {
-    const auto is_near = [&](const ScoredRun& run) { return space.distance(run.point, points.col(index)) < kStartsApart; };
+    const auto is_near = [&](const ScoredRun& run) {
+      return space.distance(run.point, points.col(index)) < kStartsApart;
+    };
     if (runs.size() == kClimbs) break;
     if (std::ranges::any_of(runs, is_near)) continue;
     const VectorXd point = space.rounded(points.col(index));
@@ -147,7 +150,8 @@ std::optional<VectorXd> best_run(const Space& space, const RunJudge& judge, cons
   }
   if (runs.empty()) return std::nullopt;
   const RunClimber climber(space, judge);
-  parallel_for(static_cast<int>(runs.size()), judge.threads, [&](int index, int) { runs[index] = climber.climb(runs[index]); });
+  parallel_for(static_cast<int>(runs.size()), judge.threads,
+               [&](int index, int) { runs[index] = climber.climb(runs[index]); });
   return std::ranges::max(runs, {}, &ScoredRun::score).point;
 }
 

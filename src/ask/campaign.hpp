@@ -1,6 +1,6 @@
 #pragma once
 #include <cmath>
-#include <optional>
+#include <set>
 
 #include "ask/space.hpp"
 #include "evinet/suggest.hpp"
@@ -17,7 +17,9 @@ struct Outcome {
   double high = HUGE_VAL;
 
   /// What the goal would have small.
-  [[nodiscard]] double loss(double y) const { return goal == Goal::value ? std::fabs(y - value) : goal == Goal::most ? -y : y; }
+  [[nodiscard]] double loss(double y) const {
+    return goal == Goal::value ? std::fabs(y - value) : goal == Goal::most ? -y : y;
+  }
 };
 
 /// A table of runs and the options of `suggest`, read and checked.
@@ -27,6 +29,7 @@ struct Campaign {
   Space space;
   Points done, under_way;
   bool can_be_fitted = false;
+  std::set<std::string> predicted;  ///< The folded names of the columns that follow a suggestion's inputs.
 
   Points candidates;  ///< Those that the space holds.
   std::vector<int> candidate_rows;

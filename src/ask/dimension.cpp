@@ -28,7 +28,8 @@ double stepped(const Dimension& own, double steps) {
 }
 
 /// Each text's place in `levels`, matched as a table's cells are. Negative if it has none.
-std::vector<int> places_among(const std::vector<std::string>& texts, std::span<const std::string> levels, bool verbatim) {
+std::vector<int> places_among(const std::vector<std::string>& texts, std::span<const std::string> levels,
+                              bool verbatim) {
   const Table table({{"level", texts, verbatim}});
   std::vector<int> places = match_levels(table, 0, all_rows(table), levels);
   for (int index = 0; const std::string& text : texts) {
@@ -100,24 +101,30 @@ double Dimension::distance(double a, double b) const {
 Dimension narrowed(Dimension dimension, bool category, const Range& range, const std::string& option, Decimal decimal) {
   const auto refuse_if = [&](bool wrong, const Phrase& cause, Pattern<0> remedy) {
     if (wrong)
-      throw InputError(phrase("{} for {} {}", Phrase::option(option), in_quotes(dimension.name), cause), phrase(remedy));
+      throw InputError(phrase("{} for {} {}", Phrase::option(option), in_quotes(dimension.name), cause),
+                       phrase(remedy));
   };
   dimension.values.clear();
   if (range.values.empty()) {
     refuse_if(category, phrase("is a span of numbers, but the column holds categories."), "List its levels.");
-    refuse_if(!(std::fabs(range.low) + std::fabs(range.high) < kMaxMagnitude), phrase("is not finite."), "Give two numbers.");
-    refuse_if(range.low > range.high, phrase("is empty: it goes from {} to {}.", range.low, range.high), "Put the lower end first.");
+    refuse_if(!(std::fabs(range.low) + std::fabs(range.high) < kMaxMagnitude), phrase("is not finite."),
+              "Give two numbers.");
+    refuse_if(range.low > range.high, phrase("is empty: it goes from {} to {}.", range.low, range.high),
+              "Put the lower end first.");
     dimension.low = range.low;
     dimension.high = range.high;
     dimension.step = range.step.value_or(0);
     if (!range.step) return dimension;
-    refuse_if(!(dimension.step > 1 / kMaxMagnitude), phrase("has a step of {}.", dimension.step), "Give a positive one, or none.");
-    refuse_if(dimension.varies() && last_step(dimension) < 1, phrase("has a step of {}, which is longer than the range.", dimension.step),
+    refuse_if(!(dimension.step > 1 / kMaxMagnitude), phrase("has a step of {}.", dimension.step),
+              "Give a positive one, or none.");
+    refuse_if(dimension.varies() && last_step(dimension) < 1,
+              phrase("has a step of {}, which is longer than the range.", dimension.step),
               "The step comes last, as in 0:10:2.");
     dimension.high = stepped(dimension, last_step(dimension));
     return dimension;
   }
-  refuse_if(range.values.size() > kMaxLevels, phrase("lists more than the limit of {} values.", kMaxLevels), "List fewer.");
+  refuse_if(range.values.size() > kMaxLevels, phrase("lists more than the limit of {} values.", kMaxLevels),
+            "List fewer.");
   for (const std::string& text : range.values) {
     refuse_if(trimmed(text).empty(), phrase("has an empty value."), "Leave it out.");
     if (category) {
@@ -128,7 +135,8 @@ Dimension narrowed(Dimension dimension, bool category, const Range& range, const
     }
     std::optional<double> number = parse_exactly<double>(trimmed(text));
     if (!number) number = parse_number(trimmed(text), decimal);
-    refuse_if(!number || std::fabs(*number) > kMaxMagnitude, phrase("holds {}, which is not a number.", in_quotes(text)),
+    refuse_if(!number || std::fabs(*number) > kMaxMagnitude,
+              phrase("holds {}, which is not a number.", in_quotes(text)),
               "Give numbers, or a span as LOW:HIGH with decimal points.");
     dimension.values.push_back(number.value_or(0));
   }

@@ -63,7 +63,8 @@ Explained explained_inputs(const Encoding& encoding, const Predictors& predictor
   std::vector<const Range*> given(encoding.columns.size());
   for (const Range& range : ranges) {
     const Range*& place = given[input_named(encoding, range.column, "range")];
-    if (place != nullptr) throw InputError(phrase("{range} names {} twice.", in_quotes(range.column)), phrase("Name it once."));
+    if (place != nullptr)
+      throw InputError(phrase("{range} names {} twice.", in_quotes(range.column)), phrase("Name it once."));
     place = &range;
   }
   Explained inputs;
@@ -78,7 +79,8 @@ Explained explained_inputs(const Encoding& encoding, const Predictors& predictor
       continue;
     }
     if (own.levels.size() > whole.levels.size()) {
-      throw InputError(phrase("{range} gives {} the level {}, which training did not have.", in_quotes(own.name), in_quotes(own.levels.back())),
+      throw InputError(phrase("{range} gives {} the level {}, which training did not have.", in_quotes(own.name),
+                              in_quotes(own.levels.back())),
                        phrase("Its levels are {}.", quoted_list(whole.levels)));
     }
     const double margin = kTrustedMargin * (whole.high - whole.low);
@@ -89,7 +91,8 @@ Explained explained_inputs(const Encoding& encoding, const Predictors& predictor
     inputs.dimensions.push_back(own);
   }
   if (inputs.dimensions.size() > kMaxAskedInputs)
-    throw InputError(phrase("The model reads {} inputs, past the limit of {} that can be explained.", inputs.dimensions.size(), kMaxAskedInputs),
+    throw InputError(phrase("The model reads {} inputs, past the limit of {} that can be explained.",
+                            inputs.dimensions.size(), kMaxAskedInputs),
                      phrase("Try {members} 1."));
   return inputs;
 }
@@ -97,8 +100,9 @@ Explained explained_inputs(const Encoding& encoding, const Predictors& predictor
 void warn_of_tied_inputs(const ModelData& model, std::vector<std::string>& warnings) {
   const std::optional<std::vector<int>>& tied = model.record.tied_inputs;
   if (!tied && model.encoding.features.size() > 1) {
-    warnings.emplace_back("This model's file does not say whether its training inputs were independent, as the "
-                          "indices assume. Fit it again to have that checked.");
+    warnings.emplace_back(
+        "This model's file does not say whether its training inputs were independent, as the "
+        "indices assume. Fit it again to have that checked.");
   }
   if (!tied || tied->empty()) return;
   std::vector<std::string> names;
@@ -106,7 +110,8 @@ void warn_of_tied_inputs(const ModelData& model, std::vector<std::string>& warni
   for (const int column : *tied) names.push_back(model.encoding.columns[column].name);
   warnings.push_back(fmt::format(
       "The training inputs are strongly dependent: the others largely decide {}. The indices vary all inputs "
-      "independently, so they rest on combinations that the data do not hold, and may mislead.", quoted_list(names)));
+      "independently, so they rest on combinations that the data do not hold, and may mislead.",
+      quoted_list(names)));
 }
 
 using Pair = std::pair<int, int>;
@@ -114,15 +119,20 @@ using Pair = std::pair<int, int>;
 /// Variances over the points of each block.
 class Integrator {
  public:
-  Integrator(const Encoding& encoding, Predictors predictors, std::span<const Dimension> dimensions, int points, int blocks, int targets)
+  Integrator(const Encoding& encoding, Predictors predictors, std::span<const Dimension> dimensions, int points,
+             int blocks, int targets)
       : dimensions_(dimensions),
         inputs_(static_cast<int>(dimensions.size())),
         size_(std::clamp<int>(std::bit_floor<unsigned>(points / kBlocks / (inputs_ + 2 + kMostPairs)), 16, 1024)),
         targets_(targets),
         points_(paired_points(blocks)),
         encode_(encoding, dimensions),
-        draws_(encoding, predictors, encode_(points_.topLeftCorner(inputs_, std::min(kBlocks * size_, 4 * kExplainingPivots))), kExplainingPivots,
-               std::clamp<int>(kMostDrawsTimesTargets / std::ssize(encoding.targets), kFewestExplainedDraws, kMostExplainedDraws), 0) {}
+        draws_(encoding, predictors,
+               encode_(points_.topLeftCorner(inputs_, std::min(kBlocks * size_, 4 * kExplainingPivots))),
+               kExplainingPivots,
+               std::clamp<int>(kMostDrawsTimesTargets / std::ssize(encoding.targets), kFewestExplainedDraws,
+                               kMostExplainedDraws),
+               0) {}
 
   /// For each target, a column for each draw. Its rows are the variances of the main effects, of the total effects, of
   /// the pairs' interactions, and last of the whole.
@@ -139,7 +149,8 @@ class Integrator {
     for (int k = 0; k < targets_; ++k) {
       const Eigen::RowVectorXd mean = (plain[k] + other[k]).colwise().mean() / 2;
       other[k].rowwise() -= mean;
-      sums[k].bottomRows(1) = ((plain[k].rowwise() - mean).array().square() + other[k].array().square()).colwise().mean() / 2;
+      sums[k].bottomRows(1) =
+          ((plain[k].rowwise() - mean).array().square() + other[k].array().square()).colwise().mean() / 2;
     }
     std::map<int, std::vector<Eigen::MatrixXd>> moves;
     for (int input = 0; input < inputs_; ++input) {
@@ -155,7 +166,8 @@ class Integrator {
     for (int row = 2 * inputs_; const auto& [first, second] : pairs) {
       const std::vector<Eigen::MatrixXd> both = mixed({first, second});
       for (int k = 0; k < targets_; ++k)
-        sums[k].row(row) = other[k].cwiseProduct(both[k] - plain[k] - moves[first][k] - moves[second][k]).colwise().mean();
+        sums[k].row(row) =
+            other[k].cwiseProduct(both[k] - plain[k] - moves[first][k] - moves[second][k]).colwise().mean();
       ++row;
     }
     return sums;
@@ -189,7 +201,8 @@ std::vector<Pair> likeliest_pairs(std::span<const ArrayXXd> variances, int input
   ArrayXd beyond = ArrayXd::Zero(inputs);
   for (const ArrayXXd& target : variances) {
     const ArrayXd shares = shares_of(target).rowwise().mean();
-    beyond = beyond.max((shares.segment(inputs, inputs) - shares.head(inputs)).max(0) + shares.segment(inputs, inputs) / 10);
+    beyond =
+        beyond.max((shares.segment(inputs, inputs) - shares.head(inputs)).max(0) + shares.segment(inputs, inputs) / 10);
   }
   std::vector<Pair> pairs;
   for (int first = 0; first < inputs; ++first) {
@@ -215,7 +228,8 @@ Summarised summarised(std::span<const ArrayXXd> blocks, double level) {
   const ArrayXXd shares = shares_of(sum_of(blocks));
   ArrayXXd means(shares.rows(), kBlocks);
   const std::size_t each = blocks.size() / kBlocks;
-  for (int part = 0; part < kBlocks; ++part) means.col(part) = shares_of(sum_of(blocks.subspan(part * each, each))).rowwise().mean();
+  for (int part = 0; part < kBlocks; ++part)
+    means.col(part) = shares_of(sum_of(blocks.subspan(part * each, each))).rowwise().mean();
   const ArrayXd errors = Student(kBlocks - 1).quantile((1 + level) / 2) *
                          ((means.colwise() - means.rowwise().mean()).square().rowwise().mean() / (kBlocks - 1)).sqrt();
   Summarised result;
@@ -243,7 +257,8 @@ std::vector<std::string> explained_names(const Encoding& encoding) {
   return names;
 }
 
-Explanation explain_with(const Model& model, const ExplainOptions& options, int points, int doublings, int most_targets) {
+Explanation explain_with(const Model& model, const ExplainOptions& options, int points, int doublings,
+                         int most_targets) {
   const Encoding& encoding = model.data().encoding;
   check_level(options.level);
   const Predictors predictors = choose_predictors(model.data(), options.members);
@@ -255,15 +270,20 @@ Explanation explain_with(const Model& model, const ExplainOptions& options, int 
   std::vector<std::string> names = explained_names(encoding);
   names.resize(std::min<std::size_t>(names.size(), most_targets));
 
-  const Integrator integrator(encoding, predictors, dimensions, points, kBlocks << doublings, static_cast<int>(names.size()));
+  const Integrator integrator(encoding, predictors, dimensions, points, kBlocks << doublings,
+                              static_cast<int>(names.size()));
   const std::vector<Pair> pairs = likeliest_pairs(integrator.variances(0, {}), inputs);
   std::vector<std::vector<ArrayXXd>> by_target(names.size());
-  const auto is_rough = [&](const std::vector<ArrayXXd>& blocks) { return blocks.empty() || summarised(blocks, options.level).is_rough; };
-  for (int done = 0; done < kBlocks << doublings && std::ranges::any_of(by_target, is_rough); done = std::max(2 * done, kBlocks)) {
+  const auto is_rough = [&](const std::vector<ArrayXXd>& blocks) {
+    return blocks.empty() || summarised(blocks, options.level).is_rough;
+  };
+  for (int done = 0; done < kBlocks << doublings && std::ranges::any_of(by_target, is_rough);
+       done = std::max(2 * done, kBlocks)) {
     const int more = std::max(done, kBlocks);
     for (std::vector<ArrayXXd>& blocks : by_target) blocks.resize(done + more);
     parallel_for(more, thread_count(options.threads), [&](int index, int) {
-      for (int k = 0; ArrayXXd & own : integrator.variances(done + index, pairs)) by_target[k++][done + index] = std::move(own);
+      for (int k = 0; ArrayXXd & own : integrator.variances(done + index, pairs))
+        by_target[k++][done + index] = std::move(own);
     });
   }
 
@@ -282,7 +302,8 @@ Explanation explain_with(const Model& model, const ExplainOptions& options, int 
     for (const std::string& name : idle) target.inputs.push_back({name});
     for (int row = 2 * inputs; const auto& [first, second] : pairs) {
       const Explanation::Share& share = shares[row++];
-      if (share.upper > kLeastInteraction) target.interactions.push_back({dimensions[first].name, dimensions[second].name, share});
+      if (share.upper > kLeastInteraction)
+        target.interactions.push_back({dimensions[first].name, dimensions[second].name, share});
     }
     std::ranges::stable_sort(target.inputs, std::greater(), [](const auto& own) { return own.total.value; });
     std::ranges::stable_sort(target.interactions, std::greater(), [](const auto& own) { return own.share.value; });

@@ -22,7 +22,8 @@ double drawn_value(const Belief& belief, Eigen::Index row, double error) {
   const Warp& warp = belief.warp;
   const double centre = belief.centre[row];
   if (warp.link != LinkKind::logarithm) return warp.value(centre + error);
-  return belief.mean[row] + warp.value(centre + error) - warp.value(centre + warp.side * square(belief.spread[row]) / 2);
+  return belief.mean[row] + warp.value(centre + error) -
+         warp.value(centre + warp.side * square(belief.spread[row]) / 2);
 }
 
 }  // namespace
@@ -106,7 +107,8 @@ std::vector<MatrixXd> FunctionDraws::classes_at(const QueryRows& query) const {
       Matrix logits = at.outputs;
       for (int k = 0; const Matrix& tangents : at.tangents) {
         Eigen::VectorXd::Map(logits.column(k++).data(), rows) +=
-            factor * MatrixXd::Map(tangents.values.data(), rows, tangents.cols) * errors_.front()[index].weights.col(place);
+            factor * MatrixXd::Map(tangents.values.data(), rows, tangents.cols) *
+            errors_.front()[index].weights.col(place);
       }
       for (int row = 0; row < rows; ++row) {
         class_probabilities(likelihood, logits, {}, row, 0, own);

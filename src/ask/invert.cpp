@@ -39,10 +39,14 @@ constexpr double kWidestInterval = 0.8;
 // Not tuned: a bound on time or memory.
 constexpr int kMostKnots = 2000;
 
+/// The log density of a reading that its target cannot have, such as a count of 2.5.
+constexpr double kImpossible = -1e300;
+
 /// A value of the input, as a standardised feature.
 struct Knot {
   double at = 0;
-  double log_density = 0;
+  double log_product = 0;      ///< Of the readings' densities.
+  double log_density = 0;      ///< That, tempered.
   std::vector<double> misses;  ///< Of each reading that is not censored, in predictive sds.
 
   [[nodiscard]] double squared_miss() const {
@@ -52,6 +56,31 @@ struct Knot {
   }
 };
 
+/// Whether the misses pass nearest to zero between two knots.
+bool straddle(const Knot& a, const Knot& b) {
+  double from_a = 0;
+  double from_b = 0;
+  for (int k = 0; k < a.misses.size(); ++k) {
+    from_a += a.misses[k] * (b.misses[k] - a.misses[k]);
+    from_b += b.misses[k] * (b.misses[k] - a.misses[k]);
+  }
+  return from_a < 0 && from_b > 0;
+}
+
+/// A model does not know how far its targets err together. So their readings count as one that has the error which
+/// they would give in the worst case, by how fast each changes at the best value.
+void temper(std::span<Knot> knots) {
+  const auto best = std::ranges::max_element(knots.first(knots.size() - 1), {}, &Knot::log_product);
+  double sum = 0;
+  double squares = 0;
+  for (int k = 0; k < best->misses.size(); ++k) {
+    const double change = std::fabs(best[1].misses[k] - best->misses[k]);
+    sum += change;
+    squares += change * change;
+  }
+  for (Knot& knot : knots) knot.log_density = knot.log_product / std::fmax(sum * sum / squares, 1);
+}
+
 /// Where a profile needs more knots.
 std::vector<double> refinements(std::span<const Knot> knots) {
   const double top = std::ranges::max(knots, {}, &Knot::log_density).log_density;
@@ -60,16 +89,12 @@ std::vector<double> refinements(std::span<const Knot> knots) {
     const Knot& a = knots[cell - 1];
     const Knot& b = knots[cell];
     double length = 0;
-    double along = 0;
-    for (int k = 0; k < a.misses.size(); ++k) {
-      length += square(b.misses[k] - a.misses[k]);
-      along -= a.misses[k] * (b.misses[k] - a.misses[k]);
-    }
-    // If the misses pass nearest to zero within the cell, it may hide a peak.
-    const bool passes = along > 0 && along < length;
-    if (!(length > square(kLargestMissStep)) || (!passes && std::max(a.log_density, b.log_density) < top - kNegligibleNats))
+    for (int k = 0; k < a.misses.size(); ++k) length += square(b.misses[k] - a.misses[k]);
+    if (!(length > square(kLargestMissStep)) ||
+        (!straddle(a, b) && std::max(a.log_density, b.log_density) < top - kNegligibleNats))
       continue;
-    const auto parts = static_cast<int>(std::min<double>(std::ceil(std::sqrt(length) / kLargestMissStep), kMostCellParts));
+    const auto parts =
+        static_cast<int>(std::min<double>(std::ceil(std::sqrt(length) / kLargestMissStep), kMostCellParts));
     for (int part = 1; part < parts; ++part) more.push_back(std::lerp(a.at, b.at, 1.0 * part / parts));
   }
   return more;
@@ -89,6 +114,9 @@ class Inverter {
     const auto [low, high] = training_range(feature_);
     low_ = (low - feature_.centre) / feature_.scale;
     high_ = (high - feature_.centre) / feature_.scale;
+    first_ = low_ - kInvertedMargin * (high_ - low_);
+    starts_at_zero_ = !feature_.logarithm && low > 0 && in_own_units(first_) < 0;
+    if (starts_at_zero_) first_ = -feature_.centre / feature_.scale;
   }
 
   void answer(std::span<const int> rows, Inversion& result) const {
@@ -110,7 +138,7 @@ class Inverter {
   [[nodiscard]] std::vector<double> first_grid() const {
     std::vector<double> grid(kFirstCells + 1);
     for (int knot = 0; knot <= kFirstCells; ++knot)
-      grid[knot] = std::lerp(low_, high_, std::lerp(-kInvertedMargin, 1 + kInvertedMargin, 1.0 * knot / kFirstCells));
+      grid[knot] = std::lerp(first_, high_ + kInvertedMargin * (high_ - low_), 1.0 * knot / kFirstCells);
     return grid;
   }
 
@@ -123,8 +151,11 @@ class Inverter {
       groups.push_back(task_.groups[rows[place]]);
     }
     const Table table = task_.table.select_rows(repeated);
-    PredictionTask task{task_.encoding, task_.likelihood, task_.predictors, table, {.intervals = false}, 1, all_rows(table),
-                        select_rows(task_.inputs, repeated), std::move(groups)};
+    PredictionTask task{task_.encoding,       task_.likelihood,
+                        task_.predictors,     table,
+                        {.intervals = false}, 1,
+                        all_rows(table),      select_rows(task_.inputs, repeated),
+                        std::move(groups)};
     std::ranges::copy(values, task.inputs.column(index_).begin());
     for (int index = 0; const Feature& feature : task.encoding.features) {
       if (feature.column == feature_.column && feature.kind == FeatureKind::missing)
@@ -138,11 +169,14 @@ class Inverter {
       for (int k = 0; const TargetPrediction& target : prediction.targets) {
         const Observation reading = observed_.at(repeated[at], k++);
         if (reading.missing()) continue;
-        knot.log_density += std::fmax(target.log_density[at], -1e300);
+        knot.log_product += std::fmax(target.log_density[at], kImpossible);
         if (reading.side == Side::exact) knot.misses.push_back((reading.value - target.mean[at]) / target.sd[at]);
       }
     }
-    for (std::vector<Knot>& knots : profiles) std::ranges::sort(knots, {}, &Knot::at);
+    for (std::vector<Knot>& knots : profiles) {
+      std::ranges::sort(knots, {}, &Knot::at);
+      temper(knots);
+    }
   }
 
   [[nodiscard]] double in_own_units(double at) const {
@@ -187,6 +221,7 @@ class Inverter {
     const double top = std::ranges::max(knots, {}, &Knot::log_density).log_density;
     const Knot closest = std::ranges::min(knots, {}, &Knot::squared_miss);
     result.flags[row] = "out of range";
+    if (std::ranges::max(knots, {}, &Knot::log_product).log_product <= kImpossible) return;
     if (!(closest.squared_miss() <= square(kLargestMiss) * std::ssize(closest.misses))) return;
     std::vector<double> masses(knots.size() - 1);
     for (int cell = 0; cell < masses.size(); ++cell) {
@@ -194,6 +229,10 @@ class Inverter {
       masses[cell] = (density(cell) + density(cell + 1)) / 2 * (knots[cell + 1].at - knots[cell].at);
     }
     const std::vector<Basin> basins = basins_of(knots, masses);
+    const double mean = std::ranges::max(basins, {}, &Basin::mass).mean();
+    // Far out the error bars grow to hold any reading, so there the curve itself must reach it.
+    const auto around = knots.first(basins.back().end + 1).subspan(basins.front().begin);
+    if (!is_trusted(mean) && std::ranges::adjacent_find(around, straddle) == around.end()) return;
     const auto quantile = [&](const Basin& basin, double probability) {
       double left = probability * basin.mass;
       int cell = basin.begin;
@@ -202,11 +241,13 @@ class Inverter {
     };
     const double lower = quantile(basins.front(), (1 - task_.options.level) / 2);
     const double upper = quantile(basins.back(), (1 + task_.options.level) / 2);
-    result.mean[row] = std::ranges::max(basins, {}, &Basin::mass).mean();
+    result.mean[row] = mean;
     result.lower[row] = in_own_units(lower);
     result.upper[row] = in_own_units(upper);
-    const double edge = std::max(knots[basins.front().begin].log_density, knots[basins.back().end].log_density);
-    if (!is_trusted(result.mean[row])) return;
+    const bool closed = starts_at_zero_ && basins.front().begin == 0;
+    const double edge =
+        std::max(closed ? kImpossible : knots[basins.front().begin].log_density, knots[basins.back().end].log_density);
+    if (mean < in_own_units(low_) || mean > in_own_units(high_)) return;
     if (basins.size() > 1 || upper - lower > kWidestInterval * (high_ - low_)) {
       result.flags[row] = "not unique";
     } else if (edge < top - kOpenNats) {
@@ -218,7 +259,9 @@ class Inverter {
   int index_;
   const Feature& feature_;
   Observations observed_;
-  double low_ = 0, high_ = 0;  ///< Of the training rows.
+  double low_ = 0, high_ = 0;    ///< Of the training rows.
+  double first_ = 0;             ///< Of the grid.
+  bool starts_at_zero_ = false;  ///< Amounts that were all positive stay so.
 };
 
 int feature_to_invert(const ModelData& model, const std::string& name, std::optional<int> members) {
@@ -226,7 +269,8 @@ int feature_to_invert(const ModelData& model, const std::string& name, std::opti
   if (encoding.classifies()) throw InputError("A reading must be a number, and this model predicts classes.");
   const int column = input_named(encoding, name, "for");
   if (encoding.columns[column].kind != ColumnKind::number)
-    throw InputError(phrase("{for} names {}, which does not hold numbers.", in_quotes(name)), phrase("Choose an input that does."));
+    throw InputError(phrase("{for} names {}, which does not hold numbers.", in_quotes(name)),
+                     phrase("Choose an input that does."));
   for (int index = 0; const bool used : used_features(choose_predictors(model, members), encoding)) {
     const Feature& feature = encoding.features[index];
     if (used && feature.column == column && feature.kind == FeatureKind::number) return index;
@@ -241,19 +285,22 @@ Inversion invert(const Model& model, const Table& table, const std::string& colu
   const Encoding& encoding = model.data().encoding;
   const int feature = feature_to_invert(model.data(), column, options.members);
   const int source = encoding.features[feature].column;
-  if (std::ranges::none_of(encoding.targets, [&](const Target& own) { return locate(encoding, table, own.name).has_value(); }))
+  if (std::ranges::none_of(encoding.targets,
+                           [&](const Target& own) { return locate(encoding, table, own.name).has_value(); }))
     require_columns(encoding, table, {encoding.targets.front().name}, ColumnRole::target);
   Prediction begun;
   const PredictionTask task = task_for(model.data(), table, options, begun, source);
   Observations observed = observe(encoding, table, task.rows);
   std::vector<int> rows = task.rows;
   std::erase_if(rows, [&](int row) {
-    return std::ranges::all_of(select_rows(observed.values, {&row, 1}).values, [](double value) { return std::isnan(value); });
+    return std::ranges::all_of(select_rows(observed.values, {&row, 1}).values,
+                               [](double value) { return std::isnan(value); });
   });
 
   const std::vector<double> unknown(table.rows(), NAN);
-  Inversion result{encoding.columns[source].name, unknown, unknown, unknown, std::vector<std::string>(table.rows(), "no reading"),
-                   std::move(begun.warnings)};
+  Inversion result{
+      encoding.columns[source].name, unknown, unknown, unknown, std::vector<std::string>(table.rows(), "no reading"),
+      std::move(begun.warnings)};
   const Inverter inverter(task, feature, std::move(observed));
   const int chunk = std::clamp(rows_at_once(table.columns() + task.inputs.cols) / kFirstCells, 1, 32);
   parallel_for((static_cast<int>(rows.size()) + chunk - 1) / chunk, task.threads, [&](int index, int) {
@@ -270,8 +317,10 @@ void write_csv(const Inversion& inversion, const Table& table, const std::vector
                const std::function<void(std::string_view)>& write) {
   const std::string& name = inversion.column;
   write_columns(table, keep,
-                {number_column(name + "_mean", inversion.mean), number_column(name + "_lower", inversion.lower),
-                 number_column(name + "_upper", inversion.upper), {name + "_flag", [&](int row) { return inversion.flags[row]; }}},
+                {number_column(name + "_mean", inversion.mean),
+                 number_column(name + "_lower", inversion.lower),
+                 number_column(name + "_upper", inversion.upper),
+                 {name + "_flag", [&](int row) { return inversion.flags[row]; }}},
                 write);
 }
 

@@ -24,14 +24,16 @@ constexpr double kGradientStep = 1e-3;
 /// A table of a model of numbers, read for a result of so many columns.
 struct JointTask {
   JointTask(const Model& model, const Table& table, const JointOptions& options, int columns, int most_rows)
-      : task(task_for(model.data(), table,
-                      {.members = options.members, .threads = options.threads, .intervals = false, .log_density = false},
-                      prediction)),
+      : task(
+            task_for(model.data(), table,
+                     {.members = options.members, .threads = options.threads, .intervals = false, .log_density = false},
+                     prediction)),
         result{.columns = columns, .warnings = prediction.warnings} {
     if (task.encoding.classifies()) throw InputError("This is for numbers, and the model predicts classes.");
     const Phrase remedy = phrase("Take fewer at a time.");
     if (table.rows() > most_rows)
-      throw InputError(phrase("{} rows are past the limit of {} that can be taken together.", table.rows(), most_rows), remedy);
+      throw InputError(phrase("{} rows are past the limit of {} that can be taken together.", table.rows(), most_rows),
+                       remedy);
     if (std::int64_t{table.rows()} * columns > kMaxJointNumbers / std::ssize(task.encoding.targets))
       throw InputError(phrase("The result would pass the limit of {} numbers.", kMaxJointNumbers), remedy);
   }
@@ -89,9 +91,11 @@ TargetMatrices predict_covariance(const Model& model, const Table& table, const 
     MatrixXd own = loadings.empty() ? std::move(outputs[k]) : MatrixXd::Zero(table.rows(), table.rows());
     for (int c = 0; c < loadings.cols; ++c) own += square(loadings(k, c)) * outputs[c];
     // Under some laws the mixture's variance is not quite the sum of its members'.
-    const Eigen::VectorXd gains = ArrayXd::Map(target.model_sd.data(), table.rows()) / own.diagonal().array().max(1e-300).sqrt();
+    const Eigen::VectorXd gains =
+        ArrayXd::Map(target.model_sd.data(), table.rows()) / own.diagonal().array().max(1e-300).sqrt();
     own.array() *= gains.lazyProduct(gains.transpose()).array();
-    for (int row = 0; row < table.rows(); ++row) own(row, row) = square((options.noise ? target.sd : target.model_sd)[row]);
+    for (int row = 0; row < table.rows(); ++row)
+      own(row, row) = square((options.noise ? target.sd : target.model_sd)[row]);
     joint.add(own);
     ++k;
   }
@@ -158,9 +162,12 @@ TargetMatrices predict_gradient(const Model& model, const Table& table, const Jo
     const std::vector<TargetPrediction> above = moved(kGradientStep);
     const std::vector<TargetPrediction> below = moved(-kGradientStep);
     const SourceColumn& source = encoding.columns[feature.column];
-    for (int row = 0; const double x : learnt_values(encoding, source, table, require_column(encoding, table, source), task.rows)) {
-      const double run = 2 * kGradientStep * feature.scale * (std::isnan(x) || feature.logarithm ? (x > 0 ? x : NAN) : 1);
-      for (int k = 0; k < slopes.size(); ++k) slopes[k](row, feature.column) = (above[k].mean[row] - below[k].mean[row]) / run;
+    for (int row = 0;
+         const double x : learnt_values(encoding, source, table, require_column(encoding, table, source), task.rows)) {
+      const double run =
+          2 * kGradientStep * feature.scale * (std::isnan(x) || feature.logarithm ? (x > 0 ? x : NAN) : 1);
+      for (int k = 0; k < slopes.size(); ++k)
+        slopes[k](row, feature.column) = (above[k].mean[row] - below[k].mean[row]) / run;
       ++row;
     }
   }

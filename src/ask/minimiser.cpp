@@ -61,7 +61,8 @@ struct Face {
 
 VectorXd minimise(const Minimising& plan, const Objective& objective, VectorXd start, std::span<const Slab> slabs) {
   if (start.size() == 0) return start;
-  const std::unique_ptr<nlopt_opt_s, decltype(&nlopt_destroy)> owner(nlopt_create(plan.algorithm, start.size()), nlopt_destroy);
+  const std::unique_ptr<nlopt_opt_s, decltype(&nlopt_destroy)> owner(nlopt_create(plan.algorithm, start.size()),
+                                                                     nlopt_destroy);
   nlopt_opt optimiser = owner.get();
   if (optimiser == nullptr) throw std::bad_alloc();
   start = start.cwiseMax(0).cwiseMin(1);
@@ -75,7 +76,8 @@ VectorXd minimise(const Minimising& plan, const Objective& objective, VectorXd s
   std::deque<Face> faces;
   for (const Slab& slab : slabs) {
     const auto add = slab.low == slab.high ? nlopt_add_equality_constraint : nlopt_add_inequality_constraint;
-    if (std::isfinite(slab.high)) add(optimiser, Face::call, &faces.emplace_back(Face{slab.slopes, slab.high}), kSlabSlack);
+    if (std::isfinite(slab.high))
+      add(optimiser, Face::call, &faces.emplace_back(Face{slab.slopes, slab.high}), kSlabSlack);
     if (std::isfinite(slab.low) && slab.low != slab.high)
       add(optimiser, Face::call, &faces.emplace_back(Face{-slab.slopes, -slab.low}), kSlabSlack);
   }

@@ -69,7 +69,8 @@ Gaussian Warp::matching(Gaussian moments) const {
 
 MatrixXd Doubt::prior(const Doubt& other) const {
   const std::vector<double> no_weights(other.stretched_rows.rows);
-  return as_eigen(cpu_kernel_sums({kernel->view(), other.stretched_rows, no_weights, {}, stretched_rows, true}).vectors);
+  return as_eigen(
+      cpu_kernel_sums({kernel->view(), other.stretched_rows, no_weights, {}, stretched_rows, true}).vectors);
 }
 
 MatrixXd Doubt::covariance(const Doubt& other) const {
@@ -106,6 +107,14 @@ DoubtRoot::DoubtRoot(const Doubt& doubt, int most) {
   lower.conservativeResize(Eigen::NoChange, std::ssize(rows));
   triangle = lower(rows, Eigen::all);
   pivots = doubt.select(rows);
+}
+
+void Belief::match(double part) {
+  for (int row = 0; row < mean.size(); ++row) {
+    const Gaussian latent = warp.matching({mean[row], part * sd[row]});
+    centre[row] = latent.mean;
+    spread[row] = latent.sd;
+  }
 }
 
 Posterior::Posterior(const Encoding& encoding, Predictors predictors)
@@ -146,11 +155,7 @@ std::vector<std::vector<Belief>> Posterior::at(const QueryRows& query) const {
       const Belief& lender = members[lenders_[index++]];
       own.sd = lender.sd;
       own.doubt = lender.doubt;
-      for (int row = 0; row < mixed.rows; ++row) {
-        const Gaussian latent = own.warp.matching({own.mean[row], own.sd[row]});
-        own.centre[row] = latent.mean;
-        own.spread[row] = latent.sd;
-      }
+      own.match(1);
     }
     ++k;
   }

@@ -63,6 +63,9 @@ struct Belief {
   Eigen::ArrayXd mean, sd;        ///< Of the target's mean.
   Eigen::ArrayXd centre, spread;  ///< Of the Gaussian under the warp.
   std::shared_ptr<const Doubt> doubt;
+
+  /// Sets the Gaussian from the mean, and that part of the sd.
+  void match(double part);
 };
 
 /// For numbers. Any number of threads may use one.

@@ -18,11 +18,21 @@ using Goal = Outcome::Goal;
 // Tuned on campaigns.
 constexpr int kScenarios = 48;
 constexpr int kLeadersForAGoal = 16;
+/// Of the members' doubt. Campaigns are short, and with all of it too many runs go to the corners.
+constexpr double kHeededDoubt = 0.7;
 /// The reference point lies beyond the worst of the trade-off by this part of a target's span.
 constexpr double kReferenceMargin = 0.1;
 /// A member keeps this part of its variance whatever the anchors settle, so that a search has a slope to follow.
 constexpr double kLeastUnsettled = 1e-6;
 constexpr double kLeastSpread = 1e-9;
+
+std::vector<std::vector<Belief>> heeded(const Posterior& posterior, const QueryRows& query) {
+  std::vector<std::vector<Belief>> beliefs = posterior.at(query);
+  for (std::vector<Belief>& members : beliefs) {
+    for (Belief& own : members) own.match(kHeededDoubt);
+  }
+  return beliefs;
+}
 
 double span_of(const Target& target) { return target.maximum > target.minimum ? target.maximum - target.minimum : 1; }
 
@@ -48,8 +58,9 @@ VectorXd reference_point(const MatrixXd& losses, std::span<const Target> targets
   const MatrixXd front = losses(Eigen::all, undominated(losses));
   VectorXd reference(losses.rows());
   for (int k = 0; k < reference.size(); ++k) {
-    const double worst = front.cols() > 1 ? front.row(k).maxCoeff()
-                                          : std::max(outcomes[k].loss(targets[k].minimum), outcomes[k].loss(targets[k].maximum));
+    const double worst = front.cols() > 1
+                             ? front.row(k).maxCoeff()
+                             : std::max(outcomes[k].loss(targets[k].minimum), outcomes[k].loss(targets[k].maximum));
     reference[k] = worst + kReferenceMargin * span_of(targets[k]);
   }
   return reference;
@@ -81,14 +92,15 @@ Promise::Promise(const Posterior& posterior, const ModelData& model, std::span<c
       goals_(goals_among(outcomes)),
       explores_(outcomes.front().goal == Goal::explore) {
   const int count = anchors.inputs.rows;
-  const auto beliefs = posterior.at(anchors);
+  const auto beliefs = heeded(posterior, anchors);
   std::vector<MatrixXd> results(kScenarios, MatrixXd(outcomes.size(), count));
   MatrixXd means(outcomes.size(), count);
   for (int k = 0; k < outcomes.size(); ++k) {
     Random random(derive_key(seed, k));
     std::vector<Conditioned>& own = conditioned_.emplace_back();
     means.row(k) = mean_of(beliefs[k]);
-    for (int member = -1; std::vector<int> & scenarios : draws_by_member(choose_predictors(model, {}).members, kScenarios, random)) {
+    for (int member = -1;
+         std::vector<int> & scenarios : draws_by_member(choose_predictors(model, {}).members, kScenarios, random)) {
       const Belief& belief = beliefs[k][++member];
       if (scenarios.empty()) continue;
       DoubtRoot root(*belief.doubt, count);
@@ -96,7 +108,8 @@ Promise::Promise(const Posterior& posterior, const ModelData& model, std::span<c
       for (int draw = 1; draw < draws.cols(); draw += 2) draws.col(draw) = -draws.col(draw - 1);
       const MatrixXd errors = belief.doubt->gains(belief.spread).matrix().asDiagonal() * (root.lower * draws);
       for (int draw = 0; const int scenario : scenarios) {
-        for (int run = 0; run < count; ++run) results[scenario](k, run) = belief.warp.value(belief.centre[run] + errors(run, draw));
+        for (int run = 0; run < count; ++run)
+          results[scenario](k, run) = belief.warp.value(belief.centre[run] + errors(run, draw));
         ++draw;
       }
       own.push_back({member, std::move(scenarios), std::move(root), std::move(draws)});
@@ -125,7 +138,8 @@ Promise::Forecast Promise::forecast(int k, std::span<const Belief> members) cons
     for (int draw = 0; const int scenario : scenarios) {
       all.centre.col(scenario) = belief.centre + gains * moves.col(draw++).array();
       all.spread.col(scenario) = (belief.spread * unsettled.sqrt()).max(least);
-      all.variance.col(scenario) = unsettled * (belief.sd.square() + (belief.mean - mean).square()) / square(span_of(targets_[k]));
+      all.variance.col(scenario) =
+          unsettled * (belief.sd.square() + (belief.mean - mean).square()) / square(span_of(targets_[k]));
       all.warps[scenario] = belief.warp;
     }
   }
@@ -161,7 +175,8 @@ double Promise::log_improvement(std::span<const Forecast> forecasts, int row, in
 ArrayXd Promise::operator()(const QueryRows& query) const {
   std::vector<Forecast> forecasts;
   forecasts.reserve(outcomes_.size());
-  for (int k = 0; const std::vector<Belief>& members : posterior_.at(query)) forecasts.push_back(forecast(k++, members));
+  for (int k = 0; const std::vector<Belief>& members : heeded(posterior_, query))
+    forecasts.push_back(forecast(k++, members));
   ArrayXd promise(query.inputs.rows);
   ArrayXd terms(kScenarios);
   for (int row = 0; row < promise.size(); ++row) {
@@ -171,7 +186,9 @@ ArrayXd Promise::operator()(const QueryRows& query) const {
       terms[scenario] = explores_ ? std::log(variance) : log_improvement(forecasts, row, scenario);
       for (int k = 0; const Forecast& own : forecasts) {
         const auto standard = [&](double bound) {
-          return std::isinf(bound) ? bound : (own.warps[scenario].latent(bound) - own.centre(row, scenario)) / own.spread(row, scenario);
+          return std::isinf(bound)
+                     ? bound
+                     : (own.warps[scenario].latent(bound) - own.centre(row, scenario)) / own.spread(row, scenario);
         };
         terms[scenario] += normal_log_between(standard(outcomes_[k].low), standard(outcomes_[k].high));
         ++k;
@@ -183,7 +200,8 @@ ArrayXd Promise::operator()(const QueryRows& query) const {
   return promise;
 }
 
-std::vector<int> leading_runs(const MatrixXd& means, std::span<const Target> targets, std::span<const Outcome> outcomes) {
+std::vector<int> leading_runs(const MatrixXd& means, std::span<const Target> targets,
+                              std::span<const Outcome> outcomes) {
   if (outcomes.front().goal == Goal::explore) return {};
   constexpr double kBoundsWeight = 10;
   const int goals = goals_among(outcomes);
@@ -202,7 +220,8 @@ std::vector<int> leading_runs(const MatrixXd& means, std::span<const Target> tar
     ArrayXd weights(goals);
     for (double& weight : weights) weight = square(std::log(1 - random.uniform()));
     const double strictness = leaders.empty() ? 1e9 : 1;
-    const ArrayXd cost = (losses.colwise() * (weights / weights.sum())).colwise().maxCoeff().transpose() + strictness * penalties;
+    const ArrayXd cost =
+        (losses.colwise() * (weights / weights.sum())).colwise().maxCoeff().transpose() + strictness * penalties;
     cost.minCoeff(&leaders.emplace_back());
     penalties[leaders.back()] = HUGE_VAL;
   }

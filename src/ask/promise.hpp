@@ -16,8 +16,8 @@ namespace evinet {
 class Promise {
  public:
   /// `anchors` holds the runs under way and then the leaders.
-  Promise(const Posterior& posterior, const ModelData& model, std::span<const Outcome> outcomes, const QueryRows& anchors,
-          std::uint64_t seed);
+  Promise(const Posterior& posterior, const ModelData& model, std::span<const Outcome> outcomes,
+          const QueryRows& anchors, std::uint64_t seed);
 
   [[nodiscard]] Eigen::ArrayXd operator()(const QueryRows& query) const;
 

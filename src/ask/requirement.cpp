@@ -43,9 +43,16 @@ class RequirementParser {
       double side;
       Sign sign;
     };
-    constexpr auto kComparisons = std::to_array<Comparison>({{"<=", 1, Sign::at_most}, {"≤", 1, Sign::at_most}, {">=", -1, Sign::at_most},
-        {"≥", -1, Sign::at_most}, {"<", 1, Sign::below}, {">", -1, Sign::below}, {"==", 1, Sign::equal}, {"=", 1, Sign::equal}});
-    if (text_.size() > kMaxRequirementBytes) refuse(phrase("is longer than the limit of {} bytes", kMaxRequirementBytes));
+    constexpr auto kComparisons = std::to_array<Comparison>({{"<=", 1, Sign::at_most},
+                                                             {"≤", 1, Sign::at_most},
+                                                             {">=", -1, Sign::at_most},
+                                                             {"≥", -1, Sign::at_most},
+                                                             {"<", 1, Sign::below},
+                                                             {">", -1, Sign::below},
+                                                             {"==", 1, Sign::equal},
+                                                             {"=", 1, Sign::equal}});
+    if (text_.size() > kMaxRequirementBytes)
+      refuse(phrase("is longer than the limit of {} bytes", kMaxRequirementBytes));
     std::vector<Requirement> all;
     for (Linear left = sum(); all.empty() || !trimmed(rest_).empty();) {
       const auto* found = std::ranges::find_if(kComparisons, [&](const Comparison& own) { return takes(own.text); });
@@ -69,7 +76,8 @@ class RequirementParser {
                      phrase("Write a sum of columns, each times a number, as in \"2*a + b <= 120\"."));
   }
   [[nodiscard]] Phrase unexpected() const {
-    return trimmed(rest_).empty() ? phrase("ends too soon") : phrase("cannot be read from {} on", in_quotes(trimmed(rest_)));
+    return trimmed(rest_).empty() ? phrase("ends too soon")
+                                  : phrase("cannot be read from {} on", in_quotes(trimmed(rest_)));
   }
 
   bool takes(std::string_view word) {
@@ -128,6 +136,7 @@ class RequirementParser {
       refuse(unexpected());
     }
     rest_.remove_prefix(end - rest_.data());
+    if (rest_.starts_with('%') && takes("%")) number /= 100;
     return Linear().add(number, name().value_or(Linear{{}, 1}));
   }
 

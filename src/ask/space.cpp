@@ -36,7 +36,8 @@ bool sweep(std::span<const Slab> slabs, VectorXd& unit) {
       if (std::fabs(miss) < Space::kExact / 10) continue;
       met = false;
       const Eigen::ArrayXd wanted = -miss * slab.slopes;
-      const VectorXd way = ((wanted > 0 && unit.array() < 1) || (wanted < 0 && unit.array() > 0)).select(slab.slopes, 0);
+      const VectorXd way =
+          ((wanted > 0 && unit.array() < 1) || (wanted < 0 && unit.array() > 0)).select(slab.slopes, 0);
       if (way.squaredNorm() == 0) return false;
       unit = (unit - miss / way.squaredNorm() * way).cwiseMax(0).cwiseMin(1);
     }
@@ -50,10 +51,14 @@ bool sweep(std::span<const Slab> slabs, VectorXd& unit) {
 class ChordWalk {
  public:
   ChordWalk(std::span<const Slab> slabs, Points inside)
-      : slabs_(slabs), inside_(std::move(inside)), at_(inside_.rowwise().mean()), ways_(Points::Identity(at_.size(), at_.size())) {
+      : slabs_(slabs),
+        inside_(std::move(inside)),
+        at_(inside_.rowwise().mean()),
+        ways_(Points::Identity(at_.size(), at_.size())) {
     for (const Slab& slab : slabs) {
       const VectorXd normal = ways_ * slab.slopes;
-      if (slab.low == slab.high && normal.norm() > 1e-9) ways_ -= normal.lazyProduct(normal.transpose()) / normal.squaredNorm();
+      if (slab.low == slab.high && normal.norm() > 1e-9)
+        ways_ -= normal.lazyProduct(normal.transpose()) / normal.squaredNorm();
     }
   }
 
@@ -84,7 +89,8 @@ class ChordWalk {
 
 }  // namespace
 
-Space::Space(std::vector<Dimension> dimensions, std::span<const Requirement> requirements) : dimensions_(std::move(dimensions)) {
+Space::Space(std::vector<Dimension> dimensions, std::span<const Requirement> requirements)
+    : dimensions_(std::move(dimensions)) {
   for (const Requirement& requirement : requirements) {
     VectorXd slopes = VectorXd::Zero(size());
     double scale = 0;
@@ -113,7 +119,8 @@ bool Space::holds(const VectorXd& point, double slack) const {
   for (int axis = 0; const Dimension& own : dimensions_) {
     const double value = point[axis++];
     const bool listed = !own.values.empty();
-    if (!std::isnan(value) && own.distance(value, listed ? own.nearest(value) : std::clamp(value, own.low, own.high)) > slack)
+    if (!std::isnan(value) &&
+        own.distance(value, listed ? own.nearest(value) : std::clamp(value, own.low, own.high)) > slack)
       return false;
   }
   return violation(point) <= slack;
@@ -134,7 +141,8 @@ VectorXd Space::Section::point(const VectorXd& unit) const {
 Space::Section Space::section(const VectorXd& point, bool discrete_too) const {
   Section own{point};
   for (int axis = 0; const Dimension& dimension : dimensions_) {
-    if (dimension.varies() && !dimension.is_category() && (discrete_too || !dimension.is_discrete())) own.axes.push_back(axis);
+    if (dimension.varies() && !dimension.is_category() && (discrete_too || !dimension.is_discrete()))
+      own.axes.push_back(axis);
     ++axis;
   }
   own.low = own.width = VectorXd::Zero(std::ssize(own.axes));
@@ -175,7 +183,9 @@ bool Space::settle(VectorXd& point) const {
     for (int axis = 0; axis < size(); ++axis) own[axis] = dimensions_[axis].nearest(own[axis]);
     return own;
   };
-  const auto mended = [&](const VectorXd& own) { return violation(own) <= kExact ? own : snapped(projected(own, false)); };
+  const auto mended = [&](const VectorXd& own) {
+    return violation(own) <= kExact ? own : snapped(projected(own, false));
+  };
   point = mended(snapped(point));
   // Then one discrete number at a time takes the step that helps most.
   for (int repair = 0; repair < kMostRepairs && violation(point) > kExact; ++repair) {
@@ -199,8 +209,9 @@ VectorXd Space::rounded(const VectorXd& point) const {
   Space coarse = *this;
   for (Dimension& own : coarse.dimensions_) {
     if (own.is_discrete() || !own.varies()) continue;
-    own.step = std::pow(10.0, std::floor(std::log10(own.high - own.low)) - kSuggestedDigits);
-    own.low = std::max(own.low, std::ceil(own.low / own.step - 1e-6) * own.step);
+    const double places = std::pow(10.0, kSuggestedDigits - std::floor(std::log10(own.high - own.low)));
+    own.step = 1 / places;
+    own.low = std::max(own.low, std::ceil(own.low * places - 1e-6) / places);
   }
   VectorXd tidy = point;
   return coarse.settle(tidy) ? tidy : point;

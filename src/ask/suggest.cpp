@@ -8,6 +8,7 @@
 
 #include "ask/best_run.hpp"
 #include "ask/design.hpp"
+#include "ask/doubtful_runs.hpp"
 #include "ask/promise.hpp"
 #include "base/phrase.hpp"
 #include "base/words.hpp"
@@ -72,7 +73,8 @@ class Suggester {
     std::optional<Model> model;
     if (campaign_.can_be_fitted) {
       if (options_.count > kMaxFittedSuggestions)
-        throw InputError(phrase("{count} is {}, but once there are results the limit is {}.", options_.count, kMaxFittedSuggestions));
+        throw InputError(phrase("{count} is {}, but once there are results the limit is {}.", options_.count,
+                                kMaxFittedSuggestions));
       std::ignore = sampled(1 + kFewestPoolPoints);  // Impossible requirements are refused before the fit.
       model = fit_for_campaign(table, campaign_.fit, monitor_);
       const FitRecord& record = model->data().record;
@@ -84,14 +86,18 @@ class Suggester {
       pick_evenly();
     }
     if (picked_.cols() < options_.count && !stopped()) {
-      const Phrase remedy = options_.candidates ? phrase("Add rows to {from}.") : phrase("Widen a {range}, or shorten its step.");
-      if (picked_.cols() == 0) throw InputError(Fault{"", phrase("Every possible run has been made, or is under way."), remedy, "count"});
-      campaign_.warnings.push_back(phrase("Only {} new could be found. {}", counted(picked_.cols(), "run"), remedy));
+      const Phrase remedy =
+          options_.candidates ? phrase("Add rows to {from}.") : phrase("Widen a {range}, or shorten its step.");
+      if (picked_.cols() == 0)
+        throw InputError(Fault{"", phrase("Every possible run has been made, or is under way."), remedy, "count"});
+      campaign_.warnings.push_back(phrase("Only {} could be found. {}", counted(picked_.cols(), "new run"), remedy));
     }
     const Table runs = runs_table();
-    Prediction prediction = model ? model->predict(runs, {.level = options_.level, .threads = campaign_.fit.threads, .log_density = false})
-                                  : no_prediction(table);
+    Prediction prediction =
+        model ? model->predict(runs, {.level = options_.level, .threads = campaign_.fit.threads, .log_density = false})
+              : no_prediction(table);
     prediction.warnings.clear();
+    warn_of_doubtful_runs(campaign_, picked_, prediction, campaign_.warnings);
     std::vector<bool> is_number(runs.columns());
     for (int axis = 0; axis < space_.size(); ++axis) is_number[axis] = !space_.dimensions()[axis].is_category();
     return {runs, std::move(is_number), std::move(prediction), std::move(picked_rows_), std::move(campaign_.warnings)};
@@ -104,14 +110,18 @@ class Suggester {
     const auto has = [&](const Points& runs, double same) {
       return std::ranges::any_of(places_of(runs), [&](int run) {
         for (int axis = 0; const Dimension& own : space_.dimensions()) {
-          const bool exact = own.is_discrete() || options_.candidates;
-          if (own.distance(point[axis], runs(axis, run)) > (exact ? Space::kExact : same)) return false;
+          // One of the two may have been kept in single precision.
+          const bool exact = (own.is_discrete() || options_.candidates) &&
+                             static_cast<float>(point[axis]) != static_cast<float>(runs(axis, run));
+          const double apart = own.distance(point[axis], runs(axis, run));
+          if (apart > (exact ? Space::kExact : own.is_discrete() ? kSameAsDone : same)) return false;
           ++axis;
         }
         return true;
       });
     };
-    return !has(campaign_.done, kSameAsDone) && !has(campaign_.under_way, kSameAsUnderWay) && !has(picked_, kSameAsUnderWay);
+    return !has(campaign_.done, kSameAsDone) && !has(campaign_.under_way, kSameAsUnderWay) &&
+           !has(picked_, kSameAsUnderWay);
   }
 
   void pick(const Points& pool, int place) {
@@ -125,7 +135,8 @@ class Suggester {
     Points points = space_.sample(count, random_);
     if (points.cols() > 0) return points;
     throw InputError(phrase("No run within the ranges meets {require} {}.", quoted_list(options_.require)),
-                     phrase("Loosen a requirement, or widen a {range} or shorten its step. An input without one keeps to the table's values."));
+                     phrase("Loosen a requirement, or widen a {range} or shorten its step. An input without one keeps "
+                            "to the table's values."));
   }
 
   void pick_evenly() {
@@ -162,7 +173,8 @@ class Suggester {
       const Dimension& own = space_.dimensions()[axis];
       if (!own.varies() || (!own.is_category() && encode.sees(axis))) continue;
       std::set<double>& values = tried.emplace_back(axis, std::set<double>()).second;
-      std::ranges::copy_if(made.row(axis), std::inserter(values, values.end()), [](double value) { return !std::isnan(value); });
+      std::ranges::copy_if(made.row(axis), std::inserter(values, values.end()),
+                           [](double value) { return !std::isnan(value); });
     }
     return [this, tried](const VectorXd& point) {
       double pull = 0;
@@ -176,14 +188,16 @@ class Suggester {
     };
   }
 
-  [[nodiscard]] Points leaders_of(const ModelData& model, const Posterior& posterior, const PointEncoder& encode) const {
+  [[nodiscard]] Points leaders_of(const ModelData& model, const Posterior& posterior,
+                                  const PointEncoder& encode) const {
     const Points done = within_space(campaign_.done);
     Eigen::MatrixXd means(campaign_.outcomes.size(), done.cols());
     for (const std::vector<int>& chunk : row_chunks(static_cast<int>(done.cols()), kMostPoolPoints)) {
       const Mixtures mixed = posterior.mixer().mix(encode(done(Eigen::all, chunk)), Doubts::variance);
       for (int k = 0; k < means.rows(); ++k) {
         Distribution distribution = posterior.mixer().distribution_of(k);
-        for (int row = 0; row < mixed.rows; ++row) means(k, chunk[row]) = distribution.of(mixed.of(k, row)).moments().mean;
+        for (int row = 0; row < mixed.rows; ++row)
+          means(k, chunk[row]) = distribution.of(mixed.of(k, row)).moments().mean;
       }
     }
     return done(Eigen::all, leading_runs(means, model.encoding.targets, campaign_.outcomes));
@@ -205,7 +219,8 @@ class Suggester {
         for (int point = 0; point < own.size(); ++point) own[point] += pull(points.col(point));
         return own;
       };
-      const RunJudge judge{scores, [&](const VectorXd& point) { return is_fresh(point); }, thread_count(campaign_.fit.threads)};
+      const RunJudge judge{scores, [&](const VectorXd& point) { return is_fresh(point); },
+                           thread_count(campaign_.fit.threads)};
       if (options_.candidates) {
         if (!pick_candidate(judge, shortlist)) return;
       } else if (const std::optional<VectorXd> run = best_run(space_, judge, sampled(pool_size), leaders, random_)) {
@@ -220,7 +235,8 @@ class Suggester {
   bool pick_candidate(const RunJudge& judge, std::vector<int>& shortlist) {
     std::vector<int> kept;
     for (const int index : by_score(judge.all_scores(campaign_.candidates(Eigen::all, shortlist)))) {
-      if (kept.size() < kMostPoolPoints && is_fresh(campaign_.candidates.col(shortlist[index]))) kept.push_back(shortlist[index]);
+      if (kept.size() < kMostPoolPoints && is_fresh(campaign_.candidates.col(shortlist[index])))
+        kept.push_back(shortlist[index]);
     }
     shortlist = std::move(kept);
     if (!shortlist.empty() && !stopped()) pick(campaign_.candidates, shortlist.front());
@@ -229,11 +245,12 @@ class Suggester {
 
   [[nodiscard]] Table runs_table() const {
     std::vector<NamedColumn> columns;
-    std::set<std::string> taken;
+    std::set<std::string> taken = campaign_.predicted;
     for (int axis = 0; const Dimension& own : space_.dimensions()) {
       const std::vector<double> values(picked_.row(axis).begin(), picked_.row(axis).end());
       std::vector<std::string> levels;
-      for (int run = 0; own.is_category() && run < values.size(); ++run) levels.push_back(own.levels[static_cast<int>(values[run])]);
+      for (int run = 0; own.is_category() && run < values.size(); ++run)
+        levels.push_back(own.levels[static_cast<int>(values[run])]);
       columns.push_back(own.is_category() ? NamedColumn{own.name, levels, true} : NamedColumn{own.name, values});
       taken.insert(folded(own.name));
       ++axis;
@@ -252,9 +269,11 @@ class Suggester {
 
   [[nodiscard]] Prediction no_prediction(const Table& table) const {
     const std::vector<double> unknown(picked_.cols(), NAN);
-    Prediction prediction{.rows = static_cast<int>(unknown.size()), .extrapolating = std::vector<std::uint8_t>(unknown.size(), 1)};
+    Prediction prediction{.rows = static_cast<int>(unknown.size()),
+                          .extrapolating = std::vector<std::uint8_t>(unknown.size(), 1)};
     for (const std::string& name : campaign_.fit.target)
-      prediction.targets.push_back({table.name(table.column(name)), unknown, unknown, unknown, unknown, unknown, unknown});
+      prediction.targets.push_back(
+          {table.name(table.column(name)), unknown, unknown, unknown, unknown, unknown, unknown});
     return prediction;
   }
 
@@ -269,7 +288,8 @@ class Suggester {
 
 }  // namespace
 
-Suggestions suggest(const Table& table, const FitOptions& fit_options, const SuggestOptions& options, const Monitor& monitor) {
+Suggestions suggest(const Table& table, const FitOptions& fit_options, const SuggestOptions& options,
+                    const Monitor& monitor) {
   check_options(fit_options);
   check_level(options.level);
   if (options.count < 1 || options.count > kMaxSuggestions)

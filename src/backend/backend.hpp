@@ -245,7 +245,7 @@ struct KernelQuery {
 struct KernelSums {
   std::vector<double> weighted;   ///< k . weights, for each new row.
   std::vector<double> explained;  ///< |M k|^2, if there is a factor.
-  Matrix vectors;  ///< If wanted, new rows by stored ones: M k, or without a factor k.
+  Matrix vectors;                 ///< If wanted, new rows by stored ones: M k, or without a factor k.
 };
 
 /// Runs on the caller's thread, with the vector code of the cpu back end.

@@ -44,12 +44,14 @@ Matrix Draws::places(const Matrix& features) const {
   return all;
 }
 
-WideNetwork::WideNetwork(const Draws& draws, int outputs, std::span<const float> weights) : shape_(draws.shape(outputs)) {
+WideNetwork::WideNetwork(const Draws& draws, int outputs, std::span<const float> weights)
+    : shape_(draws.shape(outputs)) {
   constexpr std::size_t kCacheLine = 64;
   storage_.resize(weights.size() + kCacheLine / sizeof(double));
   void* start = storage_.data();
   std::size_t room = storage_.size() * sizeof(double);
-  weights_ = {static_cast<double*>(std::align(kCacheLine, weights.size() * sizeof(double), start, room)), weights.size()};
+  weights_ = {static_cast<double*>(std::align(kCacheLine, weights.size() * sizeof(double), start, room)),
+              weights.size()};
   std::ranges::copy(weights, weights_.begin());
   for (int first = 0; const WideInput& input : draws.inputs) {
     inputs_.push_back({wide_row(weights_.data(), first), input.slots(), !input.is_category()});

@@ -78,6 +78,7 @@ class DrawAverage {
   Matrix means_, squares_;
 };
 
-[[nodiscard]] DrawAverage average_draws(const Draws& draws, Likelihood likelihood, int outputs, const Matrix& features, bool keeps = false);
+[[nodiscard]] DrawAverage average_draws(const Draws& draws, Likelihood likelihood, int outputs, const Matrix& features,
+                                        bool keeps = false);
 
 }  // namespace evinet

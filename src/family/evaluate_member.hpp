@@ -23,14 +23,17 @@ enum class Doubts : std::uint8_t { none, variance, tangents };
     searched.inputs = std::make_shared<Matrix>(first_columns(*data.inputs, topology.inputs()));
   Evaluation seen;
   if (member.is_network() || noise_varies) {
-    seen = evaluator.evaluate_one(
-        {.data = searched,
-         .network = &member.network,
-         .wanted = {.outputs = true, .units = noise_varies, .variance = with_variance && !member.posterior.empty(), .tangents = with_tangents && !member.posterior.empty()},
-         .posterior = member.posterior});
+    seen = evaluator.evaluate_one({.data = searched,
+                                   .network = &member.network,
+                                   .wanted = {.outputs = true,
+                                              .units = noise_varies,
+                                              .variance = with_variance && !member.posterior.empty(),
+                                              .tangents = with_tangents && !member.posterior.empty()},
+                                   .posterior = member.posterior});
     if (!seen.finite) return std::nullopt;
   }
-  MemberRows at{.outputs = std::move(seen.outputs), .variance = std::move(seen.variance), .tangents = std::move(seen.tangents)};
+  MemberRows at{
+      .outputs = std::move(seen.outputs), .variance = std::move(seen.variance), .tangents = std::move(seen.tangents)};
   if (!member.kernels.empty()) {
     const Matrix rows = first_rows(*searched.inputs, data.rows);
     at.outputs = Matrix(data.rows, static_cast<int>(member.kernels.size()));
@@ -45,7 +48,9 @@ enum class Doubts : std::uint8_t { none, variance, tangents };
   if (member.draws) {
     const DrawAverage average = average_draws(*member.draws, data.likelihood, topology.outputs(),
                                               first_rows(*data.inputs, data.rows), with_tangents);
-    at = {.outputs = average.outputs(), .variance = with_variance ? average.variance() : Matrix(), .tangents = average.tangents()};
+    at = {.outputs = average.outputs(),
+          .variance = with_variance ? average.variance() : Matrix(),
+          .tangents = average.tangents()};
   }
   if (!member.noise.empty()) add_noise(member, seen.units, at);
   return at;

@@ -38,7 +38,7 @@ struct KernelOutput {
 struct KernelPrediction {
   std::vector<double> outputs;
   std::vector<double> variance;  ///< Empty unless it is wanted or there is a bend.
-  Matrix tangents;  ///< M k for each row, if they are wanted as well as the variance.
+  Matrix tangents;               ///< M k for each row, if they are wanted as well as the variance.
 };
 
 /// `bends` has one for each column, or none.

@@ -17,7 +17,10 @@ namespace {
 class NumberPredictor {
  public:
   NumberPredictor(const PredictionTask& task, Prediction& result)
-      : task_(task), result_(result), mixer_(task.encoding, task.predictors), observed_(observe_conditions(task.encoding, task.table, task.rows)) {
+      : task_(task),
+        result_(result),
+        mixer_(task.encoding, task.predictors),
+        observed_(observe_conditions(task.encoding, task.table, task.rows)) {
     const PredictOptions& options = task.options;
     try {
       if (options.log_density) observed_ = observe(task.encoding, task.table, task.rows);
@@ -45,7 +48,8 @@ class NumberPredictor {
   }
 
   void operator()(std::span<const int> rows) const {
-    const Mixtures mixed = mixer_.mix(query_of(task_, observed_, rows), needs_variance_ ? Doubts::variance : Doubts::none);
+    const Mixtures mixed =
+        mixer_.mix(query_of(task_, observed_, rows), needs_variance_ ? Doubts::variance : Doubts::none);
     if (!task_.encoding.loadings.empty()) return describe_by_components(rows, mixed);
     for (int k = 0; k < task_.encoding.outputs(); ++k) {
       Distribution distribution = mixer_.distribution_of(k);

@@ -211,7 +211,8 @@ Model fit_table(const BackendMaker& make_backend, const Table& table, const FitO
 
 }  // namespace
 
-Model fit_with(const BackendMaker& make_backend, const Table& table, const FitOptions& options, const Monitor& monitor) {
+Model fit_with(const BackendMaker& make_backend, const Table& table, const FitOptions& options,
+               const Monitor& monitor) {
   return fit_table(make_backend, table, options, monitor, false);
 }
 

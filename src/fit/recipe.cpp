@@ -473,8 +473,8 @@ void aim_at_campaign(Recipe& recipe, const TrainingRows& rows) {
   const FitOptions& options = recipe.options;
   recipe.preparation.keeps_outliers = true;
   recipe.preparation.shares_components = false;
-  if (!recipe.kernels || !recipe.may_lighten || options.preset == Preset::best || rows.size() > kMostRowsForKernelsAlone ||
-      rows.encoding.features.size() > kMostSearchFeatures)
+  if (!recipe.kernels || !recipe.may_lighten || options.preset == Preset::best ||
+      rows.size() > kMostRowsForKernelsAlone || rows.encoding.features.size() > kMostSearchFeatures)
     return;
   recipe.kernels->alone = true;
   recipe.committee->searched = recipe.committee->wide = nullptr;

@@ -53,13 +53,14 @@ PredictionTask task_for(const ModelData& model, const Table& table, const Predic
   }
   const Predictors predictors = choose_predictors(model, options.members);
   std::vector<bool> used = used_features(predictors, encoding);
-  for (int index = 0; index < used.size(); ++index) used[index] = used[index] && encoding.features[index].column != unread;
+  for (int index = 0; index < used.size(); ++index)
+    used[index] = used[index] && encoding.features[index].column != unread;
   std::vector<int> rows = all_rows(table);
   EncodedInputs inputs = encode_inputs(encoding, table, rows, used);
   prediction = {.rows = table.rows(), .extrapolating = std::move(inputs.extrapolating), .warnings = table.notes()};
   prediction.warnings.insert(prediction.warnings.end(), inputs.warnings.begin(), inputs.warnings.end());
   std::vector<int> groups = row_groups(encoding, table, rows);
-  return {encoding, model.likelihood, predictors, table, options, thread_count(options.threads),
+  return {encoding,        model.likelihood,         predictors,       table, options, thread_count(options.threads),
           std::move(rows), std::move(inputs.values), std::move(groups)};
 }
 

@@ -1,11 +1,10 @@
+#include "model/prediction_csv.hpp"
+
 #include <fmt/core.h>
 
-#include "evinet/prediction.hpp"
 #include "evinet/table.hpp"
-#include "table/csv_writer.hpp"
 
 namespace evinet {
-namespace {
 
 std::vector<OutputColumn> output_columns(const Prediction& prediction) {
   std::vector<OutputColumn> columns;
@@ -36,8 +35,6 @@ std::vector<OutputColumn> output_columns(const Prediction& prediction) {
   columns.push_back({"extrapolating", [&](int row) { return prediction.extrapolating[row] != 0 ? "1" : "0"; }});
   return columns;
 }
-
-}  // namespace
 
 void write_csv(const Prediction& prediction, const Table& table, const std::vector<std::string>& keep,
                const std::function<void(std::string_view)>& write) {

@@ -30,14 +30,18 @@ Section variance_section(const Model& model, const Summary& summary) {
     if (!(target.inputs.front().total.upper > 0)) continue;
     std::vector<std::vector<std::string>> rows;
     for (const Explanation::Input& input : target.inputs) {
-      if (rows.size() < kMostListedInputs) rows.push_back({input.name, share_cell(input.main), share_cell(input.total)});
+      if (rows.size() < kMostListedInputs)
+        rows.push_back({input.name, share_cell(input.main), share_cell(input.total)});
     }
-    section.cards.push_back({"Inputs of " + target.name, html_table({"", "Alone", "With its interactions"}, rows, CellKind::numbers),
-                             rows.size() < target.inputs.size() ? fmt::format("The largest {} are shown.", rows.size()) : ""});
+    section.cards.push_back(
+        {"Inputs of " + target.name, html_table({"", "Alone", "With its interactions"}, rows, CellKind::numbers),
+         rows.size() < target.inputs.size() ? fmt::format("The largest {} are shown.", rows.size()) : ""});
     rows.clear();
     for (const Explanation::Interaction& pair : target.interactions)
       rows.push_back({pair.first + " and " + pair.second, share_cell(pair.share)});
-    if (!rows.empty()) section.cards.push_back({"Interactions in " + target.name, html_table({"", "Beyond each alone"}, rows, CellKind::numbers)});
+    if (!rows.empty())
+      section.cards.push_back(
+          {"Interactions in " + target.name, html_table({"", "Beyond each alone"}, rows, CellKind::numbers)});
   }
   return section;
 }

@@ -44,9 +44,8 @@ void write_columns(const Table& table, const std::vector<std::string>& keep, std
   std::set<std::string_view> names;
   for (const OutputColumn& column : columns) {
     if (!names.insert(column.name).second) {
-      throw InputError(
-          fmt::format("The output would have two columns named {}. Change --keep, or rename a column.",
-                      in_quotes(column.name)));
+      throw InputError(fmt::format("The output would have two columns named {}. Change --keep, or rename a column.",
+                                   in_quotes(column.name)));
     }
     cells.push_back(csv_text(column.name));
   }

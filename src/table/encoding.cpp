@@ -46,7 +46,7 @@ double transformed(const Feature& feature, double value) {
 
 void fill_feature(const Feature& feature, const InputCells& cells, std::span<double> encoded) {
   for (std::size_t row = 0; row < encoded.size(); ++row) {
-    const double value = cells.levels.empty()  ? cells.values[row] : cells.missing(row) ? kMissing : cells.levels[row];
+    const double value = cells.levels.empty() ? cells.values[row] : cells.missing(row) ? kMissing : cells.levels[row];
     encoded[row] = encode_value(feature, value);
   }
 }

@@ -113,8 +113,8 @@ struct FeatureRange {
 };
 [[nodiscard]] FeatureRange training_range(const Feature& feature);
 constexpr double kTrustedMargin = 0.05;
-/// Wider by that part at each end. A row is extrapolating if a number lies outside it or is not positive under a logarithm, or if a
-/// level is unknown.
+/// Wider by that part at each end. A row is extrapolating if a number lies outside it or is not positive under a
+/// logarithm, or if a level is unknown.
 [[nodiscard]] FeatureRange trusted_range(const Feature& feature);
 
 // Training.

@@ -192,8 +192,7 @@ bool may_name_a_counter(std::string_view name) {
 /// Whether a column only numbers the rows. The less its name says so, the more its values must.
 bool is_counter(const Column& column, bool table_has_header) {
   const bool id = column.name.empty() ? table_has_header : is_named_as_id(column.name);
-  if (column.kind != ColumnKind::number || !(id || column.name.empty() || may_name_a_counter(column.name)))
-    return false;
+  if (column.kind != ColumnKind::number || !(column.name.empty() || is_named_as_counter(column.name))) return false;
   const auto is_whole = [](double value) { return std::isfinite(value) && value == std::floor(value); };
   if (column.values.size() < 3 || !std::ranges::all_of(column.values, is_whole)) return false;
 
@@ -255,6 +254,8 @@ std::string_view CellStyle::unless_missing(std::string_view cell) const {
   const auto plain = number ? number : parse_exactly<double>(cell);
   return plain && std::ranges::count(missing_numbers, *plain) > 0 ? std::string_view() : cell;
 }
+
+bool is_named_as_counter(std::string_view name) { return is_named_as_id(name) || may_name_a_counter(name); }
 
 Table finish_table(TableData data, const CellStyle& style) {
   data.missing_codes = style.missing_numbers;

@@ -24,6 +24,9 @@ struct CellStyle {
   [[nodiscard]] std::string_view unless_missing(std::string_view cell) const;
 };
 
+/// Whether a column that only numbers the rows might have this name, such as "id" or "Run no.".
+[[nodiscard]] bool is_named_as_counter(std::string_view name);
+
 /// Makes a table of columns that hold only a name (or none) and either cells or values.
 [[nodiscard]] Table finish_table(TableData data, const CellStyle& style);
 

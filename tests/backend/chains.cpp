@@ -16,7 +16,8 @@ SampleResult leg_of(const SampleJob& job) { return make_cpu_backend(1)->sample({
 double error_at(SampleJob job) {
   job.leg.step_size = 0;
   const Draws draws{{{{0}, {1}, {0, 1, 2, 3, 4}}, {{1}, {1}, {0, 1}}, {{2, 3, 4}, {}, {0, 0, 0}}}};
-  const Matrix outputs = WideNetwork(draws, job.data.targets->cols, leg_of(job).draw).outputs(transposed(*job.data.inputs));
+  const Matrix outputs =
+      WideNetwork(draws, job.data.targets->cols, leg_of(job).draw).outputs(transposed(*job.data.inputs));
   double error = 0;
   for (int row = 0; row < job.data.rows; ++row) {
     if (job.chain<double>().sees(row)) error += likelihood_of_row(job.data, row, row_values(outputs, row)).error();

@@ -285,15 +285,19 @@ void add_questions(CLI::App& program, Arguments& arguments) {
   Command suggest(program, arguments, "suggest", "Choose the next experiments from a table of runs, as CSV",
                   "runs.csv --target yield --goal max --range temp=20:80:5 --count 4", run_suggest);
   SuggestOptions& options = arguments.suggest;
-  suggest.list("--goal", "GOAL,...", "min, max, a number to hit, or explore; for each target, or for all", options.goal)->required();
+  suggest
+      .list("--goal", "GOAL,...", "min, max, a number to hit, or explore; for each target, or for all", options.goal)
+      ->required();
   suggest.value("--count", "N", fmt::format("How many runs to suggest [default: {}]", options.count),
                 [&options](const std::string& given) { options.count = number_argument<int>("--count", given); });
   suggest.ranges("An input's LOW:HIGH, LOW:HIGH:STEP or A,B,C; as in the table unless given. Repeat for more");
   suggest.repeated("--fix", "COL=VALUE", "Hold an input at one value. Repeat for more", [&options](const Items& given) {
     std::ranges::transform(given, std::back_inserter(options.fix), setting_from);
   });
-  suggest.repeated("--require", "TEXT", R"(Linear in the inputs, as "2*a+b<=120", or a bound on a measured column, as "cost<5". Repeat for more)",
-                   [&options](const Items& given) { options.require = given; });
+  suggest.repeated(
+      "--require", "TEXT",
+      R"(Linear in the inputs, as "2*a+b<=120", or a bound on a measured column, as "cost<5". Repeat for more)",
+      [&options](const Items& given) { options.require = given; });
   suggest.text("--from", "FILE", "A table of candidates, from whose rows to pick", arguments.candidates);
   suggest.level();
   suggest.out("Where to write the runs; standard output unless given");

@@ -49,7 +49,8 @@ int run_invert(const Arguments& arguments) {
   const Table table = load_table(arguments);
   const Inversion inversion = invert(model, table, arguments.sought, predict_options(arguments));
   warn(inversion.warnings, arguments.quiet);
-  return deliver(arguments, [&](const auto& write) { write_csv(inversion, table, rejoined(table, arguments.keep), write); });
+  return deliver(arguments,
+                 [&](const auto& write) { write_csv(inversion, table, rejoined(table, arguments.keep), write); });
 }
 
 int run_show(const Arguments& arguments) {

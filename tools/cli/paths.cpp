@@ -22,8 +22,8 @@ bool same_file(const fs::path& out, const fs::path& input) {
 }  // namespace
 
 void check_paths(const Arguments& arguments) {
-  const std::vector inputs = {arguments.model, arguments.table, arguments.fit.checkpoint, arguments.split.fold_file,
-                              arguments.split.splits, arguments.candidates};
+  const std::vector inputs = {arguments.model,           arguments.table,        arguments.fit.checkpoint,
+                              arguments.split.fold_file, arguments.split.splits, arguments.candidates};
   if (std::count(inputs.begin(), inputs.end(), "-") > 1) {
     throw InputError("Standard input can be read only once. Give - for one file, and a path for the other.");
   }

@@ -161,7 +161,8 @@ class Sampler {
     std::vector<DrawAverage> own(chains, DrawAverage(data_.likelihood));
     parallel_for(chains, run_.threads(), [&](int chain, int) {
       for (int turn = 0; turn < each; ++turn)
-        own[chain].add(WideNetwork(draws, all_.outputs(), draws.networks[turn * chains + chain]).outputs(transposed(places)));
+        own[chain].add(
+            WideNetwork(draws, all_.outputs(), draws.networks[turn * chains + chain]).outputs(transposed(places)));
     });
     DrawAverage means(data_.likelihood);
     for (const DrawAverage& chain : own) means.add(chain.outputs());
