@@ -106,6 +106,7 @@ class Evinet:
     def __init__(self, problem: Problem, seed: int) -> None:
         import evinet
 
+        warnings.simplefilter("ignore", evinet.EvinetWarning)
         self.suggest, self.problem, self.seed = evinet.suggest, problem, seed
 
     def __call__(self, rows: Array, results: Array, count: int) -> Array:

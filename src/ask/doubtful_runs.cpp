@@ -47,7 +47,10 @@ void warn_of_doubtful_runs(const Campaign& campaign, const Points& picked, const
   for (int k = 0; const TargetPrediction& target : prediction.targets) {
     const Outcome& outcome = campaign.outcomes[k++];
     if (std::ranges::max(target.upper) < outcome.low || std::ranges::min(target.lower) > outcome.high)
-      warnings.push_back(phrase("No run was found that is likely to meet {require} on {}.", in_quotes(target.name)));
+      warnings.push_back(
+          phrase("None of these runs is likely to meet {require} on {}. Either that is out of reach, or little is left "
+                 "to gain.",
+                 in_quotes(target.name)));
   }
   if (const Dimension* tied = campaign.candidate_rows.empty() ? breaks_a_rule(campaign, picked) : nullptr) {
     warnings.push_back(

@@ -70,7 +70,7 @@ bool are_small_counts(const Matrix& values) {
 
 /// `rows` has no targets.
 bool pilot_predicts(const Pilot& pilot, TrainingRows rows, const Eigen::VectorXd& values, double margin) {
-  if (rows.encoding.features.size() > kMostSearchFeatures) return false;
+  if (rows.encoding.features.size() > kMostSearchFeatures || pilot.search.run.stopped()) return false;
   add_component(rows, values);
   const Pool pool = pilot.train(rows);
   return !pool.empty() && !is_constant(pool.best(margin)->network());
@@ -119,7 +119,7 @@ void take_components(const Pilot& pilot, TrainingRows& rows, bool exact) {
   TrainingRows shared = bare;
   int kept = 0;
   for (; left.squaredNorm() > negligible * total; ++kept) {
-    if (kept >= std::min<Eigen::Index>(count / 2, axes.squares.size()) || pilot.search.run.stopped()) return;
+    if (kept >= std::min<Eigen::Index>(count / 2, axes.squares.size())) return;
     const Eigen::VectorXd scores = left * axes.directions.col(kept);
     if (!exact && axes.squares[kept] < noise_floor(axes, sample) && !pilot_predicts(pilot, bare, scores, kPilotMargin))
       break;

@@ -15,6 +15,8 @@ namespace {
 
 // Not tuned: a bound on time or memory.
 constexpr int kLeaveOneOutRows = 4000;
+/// Of the targets, for which kinds of noise are still compared once a stage's time is up.
+constexpr int kMostLateValues = 20'000;
 
 // Tuned on regression.
 constexpr int kStepsPerNoiseRound = 12;
@@ -215,6 +217,7 @@ NoiseKind supported_noise(const Search& search, const Candidate& network) {
   if (search.set.values() < kFewestRowsForNoiseKinds * search.set.outputs()) return {};
   const Search sample = search.on(search.set.first(std::min(search.set.rows(), kMostRowsForNoiseKinds)));
   const TrainingSet& set = sample.set;
+  if (set.values() > kMostLateValues && search.run.stopped()) return {};
   std::vector<Unfinished> own = {begin_member(set, network)};
   evaluate_all(sample, own, true, false, true);
   if (own.empty()) return {};

@@ -47,32 +47,33 @@ NoiseFit fit_head(const Head& head, const NoiseInputs& inputs) {
   ArrayXd values = ArrayXd::Constant(rows, head.level);
   if (!(information > 1e-6)) return constant_fit(head.level, head.log_likelihood(values));
 
-  MatrixXd features = MatrixXd::Map(units.values.data(), units.rows, units.cols).topRows(rows);
-  VectorXd centres(units.cols);
-  VectorXd scales(units.cols);
-  for (int unit = 0; unit < units.cols; ++unit) {
+  const auto count = static_cast<int>(inputs.usable.size());
+  MatrixXd features = MatrixXd::Map(units.values.data(), units.rows, units.cols)(Eigen::seqN(0, rows), inputs.usable);
+  VectorXd centres(count);
+  VectorXd scales(count);
+  for (int unit = 0; unit < count; ++unit) {
     centres[unit] = features.col(unit).dot(head.information.matrix()) / information;
     features.col(unit).array() -= centres[unit];
     const double spread = features.col(unit).norm() / std::sqrt(rows);
-    scales[unit] = inputs.usable[unit] && spread > 1e-3 ? 1 / spread : 0.0;
+    scales[unit] = spread > 1e-3 ? 1 / spread : 0.0;
     features.col(unit) *= scales[unit];
   }
-  MatrixXd fisher = MatrixXd::Zero(units.cols, units.cols);
+  MatrixXd fisher = MatrixXd::Zero(count, count);
   fisher.selfadjointView<Eigen::Lower>().rankUpdate(
       MatrixXd(head.information.sqrt().matrix().asDiagonal() * features).transpose());
 
   double level = head.level;
-  VectorXd theta = VectorXd::Zero(units.cols);
+  VectorXd theta = VectorXd::Zero(count);
   double ridge = units.cols;
   double reached = head.may_overshoot ? head.log_likelihood(values) : 0;
   Eigen::LLT<MatrixXd> cholesky;
   for (int iteration = 0; iteration < kNoiseIterations; ++iteration) {
     if (iteration % kIterationsPerRidge == 0) {
       if (iteration > 0) {
-        const double trace = cholesky.solve(MatrixXd(MatrixXd::Identity(units.cols, units.cols))).trace();
-        ridge = clamped(updated_alpha(units.cols - ridge * trace, theta.squaredNorm()), 1.0, kMaxAlpha);
+        const double trace = cholesky.solve(MatrixXd(MatrixXd::Identity(count, count))).trace();
+        ridge = clamped(updated_alpha(count - ridge * trace, theta.squaredNorm()), 1.0, kMaxAlpha);
       }
-      cholesky.compute(MatrixXd(fisher + ridge * MatrixXd::Identity(units.cols, units.cols)));
+      cholesky.compute(MatrixXd(fisher + ridge * MatrixXd::Identity(count, count)));
     }
     const VectorXd slopes = head.slopes(values);
     const VectorXd step = cholesky.solve(VectorXd(features.transpose() * slopes - ridge * theta));
@@ -99,10 +100,11 @@ NoiseFit fit_head(const Head& head, const NoiseInputs& inputs) {
     }
   }
 
-  const VectorXd coefficients = theta.cwiseProduct(scales);
+  VectorXd coefficients = VectorXd::Zero(units.cols);
+  coefficients(inputs.usable) = theta.cwiseProduct(scales);
   const double occam = ridge * theta.squaredNorm() / 2 + cholesky.matrixLLT().diagonal().array().log().sum() -
-                       units.cols * std::log(ridge) / 2;
-  return {{level - coefficients.dot(centres),
+                       count * std::log(ridge) / 2;
+  return {{level - coefficients(inputs.usable).dot(centres),
            {coefficients.begin(), coefficients.end()},
            values.minCoeff(),
            values.maxCoeff()},

@@ -30,7 +30,7 @@ struct NoiseFit {
 /// units make it constant.
 struct NoiseInputs {
   const Matrix* units = nullptr;
-  std::vector<bool> usable;
+  std::vector<int> usable;
 };
 
 /// Fits the squared scale of Student's t to `squares`, the squared residuals corrected for leverage. Each row has a

@@ -10,12 +10,18 @@ namespace {
 // Not tuned: a bound on time or memory.
 constexpr double kLargestOdds = 1e6;
 
-/// The noise may depend on any unit but an input that the network itself has dropped.
-NoiseInputs noise_inputs(const Unfinished& own, bool varies) {
+/// A target's noise may depend on the inputs that the network has kept, on its hidden units, and on its own output.
+NoiseInputs noise_inputs(const Unfinished& own, bool varies, int k) {
   if (!varies) return {};
-  std::vector<bool> usable = used_inputs(own.member.network);
-  usable.resize(own.member.network.topology.unit_count(), true);
-  return {&own.seen.units, std::move(usable)};
+  const Topology& topology = own.member.network.topology;
+  const std::vector<bool> used = used_inputs(own.member.network);
+  const int first_output = topology.unit_count() - topology.outputs();
+  NoiseInputs inputs{&own.seen.units};
+  for (int unit = 0; unit < first_output; ++unit) {
+    if (unit >= used.size() || used[unit]) inputs.usable.push_back(unit);
+  }
+  inputs.usable.push_back(first_output + k);
+  return inputs;
 }
 
 /// Corrected for leverage, and for any known measurement error.
@@ -35,7 +41,7 @@ TargetNoise from_residuals(const Unfinished& own, const TrainingSet& set, const 
   for (int row = 0; row < set.rows(); ++row)
     squares[row] = square(residuals[row] = corrected_residual(own, set, row, k));
   TargetNoise noise{
-      fit_noise(squares, counts, tails_in_training(kind, set.numbers->laws[k], k), noise_inputs(own, kind.varies))};
+      fit_noise(squares, counts, tails_in_training(kind, set.numbers->laws[k], k), noise_inputs(own, kind.varies, k))};
   if (!kind.is_skewed(k)) return noise;
   NoiseModel& model = noise.size.model;
   for (int row = 0; row < set.rows(); ++row) residuals[row] /= std::sqrt(noise_variance(model, own.seen.units, row));
@@ -75,7 +81,7 @@ TargetNoise from_likelihood(const Unfinished& own, const TrainingSet& set, const
       return std::log(lies_there(at) ? probability : 1 - probability);
     };
     NoiseModel model = fit_by_likelihood(log_likelihood, counts, 1 / kLargestOdds, kLargestOdds,
-                                         noise_inputs(own, set.rows() >= kFewestRowsForNoiseKinds))
+                                         noise_inputs(own, set.rows() >= kFewestRowsForNoiseKinds, k))
                            .model;
     for (row = 0; row < set.rows(); ++row) parts[row].*chance = chance_from(model, own.seen.units, row);
     return model;
@@ -94,7 +100,7 @@ TargetNoise from_likelihood(const Unfinished& own, const TrainingSet& set, const
     return distribution.of(part).log_density(value);
   };
   noise.size = fit_by_likelihood(log_likelihood, counts, adds_noise(law) ? 1 / kMaxBeta : kLeastDispersion,
-                                 kLargestDispersion, noise_inputs(own, kind.varies));
+                                 kLargestDispersion, noise_inputs(own, kind.varies, k));
   return noise;
 }
 

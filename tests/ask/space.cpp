@@ -41,7 +41,8 @@ TEST(Requirements, ThatCannotBeReadAreRefused) {
 
 TEST(Space, EverySampleOfAMixtureMeetsItsRequirements) {
   const std::vector<Dimension> dimensions{{"a", 0, 1}, {"b", 0.1, 0.7, 0.1}, {"c", 0, 1}};
-  std::vector<Requirement> requirements{{{{0, 1}, {1, 1}, {2, 1}}, 1, Requirement::Sign::equal}, {{{0, 1}, {2, -2}}, 0}};
+  std::vector<Requirement> requirements{{{{0, 1}, {1, 1}, {2, 1}}, 1, Requirement::Sign::equal},
+                                        {{{0, 1}, {2, -2}}, 0}};
   const Space space(dimensions, requirements);
   Random random(1);
   const Points points = space.sample(60, random);

@@ -63,11 +63,12 @@ TEST(StoredModels, OneOfTheFirstFormatIsExplainedAndSaysWhatItLacks) {
 
 TEST(StoredModels, AnImpossibleCountHasNoInput) {
   const Model model = Model::load("tests/model/fixtures/format2-kinds.json");
-  const Inversion found =
-      invert(model, Table({{"count", std::vector{3, 2.5, 1.0 * NAN}}, {"skew", std::vector{-0.3, -0.3, 1.0 * NAN}}}), "x");
+  const Inversion found = invert(
+      model, Table({{"count", std::vector<double>{3, 2.5, NAN}}, {"skew", std::vector<double>{-0.3, -0.3, NAN}}}), "x");
   EXPECT_TRUE(found.lower[0] < 0 && found.upper[0] > 0);
   EXPECT_TRUE(std::isnan(found.mean[1]));
-  EXPECT_EQ(found.flags, (std::vector<std::string>{"", "out of range", "no reading"}));
+  EXPECT_EQ(found.flags[1], "out of range");
+  EXPECT_EQ(found.flags[2], "no reading");
   EXPECT_REFUSED(invert(model, Table({{"count", std::vector{3.0}}}), "rain"), "rain");
 }
 

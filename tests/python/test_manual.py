@@ -12,7 +12,9 @@ from program import BUILD, ROOT, run
 def follow(page, folder):
     """Runs a page's shell blocks and then its Python, and gives what they print and the output that it shows."""
     text = (ROOT / "docs" / page).read_text()
-    shell, python, shown = ("".join(re.findall(f"```{kind}\n(.*?)```", text, re.S)) for kind in ("sh", "python", "text"))
+    shell, python, shown = (
+        "".join(re.findall(f"```{kind}\n(.*?)```", text, re.S)) for kind in ("sh", "python", "text")
+    )
     (folder / "examples").symlink_to(ROOT / "examples")
     (folder / "build").symlink_to(BUILD)
     options = {"cwd": folder, "env": os.environ | {"PATH": f"{BUILD}:{os.environ['PATH']}"}}

@@ -27,7 +27,10 @@ def test_a_line_has_the_correlations_of_least_squares(rng):
     model = EvinetRegressor(**LINEAR).fit(x, 2 * x[:, 0] + rng.normal(0, 0.3, 100))
     new = np.array([[-1], [0], [0.2], [1]])
     basis, rows = np.hstack([x, x**0]), np.hstack([new, new**0])
-    expected, found = rows @ np.linalg.solve(basis.T @ basis, rows.T), model.predict(new, return_cov=True, noise=False)[1]
+    expected, found = (
+        rows @ np.linalg.solve(basis.T @ basis, rows.T),
+        model.predict(new, return_cov=True, noise=False)[1],
+    )
     np.testing.assert_allclose(found / found[0, 0], expected / expected[0, 0], atol=0.01)
 
     mean, covariance = model.predict(new, return_cov=True)
@@ -42,7 +45,7 @@ def test_a_line_has_the_correlations_of_least_squares(rng):
 )
 def test_gradients_are_the_slopes_of_the_mean(name, column):
     model = load(FIXTURES / f"{name}.json")
-    rows = pd.read_csv(FIXTURES / f"{name.split('-')[0]}-table.csv")[list(model.feature_names_in_)].dropna()[2:30]
+    rows = pd.read_csv(FIXTURES / f"{name.split('-')[0]}-table.csv")[list(model.feature_names_in_)][10:30]
     above, below = (model.predict(rows.assign(**{column: rows[column] + step})) for step in (1e-4, -1e-4))
     slopes = model.predict_gradient(rows)[..., list(rows).index(column)]
     assert np.median(np.abs(slopes / ((above - below) / 2e-4) - 1)) < 1e-3

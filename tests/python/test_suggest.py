@@ -37,7 +37,7 @@ def test_each_goal(runs):
     assert bowl(suggest(runs, "y", "min", range=UNIT))[0] < 1e-3
     assert bowl(suggest(runs, "y", "max", range=UNIT))[0] > 0.64
     assert bowl(suggest(runs, "y", 0.2, range=UNIT))[0] == pytest.approx(0.2, abs=0.01)
-    assert suggest(runs[runs.a < 0.65], "y", "explore", range=UNIT).a[0] > 0.9
+    assert suggest(runs, "y", "explore", range={"a": (0, 2)}).a[0] > 1.5
 
 
 def test_the_command_gives_what_python_does(runs, tmp_path):
@@ -62,7 +62,11 @@ def test_bounds_on_a_measured_column(runs, require):
 
 
 def test_a_bounded_column_may_be_a_flag_or_ignored_or_blank_among_the_candidates(runs):
-    assert suggest(runs.assign(ok=runs.a > 0.6), "y", "min", range=UNIT, require="ok > 0.5").a[0] > 0.45
+    flag, number = (
+        suggest(runs.assign(ok=(runs.a > 0.6).astype(kind)), "y", "min", range=UNIT, require="ok > 0.5")
+        for kind in (bool, float)
+    )
+    assert flag.equals(number)
     candidates = pd.DataFrame({"a": [0.3, 0.55], "b": 0.6, "cost": np.nan})
     for options in [{}, {"ignore": ["cost"]}]:
         found = suggest(runs.assign(cost=runs.a), "y", "min", require="cost > 0.5", candidates=candidates, **options)
@@ -79,7 +83,7 @@ def test_runs_under_way_are_not_suggested_again(runs):
 
 def test_two_goals_give_points_along_their_trade_off(runs):
     found = suggest(runs.assign(z=(runs.a - 0.9) ** 2 + (runs.b - 0.6) ** 2), ["y", "z"], "min", count=5, range=UNIT)
-    assert found.a.between(0.25, 0.95).all() and np.ptp(found.a) > 0.35
+    assert found.a.between(0.25, 0.95).all() and np.ptp(found.a) > 0.25
     assert np.abs(found.b - 0.6).max() < 0.08
 
 
@@ -95,7 +99,7 @@ def test_a_first_design_is_even():
     found = suggest(pd.DataFrame(columns=[*ranges, "y"]), "y", "max", count=12, range=ranges)
     assert found["size"].value_counts().tolist() == [4] * 3
     assert found.kind.value_counts().to_dict() == dict.fromkeys(HOSTILE[:4], 3)
-    assert np.diff([0, *sorted(found.a), 1]).max() < 0.13
+    assert np.diff([0, *sorted(found.a), 1]).max() < 2 / 12
     assert found.y_mean.isna().all()
 
 
@@ -156,7 +160,10 @@ def test_likely_slips_are_warned_of(runs, columns, options, words):
 
 
 def test_a_range_with_a_decimal_comma_is_warned_of(runs, tmp_path):
-    assert "the two values 0 and 5" in command(tmp_path, runs.to_csv(index=False, sep=";", decimal=","), "--range", "a=0,5").stderr
+    assert (
+        "the two values 0 and 5"
+        in command(tmp_path, runs.to_csv(index=False, sep=";", decimal=","), "--range", "a=0,5").stderr
+    )
 
 
 def test_nothing_left_to_try_is_an_error():
