@@ -27,7 +27,7 @@ def main() -> None:
     progress.set(xlabel="Run (hollow: too impure)", ylabel="Yield, %", ylim=(0, 100))
     places.set(xlabel="Temperature, °C", ylabel="Hours", xlim=(27, 113), ylim=(0, 8.5))
     progress.legend(loc="lower right", frameon=False)
-    places.legend(loc="upper right", frameon=False)
+    places.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     figure.savefig(sys.argv[2], dpi=100)
 
 

@@ -20,6 +20,9 @@ constexpr double kSuspectResidual = 5;
 constexpr double kLeastMiss = 0.1;
 /// And as a multiple of the largest of the others'. The end of a long tail does not stand apart.
 constexpr double kStandsApart = 2.5;
+/// A prediction that lies this part of the target's range beyond all its values is the one to doubt. The row is then
+/// far from the others in its inputs, and is all that is known of that place.
+constexpr double kFarPrediction = 0.25;
 /// The nats that setting a row aside must gain, beyond what naming it costs: those of a residual of seven deviations.
 constexpr double kGrossGain = 25;
 /// One of a row's nearest neighbours agrees with it if it misses the same way by this share, or more.
@@ -96,7 +99,9 @@ std::vector<Suspect> suspects_of(const Pilot& pilot, const TrainingSet& all, con
                                        exposure_offset(law, observed.exposure),
                            .trials = observed.exposure};
       const double miss = Distribution(law, 0).of(part).moments().mean - observed.value;
-      if (std::abs(miss) < kLeastMiss * (target.maximum - target.minimum) ||
+      const double range = target.maximum - target.minimum;
+      const double beyond = std::max(observed.value + miss - target.maximum, target.minimum - observed.value - miss);
+      if (std::abs(miss) < kLeastMiss * range || beyond > kFarPrediction * range ||
           neighbours_agree(all, network, everywhere.outputs, row, k)) {
         continue;
       }

@@ -212,6 +212,15 @@ TEST(Outliers, APeakWhoseRowsAgreeIsKeptAndKeepKeepsAll) {
   EXPECT_FALSE(sets_aside(mistyped, Outliers::keep));
 }
 
+TEST(Outliers, ARowBeyondTheOthersInItsInputsIsKept) {
+  std::vector<NamedColumn> columns =
+      sample_columns(300, 2, 1, [](const Inputs& x, Random& r) { return 2 * x[0] + x[1] + 0.05 * r.normal(); });
+  numbers(columns[0])[7] = 5;
+  numbers(columns[1])[7] = 0.5;
+  numbers(columns[2])[7] = 1;
+  EXPECT_FALSE(mentions(fit(Table(columns), quickly()).summary().warnings, "set aside"));
+}
+
 TEST(Outliers, TheFewDetectedValuesAreKept) {
   std::vector<NamedColumn> columns = sample_columns(100, 1, 1, [](const Inputs&, Random&) { return 0.0; });
   std::vector<std::string> cells(100, "<5");

@@ -21,6 +21,9 @@ constexpr double kLeastKnotGap = 1e-9;
 // Tuned on tables.
 /// A number's line is z / sqrt(1 + (z / this)^2), so a far value cannot swamp the other inputs.
 constexpr double kSoftLimit = 3;
+/// It gives way to the number's rank as their squared correlation falls from the first of these to the second.
+constexpr double kEvenEnough = 0.9;
+constexpr double kLopsided = 0.8;
 constexpr double kTailShare = 0.01;
 constexpr int kFewestCollinear = 8;
 constexpr int kMostComponents = 12;
@@ -53,6 +56,41 @@ Lined straight(WideInput input, double low, double high, double slope) {
   return {std::move(input), std::move(line)};
 }
 
+/// A number's line, whose mean over its sorted values is zero. Where most of them crowd at one end, a straight one
+/// would hardly tell them apart.
+class Line {
+ public:
+  explicit Line(const std::vector<double>& sorted) : sorted_(sorted) {
+    Eigen::ArrayXd softs(sorted.size());
+    Eigen::ArrayXd ranks(sorted.size());
+    for (int index = 0; const double value : sorted) {
+      softs[index] = soft(value);
+      ranks[index++] = rank(value);
+    }
+    mean_ = softs.mean();
+    const double variance = ranks.square().mean();
+    const double agreement = square((softs * ranks).mean()) / (variance * (softs - mean_).square().mean());
+    if (!(variance > 0 && agreement < kEvenEnough)) return;
+    ranked_ = std::min((kEvenEnough - agreement) / (kEvenEnough - kLopsided), 1.0);
+    rank_sd_ = std::sqrt(variance);
+  }
+
+  [[nodiscard]] double operator()(double z) const { return std::lerp(soft(z) - mean_, rank(z) / rank_sd_, ranked_); }
+
+ private:
+  [[nodiscard]] static double soft(double z) { return z / std::sqrt(1 + square(z / kSoftLimit)); }
+  /// The share of the values below it, less the share above.
+  [[nodiscard]] double rank(double z) const {
+    const auto [first, last] = std::ranges::equal_range(sorted_, z);
+    return static_cast<double>((first - sorted_.begin()) - (sorted_.end() - last)) / std::ssize(sorted_);
+  }
+
+  const std::vector<double>& sorted_;
+  double mean_ = 0;
+  double ranked_ = 0;
+  double rank_sd_ = 1;
+};
+
 /// Knots at each value if there are few, or else at quantiles. Two more lie a whole range beyond the data, where the
 /// draws then part as the prior lets them.
 Lined broken(WideInput input, std::vector<double> values, double low, double high, int segments) {
@@ -77,16 +115,13 @@ Lined broken(WideInput input, std::vector<double> values, double low, double hig
   for (int end = 1; end < lacking; ++end) add_quantile(distinct, 1.0 * end / lacking);
   tidy();
 
-  const auto limited = [](double z) { return z / std::sqrt(1 + square(z / kSoftLimit)); };
-  double mean = 0;
-  for (const double value : values) mean += limited(value) / std::ssize(values);
+  const Line at(values);
   std::vector<double> line;
   line.reserve(knots.size());
-  for (const double knot : knots) line.push_back(limited(knot) - mean);
+  for (const double knot : knots) line.push_back(at(knot));
   // Beyond the data the line keeps the mean slope of that half of their range.
-  const double centre = limited((low + high) / 2);
-  line.front() = 3 * limited(low) - 2 * centre - mean;
-  line.back() = 3 * limited(high) - 2 * centre - mean;
+  line.front() = 3 * at(low) - 2 * at((low + high) / 2);
+  line.back() = 3 * at(high) - 2 * at((low + high) / 2);
   return {std::move(input), std::move(line)};
 }
 
