@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "committee/stacking.hpp"
@@ -139,6 +140,27 @@ double share_of_kernels(const HeldOut& held_out, const TrainingSet& set, std::sp
   return shares[1] > kLeastKernelShare && gain > kLeastKernelGain ? shares[1] : 0;
 }
 
+/// Under a link, the mean of the draws' outputs is not that of the target. So their level is moved until their errors
+/// balance, by the secant method.
+void level_draws(const HeldOut& held_out, const TrainingSet& set, std::span<const double> weights,
+                 MemberCandidate& draws) {
+  constexpr double kFirstMove = 0.05;
+  constexpr double kLargestMove = 0.5;
+  std::vector<double> moves(set.outputs());
+  std::vector<double> sums(set.outputs());
+  for (int round = 0; round < 3; ++round) {
+    const std::vector<double> errors = held_out.errors(draws, weights);
+    for (int k = 0; k < set.outputs(); ++k) {
+      if (adds_noise(set.numbers->laws[k]) || set.numbers->observed.censors(k)) continue;
+      const auto own = std::span(errors).subspan(std::size_t{1} * k * held_out.rows(), held_out.rows());
+      const double before = std::exchange(sums[k], std::reduce(own.begin(), own.end()));
+      const double move = round == 0 ? kFirstMove : moves[k] * sums[k] / (before - sums[k]);
+      moves[k] = std::isfinite(move) ? std::clamp(move, -kLargestMove, kLargestMove) : 0;
+      draws.member.scales[k].offset += moves[k];
+    }
+  }
+}
+
 /// Widens the noise while that raises the leave-one-out likelihood. It is never narrowed: the estimate is optimistic.
 void calibrate(const HeldOut& held_out, Panel& panel) {
   constexpr double kStep = 1.15;
@@ -222,7 +244,14 @@ Panel number_shares(const TrainingSet& set, std::vector<MemberCandidate> network
 void add_draws(const TrainingSet& set, MemberCandidate draws, int most_members, Panel& panel) {
   const HeldOut held_out(set, draws.left_out.outputs.rows);
   draws.member.share = 1;
-  const std::vector<double> weights = held_out.error_weights({&draws, 1});
+  // Under a link the noise follows the mean, so the draws' own would excuse their worst errors.
+  std::vector<double> weights = held_out.error_weights({&draws, 1});
+  for (int i = 0; const double other : held_out.error_weights(panel.chosen)) {
+    if (set.numbers->laws[i / held_out.rows()] != Law::student)
+      weights[i] = other > 0 ? other * weights[i] / std::hypot(other, weights[i]) : 0;
+    ++i;
+  }
+  level_draws(held_out, set, weights, draws);
   std::vector<double> others = mean_errors(held_out, set, weights, panel.chosen);
   const auto all_networks = [&](const auto& holds) {
     return std::ranges::all_of(panel.chosen,

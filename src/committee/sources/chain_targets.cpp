@@ -30,11 +30,24 @@ void allow_for_misfit(const std::vector<double>& errors, std::span<double> preci
   for (int row = 0; row < errors.size(); ++row) precisions[row] /= 1 + square(*median / errors[row]);
 }
 
+/// With further rows that hold each column's mean. Nothing stays nothing.
+Matrix lengthened(const Matrix& chances, int rows) {
+  Matrix all(chances.empty() ? 0 : rows, chances.cols);
+  for (int k = 0; k < chances.cols && !chances.empty(); ++k) {
+    const auto own = chances.column(k);
+    std::ranges::fill(all.column(k), std::reduce(own.begin(), own.end()) / chances.rows);
+    std::ranges::copy(own, all.column(k).begin());
+  }
+  return all;
+}
+
 }  // namespace
 
 ChainTargets::ChainTargets(const TrainingSet& all, const MemberCandidate& network)
     : all_(all),
       left_out_(network.left_out.outputs),
+      zero_(lengthened(network.left_out.zero, all.rows())),
+      one_(lengthened(network.left_out.one, all.rows())),
       sites_(*all.data.targets),
       guides_(all.numbers->guides),
       precisions_(all.data.noise_weights ? *all.data.noise_weights : Matrix(sites_.rows, sites_.cols, 1)) {
@@ -76,8 +89,10 @@ void ChainTargets::renew(const Matrix& outputs, int k, double change) {
     const double towards = outputs.empty() ? guide
                                            : std::lerp(guide, scale.offset + scale.scale * outputs(row, k),
                                                        observed.side == Side::exact ? kGuideStep : 1);
-    const Component part{.noise = noise_[k] * (adds_noise(law) ? square(scale.scale * observed.sigma) : 1),
-                         .trials = law == Law::beta_binomial ? observed.exposure : 1};
+    Component part{.noise = noise_[k] * (adds_noise(law) ? square(scale.scale * observed.sigma) : 1),
+                   .trials = law == Law::beta_binomial ? observed.exposure : 1};
+    if (!zero_.empty()) part.zero = zero_(row, k);
+    if (!one_.empty()) part.one = one_(row, k);
     const Site site =
         unbent(scale.knee, site_at(law, moved_guide(law, bent(scale.knee, guide), bent(scale.knee, towards)), part,
                                    observed, numbers.observed.censors(k)));
@@ -87,12 +102,12 @@ void ChainTargets::renew(const Matrix& outputs, int k, double change) {
   }
 }
 
-double ChainTargets::follow(const Matrix& seen, const Matrix& unseen) {
+double ChainTargets::follow(const Matrix& seen, const Matrix& unseen, bool lead) {
   const double before = std::reduce(precisions_.values.begin(), precisions_.values.end());
   for (int k = 0; k < all_.outputs(); ++k) {
     // A row's own pull shrinks one residual by as much as its absence widens the other, so their product is the noise.
     const double change = std::max(mean_product(seen, unseen, k), kLeastNoiseShare * mean_product(unseen, unseen, k));
-    renew(seen, k, clamped(change, 1 / kLargestNoiseChange, kLargestNoiseChange));
+    renew(lead ? seen : Matrix(), k, clamped(change, 1 / kLargestNoiseChange, kLargestNoiseChange));
   }
   return std::reduce(precisions_.values.begin(), precisions_.values.end()) / before;
 }

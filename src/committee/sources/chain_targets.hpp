@@ -12,8 +12,9 @@ class ChainTargets {
   /// The rows on which follow() needs outputs, given that `folded` of them are held out in turn.
   [[nodiscard]] int followed_rows(int folded) const { return guides_.empty() ? folded : all_.rows(); }
   /// `seen` has each row's outputs from a chain that was fitted to it, and `unseen` those of the first rows from one
-  /// that was not. Returns the typical factor by which the precisions changed.
-  double follow(const Matrix& seen, const Matrix& unseen);
+  /// that was not. The guides move only if the chains `lead`. Returns the typical factor by which the precisions
+  /// changed.
+  double follow(const Matrix& seen, const Matrix& unseen, bool lead);
   /// Sets the targets and the noise weights.
   void fill(DataView& view) const;
 
@@ -31,7 +32,8 @@ class ChainTargets {
   void renew(const Matrix& outputs, int k, double change);
 
   const TrainingSet& all_;
-  Matrix left_out_;  ///< The network's, in standardised units.
+  Matrix left_out_;    ///< The network's, in standardised units.
+  Matrix zero_, one_;  ///< Its chances of those exact values, which are a scatter that no chain can fit away.
   Matrix sites_, guides_;
   Matrix precisions_;
   std::vector<double> noise_;  ///< For each target, as a NoiseModel has it.

@@ -29,6 +29,9 @@ constexpr double kLengthPower = 0.15;
 constexpr double kStepPower = 0.15;
 /// Chains give up if their squared error is this many times the small network's, halfway.
 constexpr double kHopelessRatio = 2.5;
+/// Guides follow the chains only below this one. They carry what one chain saw to the others, and so to rows that those
+/// hold out, which would let chains that only fit the noise pass for good ones.
+constexpr double kLeadingRatio = 0.95;
 
 // Not tuned: a bound on time or memory.
 /// In all the draws that a model keeps.
@@ -77,8 +80,9 @@ class Sampler {
       plan_leg(leg);
       if (!take_leg(leg + 1 - (leg + 1) / kWarmUpParts)) break;
       if (!targets_ || !all_have_drawn()) continue;
-      if (leg == kFullLeg && targets_->error_ratio(unseen_outputs(kLegs).outputs) > kHopelessRatio) return false;
-      if (leg + 1 < kLegs) follow();
+      const double ratio = targets_->error_ratio(unseen_outputs(kLegs).outputs);
+      if (leg == kFullLeg && ratio > kHopelessRatio) return false;
+      if (leg + 1 < kLegs) follow(ratio < kLeadingRatio);
     }
     return all_have_drawn();
   }
@@ -229,12 +233,12 @@ class Sampler {
     return rows;
   }
 
-  void follow() {
+  void follow(bool lead) {
     const int folds = static_cast<int>(folds_.size());
     Matrix seen(targets_->followed_rows(folded_), all_.outputs());
     parallel_for(folds, run_.threads(),
                  [&](int fold, int) { put(outputs_of(walkers_[(fold + 1) % folds], fold), fold, seen); });
-    scale_information(targets_->follow(seen, unseen_outputs(1).outputs));
+    scale_information(targets_->follow(seen, unseen_outputs(1).outputs, lead));
     targets_->fill(data_);
   }
 
