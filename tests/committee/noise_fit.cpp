@@ -25,7 +25,7 @@ class NoiseFitting : public ::testing::Test {
 
   [[nodiscard]] NoiseFit fit(const std::vector<double>& squares, const NoiseKind& kind) const {
     return fit_noise(squares, std::vector(squares.size(), 1.0), kind.degrees_of_freedom,
-                     {kind.varies ? &units : nullptr, {true, true, true}});
+                     {kind.varies ? &units : nullptr, {0, 1, 2}});
   }
 
   Random random{1};
@@ -51,8 +51,7 @@ TEST_F(NoiseFitting, RecoversHowTheNoiseVariesUnderEitherTail) {
 }
 
 TEST_F(NoiseFitting, AUnitThatMayNotBeUsedIsNot) {
-  EXPECT_EQ(fit_noise(draw(0.8, 0), std::vector(kRows, 1.0), 0, {&units, {false, true, true}}).model.coefficients.at(0),
-            0);
+  EXPECT_EQ(fit_noise(draw(0.8, 0), std::vector(kRows, 1.0), 0, {&units, {1, 2}}).model.coefficients.at(0), 0);
 }
 
 TEST_F(NoiseFitting, TheEvidenceTellsTheKindsApart) {
@@ -76,7 +75,7 @@ TEST_F(NoiseFitting, AnyLikelihoodFindsWhatTheGaussiansOwnFitDoes) {
   const auto gaussian = [&](int row, double variance) {
     return -(squares[row] / variance + std::log(2 * kPi * variance)) / 2;
   };
-  const NoiseFit found = fit_by_likelihood(gaussian, std::vector(kRows, 1.0), 1e-9, 1e3, {&units, {true, true, true}});
+  const NoiseFit found = fit_by_likelihood(gaussian, std::vector(kRows, 1.0), 1e-9, 1e3, {&units, {0, 1, 2}});
   const NoiseFit expected = fit(squares, {true, 0});
   EXPECT_NEAR(found.model.intercept, expected.model.intercept, 0.026);
   EXPECT_NEAR(found.model.coefficients.at(0), expected.model.coefficients.at(0), 0.026);

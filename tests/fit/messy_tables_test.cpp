@@ -129,6 +129,17 @@ TEST(Messy, DrawsDoNotFollowPureNoise) {
   EXPECT_LT(fit(sample(200, 5, 1, coin), fast_fit()).evaluate(sample(2000, 5, 2, coin)).classes->log_loss, 0.705);
 }
 
+TEST(Messy, DrawsDoNotFollowChanceZeros) {
+  const auto showers = [](const Inputs&, Random& random) { return random.chance(0.15) ? 10 + random.normal() / 2 : 0; };
+  for (const int seed : {1, 2, 3}) {
+    const std::vector<double> means =
+        fit(sample(300, 3, seed, showers), fast_fit()).predict(sample(200, 3, 9, showers)).targets.at(0).mean;
+    double squares = 0;
+    for (const double mean : means) squares += square(mean - 1.5) / 200;
+    EXPECT_LT(std::sqrt(squares), 0.6);
+  }
+}
+
 /// The cpu back end, which counts legs and lets the first chain diverge in the second.
 class Unsteady final : public Backend {
  public:
