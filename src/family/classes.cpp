@@ -84,11 +84,7 @@ class Classes final : public Family {
   }
 
   [[nodiscard]] Matrix expected(const Encoding& encoding, const Member& /*member*/, Matrix outputs) const override {
-    Matrix by_row(std::max(outputs.cols, 2), outputs.rows);
-    for (int row = 0; row < outputs.rows; ++row) {
-      class_probabilities(likelihood_for(encoding), outputs, {}, row, 0, by_row.column(row));
-    }
-    return by_row;
+    return probabilities_of(likelihood_for(encoding), outputs);
   }
 
   void predict(const PredictionTask& task, Prediction& prediction) const override {

@@ -75,12 +75,7 @@ Matrix WideNetwork::outputs_from(const Matrix& sums) const { return cpu_wide_out
 
 void DrawAverage::add(Matrix outputs) {
   if (keeps_) kept_.push_back(outputs);
-  if (likelihood_ != Likelihood::gaussian) {
-    Matrix by_row(std::max(outputs.cols, 2), outputs.rows);
-    for (int row = 0; row < outputs.rows; ++row)
-      class_probabilities(likelihood_, outputs, {}, row, 0, by_row.column(row));
-    outputs = std::move(by_row);
-  }
+  if (likelihood_ != Likelihood::gaussian) outputs = probabilities_of(likelihood_, outputs);
   if (count_++ == 0) means_ = squares_ = Matrix(outputs.rows, outputs.cols);
   for (int i = 0; const double value : outputs.values) {
     const double step = value - means_.values[i];

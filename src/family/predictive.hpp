@@ -172,6 +172,13 @@ inline void class_probabilities(Likelihood likelihood, const Matrix& outputs, co
   for (double& value : probabilities) value /= sum;
 }
 
+/// A column of probabilities for each row of `logits`.
+[[nodiscard]] inline Matrix probabilities_of(Likelihood likelihood, const Matrix& logits) {
+  Matrix by_row(std::max(logits.cols, 2), logits.rows);
+  for (int row = 0; row < logits.rows; ++row) class_probabilities(likelihood, logits, {}, row, 0, by_row.column(row));
+  return by_row;
+}
+
 /// Rows by outputs, from a column of probabilities for each row.
 [[nodiscard]] inline Matrix logits_of(Likelihood likelihood, const Matrix& probabilities) {
   Matrix logits(probabilities.cols, likelihood == Likelihood::bernoulli ? 1 : probabilities.rows);

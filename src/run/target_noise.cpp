@@ -104,12 +104,27 @@ TargetNoise from_likelihood(const Unfinished& own, const TrainingSet& set, const
   return noise;
 }
 
+/// A log-normal's mean grows as exp(variance / 2), so one row of wild noise in one member would swamp all else. No
+/// Gaussian of the noise may therefore be more than kLargestBlur wider than it is on the average row.
+void bound_log_normal(const Unfinished& own, int rows, int k, TargetNoise& noise) {
+  NoiseModel& model = noise.size.model;
+  double average = 0;
+  for (int row = 0; row < rows; ++row) average += noise_variance(model, own.seen.units, row) / rows;
+  double widest = 1;
+  for (const Bump& bump : noise.shape.bumps)
+    widest = std::max(widest, bump.variance + square(std::max(bump.location, 0.0)));
+  const double most = average + kLargestBlur / (widest * square(own.member.scales[k].scale));
+  model.highest = std::min(model.highest, std::log(most));
+}
+
 }  // namespace
 
 TargetNoise fit_target_noise(const Unfinished& own, const TrainingSet& set, const NoiseKind& kind, int k) {
   std::vector<double> counts(set.rows());
   for (int row = 0; row < set.rows(); ++row) counts[row] = set.count(row, k);
-  return (set.numbers->exact(k) ? from_residuals : from_likelihood)(own, set, kind, k, counts);
+  TargetNoise noise = (set.numbers->exact(k) ? from_residuals : from_likelihood)(own, set, kind, k, counts);
+  if (set.numbers->laws[k] == Law::log_normal) bound_log_normal(own, set.rows(), k, noise);
+  return noise;
 }
 
 void renew_sites(Unfinished& own, const TrainingSet& set, const NoiseKind& kind) {

@@ -90,6 +90,27 @@ TEST_P(Kinds, GetTheirMeanTheirCoverageAndPossibleLimits) {
 INSTANTIATE_TEST_SUITE_P(Generated, Kinds, ::testing::Range<int>(0, std::ssize(kind_cases())),
                          [](const auto& info) { return kind_cases()[info.param].name; });
 
+TEST(Kinds, AFewRowsOfWildNoiseLeaveALogNormalsMeanInProportion) {
+  const auto sd = [](double uniform) { return std::min(0.08 * std::pow(uniform, -0.8), 1.2); };
+  const Truth truth = [&](const Inputs& x, Random& r) {
+    return std::exp(6 * x[0] + sd(x[1]) * (r.chance(0.05) ? 3 : 1) * r.normal());
+  };
+  const auto with_long_tail = [&](int rows, int seed) {
+    std::vector<NamedColumn> columns = sample_columns(rows, 2, seed, truth);
+    for (double& value : numbers(columns[1])) value = -std::log(value);
+    return Table(columns);
+  };
+  FitOptions options = quickly();
+  options.target_kind = TargetKind::positive;
+  const Table test = with_long_tail(1000, 0);
+  for (const int seed : {1, 2, 3}) {
+    const std::vector<double> means = fit(with_long_tail(500, seed), options).predict(test).targets.at(0).mean;
+    double error = 0;
+    for (int row = 0; row < means.size(); ++row) error += square(std::log(means[row]) - 6 * test.numbers(0)[row]);
+    EXPECT_LT(std::sqrt(error / std::ssize(means)), 0.5) << seed;
+  }
+}
+
 TEST(Kinds, AnExposureScalesACountAndGivesAProportionItsTrials) {
   std::vector<NamedColumn> columns =
       sample_columns(300, 1, 1, [](const Inputs&, Random& r) { return r.between(2, 40); });
