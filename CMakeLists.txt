@@ -6,6 +6,7 @@ option(EVINET_BENCH "Build the benchmarks" OFF)
 option(EVINET_CUDA "Build the CUDA plug-in if the toolkit is found" ON)
 option(EVINET_PYTHON "Build the Python extension" OFF)
 set(EVINET_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+option(EVINET_SANITIZE_SIMD "Sanitize the SIMD kernels too, which makes a fit ten times slower" ON)
 
 include(cmake/Toolchain.cmake)
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Dependencies point one way: prints each include that its folder may not have, and fails if there is any.
+# Dependencies point one way: prints each include that its folder may not have, and each type that is defined twice.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 status=0
@@ -33,4 +33,10 @@ END
 
 # Only the recipe reads the method and the preset.
 if git grep -nE '\b(Method|Preset)::' -- src tools python ':!src/fit/recipe.cpp'; then status=1; fi
+
+# The linker would mix up the inline code of two types of one name, even if no file includes both.
+mapfile -t headers < <(git ls-files 'include/*.hpp' 'src/*.hpp')
+awk '/^namespace [a-zA-Z]/ { space = $2 }
+     /^(struct|class|enum class) .*\{/ && seen[space, $1 == "enum" ? $3 : $2]++ { print FILENAME ": again " $0; bad = 1 }
+     END { exit bad }' "${headers[@]}" || status=1
 exit $status

@@ -40,4 +40,8 @@ endforeach()
 if(CMAKE_BUILD_TYPE STREQUAL Sanitize)
   target_compile_options(evinet_backend PRIVATE -O1 -fno-sanitize-address-use-after-scope)
   target_compile_definitions(evinet_backend PRIVATE EIGEN_NO_DEBUG "HWY_BROKEN_TARGETS=(HWY_SSE4|HWY_AVX3)")
+  if(NOT EVINET_SANITIZE_SIMD)
+    set_source_files_properties(backend/cpu/cpu_kernels.cpp TARGET_DIRECTORY evinet_backend
+                                PROPERTIES COMPILE_OPTIONS "-O3;-fno-sanitize=all")
+  endif()
 endif()

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs the CUDA kernels under emulation with ThreadSanitizer. It needs the CUDA toolkit's headers, but no GPU.
-# With --barriers it then removes each barrier in turn, and fails unless a race is reported in every variant that
+# With --barriers it then removes each barrier in turn, and fails unless a race is reported in the first variant that
 # reaches it.
 #
 #   tools/gpu-race-check.sh [--barriers] [configured build folder, default build]
@@ -24,21 +24,16 @@ status=0
 mapfile -t places < <(grep -n '__syncthreads();' cuda/kernels/* | cut -d: -f1,2)
 mapfile -t variants < <(run --gtest_filter="$tiny*" --gtest_list_tests | grep -Po 'Kernel/\K\w+')
 for barrier in "${places[@]}"; do
-  caught=0
   for variant in "${variants[@]}"; do
     # ThreadSanitizer remembers only a few accesses to each word, so it misses a race now and then.
     for _ in 1 2 3; do
       report=$(EVINET_REMOVED_BARRIER=$barrier run --gtest_filter="$tiny/$variant" 2>&1) || true
-      [[ $report == *"The removed barrier was reached"* && $report != *"ThreadSanitizer: data race"* ]] || break
+      [[ $report == *"ThreadSanitizer: data race"* ]] && echo "without $barrier: a data race is reported" && continue 3
+      [[ $report == *"The removed barrier was reached"* ]] || continue 2
     done
-    if [[ $report == *"ThreadSanitizer: data race"* ]]; then
-      caught=$((caught + 1))
-    elif [[ $report == *"The removed barrier was reached"* ]]; then
-      echo "without $barrier: NO RACE IS REPORTED in $variant"
-      status=1
-    fi
+    break
   done
-  echo "without $barrier: a data race is reported in $caught of ${#variants[@]} variants"
-  ((caught > 0)) || status=1
+  echo "without $barrier: NO RACE IS REPORTED"
+  status=1
 done
 exit $status

@@ -34,10 +34,10 @@ struct BlockReader {
 
   template <class T>
   void operator()(const char* name, T& member) const {
-    if (const Setting* setting = block.find(name)) assign(*setting, member);
+    if (const Assignment* setting = block.find(name)) assign(*setting, member);
   }
   [[nodiscard]] std::optional<std::string> path(const char* name) const {
-    const Setting* setting = block.find(name);
+    const Assignment* setting = block.find(name);
     if (setting == nullptr) return std::nullopt;
     // A file called "-" is not standard input.
     const std::string path = (file.path.parent_path() / file.text(*setting)).string();
@@ -45,18 +45,18 @@ struct BlockReader {
   }
 
   template <class T>
-  void assign(const Setting& setting, std::optional<T>& member) const {
+  void assign(const Assignment& setting, std::optional<T>& member) const {
     assign(setting, member.emplace());
   }
-  void assign(const Setting& setting, std::string& member) const { member = file.text(setting); }
-  void assign(const Setting& setting, int& member) const { member = file.integer(setting); }
-  void assign(const Setting& setting, bool& member) const {
+  void assign(const Assignment& setting, std::string& member) const { member = file.text(setting); }
+  void assign(const Assignment& setting, int& member) const { member = file.integer(setting); }
+  void assign(const Assignment& setting, bool& member) const {
     member = setting.value == true || setting.value == "yes";
     if (!member && setting.value != false && setting.value != "no") {
       file.refuse(setting.line, fmt::format("`{}` must be true or false.", setting.name));
     }
   }
-  void assign(const Setting& setting, std::vector<std::string>& member) const {
+  void assign(const Assignment& setting, std::vector<std::string>& member) const {
     for (const auto& item : as_list(setting.value)) {
       member.push_back(item.is_number() ? item.dump() : file.text({setting.name, item, setting.line}));
     }
@@ -123,7 +123,7 @@ DataSet read_data_set(const ExperimentFile& file, const Block& block) {
   if (!table) file.refuse(block.line, "this data set has no table.", "Add one, as in table = \"mixes.csv\".");
 
   DataSet data{default_name(table->source(), read_options(reader, "table")), block, *table, table_at("test_table")};
-  if (const Setting* sheet = block.find("test_sheet"); sheet != nullptr && !data.test_table) {
+  if (const Assignment* sheet = block.find("test_sheet"); sheet != nullptr && !data.test_table) {
     file.refuse(sheet->line, "`test_sheet` is a sheet of `test_table`.", "Add that, even if it is the same workbook.");
   }
   reader("name", data.name);
@@ -163,7 +163,7 @@ std::string pack_data_set(const DataSet& data) {
   };
   put_table("table", data.table);
   if (data.test_table) put_table("test_table", *data.test_table);
-  for (const Setting& setting : data.block.settings) parcel["settings"][setting.name] = setting.value;
+  for (const Assignment& setting : data.block.settings) parcel["settings"][setting.name] = setting.value;
   for (const Split& split : data.listed) parcel["listed"].push_back({{"name", split.name}, {"test", split.test}});
   std::string bytes;
   nlohmann::json::to_cbor(parcel, bytes);

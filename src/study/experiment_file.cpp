@@ -46,8 +46,8 @@ Block block_of(const ExperimentFile& file, std::string_view name, const toml::no
   for (const auto& [key, value] : *table) {
     block.settings.push_back({std::string(key.str()), setting_value(file, key.str(), value), line_of(value)});
   }
-  std::ranges::stable_sort(block.settings, {}, &Setting::line);
-  if (const Setting* seeds = block.find("seeds")) {
+  std::ranges::stable_sort(block.settings, {}, &Assignment::line);
+  if (const Assignment* seeds = block.find("seeds")) {
     file.refuse(seeds->line, "seeds belongs to the whole experiment.", "Move it above the first heading.");
   }
   return block;
@@ -82,8 +82,8 @@ toml::table parse_toml(const ExperimentFile& file) {
 
 }  // namespace
 
-const Setting* Block::find(std::string_view name) const {
-  const auto found = std::ranges::find(settings, name, &Setting::name);
+const Assignment* Block::find(std::string_view name) const {
+  const auto found = std::ranges::find(settings, name, &Assignment::name);
   return found == settings.end() ? nullptr : &*found;
 }
 
@@ -94,12 +94,12 @@ void ExperimentFile::refuse(int line, const Fault& fault) const {
   throw InputError(spelled.within(line_place(input_name(path), line)));
 }
 
-std::string ExperimentFile::text(const Setting& setting) const {
+std::string ExperimentFile::text(const Assignment& setting) const {
   if (!setting.value.is_string()) refuse(setting.line, fmt::format("`{}` must be text in quotes.", setting.name));
   return setting.value.get<std::string>();
 }
 
-int ExperimentFile::integer(const Setting& setting) const {
+int ExperimentFile::integer(const Assignment& setting) const {
   if (!setting.value.is_number_integer() || !std::in_range<int>(setting.value.get<std::int64_t>())) {
     refuse(setting.line, fmt::format("`{}` must be one whole number, of nine digits at most.", setting.name));
   }

@@ -14,7 +14,7 @@ namespace evinet {
 constexpr std::size_t kMaxExperimentBytes = std::size_t{1} << 20U;
 
 /// One `name = value`.
-struct Setting {
+struct Assignment {
   std::string name;
   nlohmann::json value;
   int line = 0;
@@ -23,15 +23,15 @@ struct Setting {
 /// A TOML table, with its settings in the order of the file.
 struct Block {
   int line = 1;
-  std::vector<Setting> settings;
+  std::vector<Assignment> settings;
 
   /// Null if there is none of that name.
-  [[nodiscard]] const Setting* find(std::string_view name) const;
+  [[nodiscard]] const Assignment* find(std::string_view name) const;
 };
 
 struct ExperimentFile {
   std::filesystem::path path;
-  std::optional<Setting> seeds;
+  std::optional<Assignment> seeds;
   std::vector<Block> data;  ///< At least one.
   Block options;
   std::vector<Block> grids;  ///< At least one, which may be empty.
@@ -53,8 +53,8 @@ struct ExperimentFile {
   }
 
   /// A setting's value, which must be of that type.
-  [[nodiscard]] std::string text(const Setting& setting) const;
-  [[nodiscard]] int integer(const Setting& setting) const;
+  [[nodiscard]] std::string text(const Assignment& setting) const;
+  [[nodiscard]] int integer(const Assignment& setting) const;
 };
 
 /// Throws InputError unless the file is TOML with the parts of an experiment.

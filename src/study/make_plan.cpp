@@ -22,7 +22,7 @@ bool is_experiment_option(std::string_view name) { return name == "threads" || n
 
 bool names_columns(const OptionInfo& option) { return option.value_name.starts_with("COL"); }
 
-FitOptions with_setting(FitOptions options, const Setting& setting) {
+FitOptions with_setting(FitOptions options, const Assignment& setting) {
   return options_from_json(json_text(nlohmann::json{{setting.name, setting.value}}), std::move(options));
 }
 
@@ -71,7 +71,7 @@ class Planner {
     for (const Block& grid : file_.grids) check_names(grid, {"data"});
   }
 
-  void apply(const Setting& setting, FitOptions& options) const {
+  void apply(const Assignment& setting, FitOptions& options) const {
     if (setting.value.is_array() && !option_named(setting.name).is_list()) {
       file_.refuse(setting.line, fmt::format("`{}` takes one value.", setting.name),
                    "To try several, list them under [grid], in one pair of brackets.");
@@ -84,13 +84,13 @@ class Planner {
 
   void read_experiment_options() {
     FitOptions options;
-    for (const Setting& setting : file_.options.settings) apply(setting, options);
+    for (const Assignment& setting : file_.options.settings) apply(setting, options);
     plan_.resources = {options.threads, options.device};
     if (!file_.seeds) {
       plan_.seeds = {options.seed};
       return;
     }
-    if (const Setting* seed = file_.options.find("seed"))
+    if (const Assignment* seed = file_.options.find("seed"))
       file_.refuse(seed->line, "`seeds` is given.", "Remove `seed`.");
     const auto refuse_seeds = [&, line = file_.seeds->line] {
       file_.refuse(line, "`seeds` must list different whole numbers, 0 or more, as in seeds = [0, 1, 2].");
@@ -105,7 +105,7 @@ class Planner {
 
   void check_grid(const Block& grid) {
     double combinations = 1;
-    for (const Setting& setting : grid.settings) {
+    for (const Assignment& setting : grid.settings) {
       const nlohmann::json values = as_list(setting.value);
       if (values.empty()) file_.refuse(setting.line, fmt::format("`{}` lists no value.", setting.name), "Give one.");
       if (setting.name != "data") {
@@ -131,12 +131,12 @@ class Planner {
   }
 
   /// The last setting changes fastest.
-  static std::vector<std::vector<Setting>> combinations_of(const Block& grid) {
-    std::vector<std::vector<Setting>> combinations(1);
-    for (const Setting& setting : grid.settings) {
+  static std::vector<std::vector<Assignment>> combinations_of(const Block& grid) {
+    std::vector<std::vector<Assignment>> combinations(1);
+    for (const Assignment& setting : grid.settings) {
       if (setting.name == "data") continue;
-      std::vector<std::vector<Setting>> longer;
-      for (const std::vector<Setting>& start : combinations) {
+      std::vector<std::vector<Assignment>> longer;
+      for (const std::vector<Assignment>& start : combinations) {
         for (const auto& value : as_list(setting.value)) {
           longer.emplace_back(start).push_back({setting.name, value, setting.line});
         }
@@ -151,25 +151,25 @@ class Planner {
     labels_.clear();
     checked_columns_.clear();
     for (const Block& grid : file_.grids) {
-      if (const Setting* only = grid.find("data")) {
+      if (const Assignment* only = grid.find("data")) {
         const nlohmann::json names = as_list(only->value);
         if (std::find(names.begin(), names.end(), data_names_[data]) == names.end()) continue;
       }
-      for (const std::vector<Setting>& combination : combinations_of(grid)) add_cell(data, grid, combination);
+      for (const std::vector<Assignment>& combination : combinations_of(grid)) add_cell(data, grid, combination);
     }
     if (plan_.cells.size() == before) {
       file_.refuse(file_.data[data].line, "no grid runs this data set.", "Name it in a grid's `data`, or remove it.");
     }
   }
 
-  void add_cell(int index, const Block& grid, const std::vector<Setting>& combination) {
+  void add_cell(int index, const Block& grid, const std::vector<Assignment>& combination) {
     DataSet& data = plan_.data[index];
     // Later settings win.
-    std::vector<Setting> settings;
+    std::vector<Assignment> settings;
     for (const auto* part : {&file_.options.settings, &file_.data[index].settings, &combination}) {
-      for (const Setting& setting : *part) {
+      for (const Assignment& setting : *part) {
         if (is_experiment_option(setting.name) || holds(data_setting_names(), setting.name)) continue;
-        std::erase_if(settings, [&](const Setting& older) { return older.name == setting.name; });
+        std::erase_if(settings, [&](const Assignment& older) { return older.name == setting.name; });
         settings.push_back(setting);
       }
     }
@@ -177,7 +177,7 @@ class Planner {
         .data = index, .options = options_of(settings, data.table), .first = plan_.cells.empty() ? 0 : plan_.size()};
     std::vector<std::string> parts;
     parts.reserve(combination.size());
-    for (const Setting& setting : combination) {
+    for (const Assignment& setting : combination) {
       parts.push_back(setting.name + "=" + option_text(cell.options, setting.name).value_or(""));
     }
     cell.label = parts.empty() ? "default" : fmt::to_string(fmt::join(parts, " "));
@@ -196,9 +196,9 @@ class Planner {
     plan_.cells.push_back(std::move(cell));
   }
 
-  [[nodiscard]] FitOptions options_of(const std::vector<Setting>& settings, const Table& table) const {
+  [[nodiscard]] FitOptions options_of(const std::vector<Assignment>& settings, const Table& table) const {
     FitOptions options;
-    for (const Setting& setting : settings) {
+    for (const Assignment& setting : settings) {
       apply(setting, options);
       const OptionInfo& option = option_named(setting.name);
       if (!names_columns(option)) continue;
@@ -217,7 +217,7 @@ class Planner {
   }
 
   /// Refuses options that contradict each other or do not suit the data.
-  void check_cell(const Cell& cell, const std::vector<Setting>& settings) {
+  void check_cell(const Cell& cell, const std::vector<Assignment>& settings) {
     const Block& block = file_.data[cell.data];
     if (cell.options.target.empty())
       file_.refuse(block.line, "this data set has no target.", "Add target = \"COLUMN\".");
@@ -247,7 +247,7 @@ class Planner {
     names.insert(names.begin(), fault.option);
     for (const std::string& name : names) {
       for (const Block* block : {&options, &data}) {
-        if (const Setting* setting = block->find(name)) return setting->line;
+        if (const Assignment* setting = block->find(name)) return setting->line;
       }
     }
     return data.line;
