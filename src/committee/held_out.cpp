@@ -32,13 +32,13 @@ double HeldOut::mean_log(const std::vector<double>& densities) const {
   return sum / total_;
 }
 
-double HeldOut::mean_log(const Panel& panel) const {
+std::vector<double> HeldOut::densities(const Panel& panel) const {
   std::vector<double> sums(values(), 0.0);
   for (const MemberCandidate& candidate : panel.chosen) {
     const std::vector<double> own = densities(candidate, panel.committee);
     for (int i = 0; i < values(); ++i) sums[i] += candidate.member.share * own[i];
   }
-  return mean_log(sums);
+  return sums;
 }
 
 std::vector<double> HeldOut::error_weights(std::span<const MemberCandidate> candidates) const {

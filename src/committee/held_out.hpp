@@ -25,10 +25,10 @@ class HeldOut {
 
   /// A candidate's density at each value, in units that keep it from overflowing.
   [[nodiscard]] std::vector<double> densities(const MemberCandidate& candidate, const Committee& committee) const;
+  /// Those of the panel's mixture, without its local terms.
+  [[nodiscard]] std::vector<double> densities(const Panel& panel) const;
   /// The mean log of such densities.
   [[nodiscard]] double mean_log(const std::vector<double>& densities) const;
-  /// That of the panel's mixture, without its local terms.
-  [[nodiscard]] double mean_log(const Panel& panel) const;
 
   /// For each value, the root of its count over the sd of the noise that these candidates see there. Zero if it is
   /// missing or censored, or its target is constant.

@@ -39,6 +39,8 @@ constexpr double kLeastNetworkShare = 0.01;
 /// Networks and kernels are picked and weighted by their left-out errors, which are then too small by this factor.
 constexpr double kPickedOptimism = 1.04;
 constexpr double kOddsOfNumberDraws = 2;
+/// Nats a value. The others' left-out densities are flattered by about this much.
+constexpr double kAffordableBlur = 0.1;
 
 // Not tuned: a bound on time or memory.
 /// Outputs times weights squared, over the posteriors that a committee keeps beyond its first.
@@ -161,6 +163,23 @@ void level_draws(const HeldOut& held_out, const TrainingSet& set, std::span<cons
   }
 }
 
+/// Squared errors do not show that draws blur a law which the others find sharp. So their share is lowered until what
+/// it costs in density is no more than what it gains in error.
+double unblurred_share(const HeldOut& held_out, const Panel& panel, const MemberCandidate& draws, const Stack& stack,
+                       double share) {
+  constexpr double kStep = 0.8;
+  const std::vector<double> others = held_out.densities(panel);
+  const std::vector<double> own = held_out.densities(draws, panel.committee);
+  const auto score = [&](double part) {
+    std::vector<double> mixed(others.size());
+    for (int i = 0; i < mixed.size(); ++i) mixed[i] = std::lerp(others[i], own[i], part);
+    return held_out.mean_log(mixed) - stack.log_error(std::array{1 - part, part}) / 2;
+  };
+  const double needed = score(0) - kAffordableBlur;
+  while (share >= kLeastDrawsShare && score(share) < needed) share *= kStep;
+  return share;
+}
+
 /// Widens the noise while that raises the leave-one-out likelihood. It is never narrowed: the estimate is optimistic.
 void calibrate(const HeldOut& held_out, Panel& panel) {
   constexpr double kStep = 1.15;
@@ -172,10 +191,10 @@ void calibrate(const HeldOut& held_out, Panel& panel) {
   } else if (panel.chosen.front().member.network.topology.has_hidden_layer()) {
     committee.model_factor = kLoneModelFactor;
   }
-  double best = held_out.mean_log(panel);
+  double best = held_out.mean_log(held_out.densities(panel));
   for (int step = 0; step < kMostSteps; ++step) {
     const double before = std::exchange(committee.noise_factor, committee.noise_factor * kStep);
-    const double wider = held_out.mean_log(panel);
+    const double wider = held_out.mean_log(held_out.densities(panel));
     if (!(wider > best)) {
       committee.noise_factor = before;
       return;
@@ -262,9 +281,10 @@ void add_draws(const TrainingSet& set, MemberCandidate draws, int most_members, 
   const double flattered = constant ? 1 : set.screening_optimism() * (linear ? 1 : kPickedOptimism);
   for (double& error : others) error *= flattered;
   const Stack stack(std::array{others, held_out.errors(draws, weights)}, held_out.rows());
-  const std::vector<double> shares = stack.shares({1, linear ? 1 : kOddsOfNumberDraws});
-  const double nats = held_out.values() * (stack.log_error(std::array{1.0, 0.0}) - stack.log_error(shares)) / 2;
-  draws.member.share = share_of_draws(shares[1], nats, held_out.values(), constant);
+  const double share =
+      unblurred_share(held_out, panel, draws, stack, stack.shares({1, linear ? 1 : kOddsOfNumberDraws})[1]);
+  const double gain = stack.log_error(std::array{1.0, 0.0}) - stack.log_error(std::array{1 - share, share});
+  draws.member.share = share_of_draws(share, held_out.values() * gain / 2, held_out.values(), constant);
   if (draws.member.share == 0) return;
   panel.chosen.resize(draws.member.share == 1 ? 0 : std::min<std::size_t>(panel.chosen.size(), most_members - 1));
   scale_shares(panel.chosen, 1 - draws.member.share);

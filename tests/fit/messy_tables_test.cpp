@@ -140,6 +140,20 @@ TEST(Messy, DrawsDoNotFollowChanceZeros) {
   }
 }
 
+TEST(Messy, DrawsDoNotBlurASharpLawWithRareSpikes) {
+  const auto spiky = [](const Inputs& x, Random& random) {
+    return 2 * square(x[0]) - 1 + 0.01 * random.normal() + (random.chance(0.1) ? 1 + 2 * random.uniform() : 0);
+  };
+  FitOptions without_draws = fast_fit();
+  without_draws.max_weights = 2000;
+  const Table test = sample(1000, 2, 9, spiky);
+  for (const int seed : {1, 2, 3}) {
+    const Table table = sample(600, 2, seed, spiky);
+    EXPECT_GT(metrics_on(fit(table, fast_fit()), test).log_likelihood,
+              metrics_on(fit(table, without_draws), test).log_likelihood - 0.25);
+  }
+}
+
 /// The cpu back end, which counts legs and lets the first chain diverge in the second.
 class Unsteady final : public Backend {
  public:
