@@ -60,8 +60,9 @@ std::vector<int> descending(const std::vector<double>& scores) {
   return order;
 }
 
-/// Forward selection: each feature is ranked by what it explains after a line in each of those before it.
-std::vector<int> ranked_one_by_one(const TrainingSet& set) {
+/// Forward selection: each feature is ranked by what it explains after a line in each of those before it. If the run
+/// is stopped, the rest are ranked all at once.
+std::vector<int> ranked_one_by_one(Run& run, const TrainingSet& set) {
   const Matrix& inputs = *set.data.inputs;
   Matrix residuals = *set.data.targets;
   std::vector<int> order(inputs.cols);
@@ -69,6 +70,11 @@ std::vector<int> ranked_one_by_one(const TrainingSet& set) {
   for (int place = 0; place < std::min(inputs.cols, kMostSearchFeatures); ++place) {
     std::vector<double> effects;
     for (int k = place; k < inputs.cols; ++k) effects.push_back(lone_effect(inputs.column(order[k]), residuals));
+    if (run.stopped()) {
+      const std::vector<int> rest(order.begin() + place, order.end());
+      std::ranges::transform(descending(effects), order.begin() + place, [&](int index) { return rest[index]; });
+      break;
+    }
     std::swap(order[place], order[place + (std::max_element(effects.begin(), effects.end()) - effects.begin())]);
     const auto x = inputs.column(order[place]);
     const double xx = std::inner_product(x.begin(), x.end(), x.begin(), 1e-9);
@@ -128,7 +134,7 @@ void screen_features(const Pilot& pilot, TrainingRows& rows, const Advice& advic
   if (!too_wide && (all < kFewestToScreen || !family_of(likelihood_for(rows.encoding)).learns_prior)) return;
 
   const TrainingSet sample = rows.encoded(pilot.rows);
-  std::vector<int> ranking = ranked_one_by_one(rows.encoded(kRowsForRanking * pilot.rows));
+  std::vector<int> ranking = ranked_one_by_one(pilot.search.run, rows.encoded(kRowsForRanking * pilot.rows));
   Choice choice = best_prefix(pilot, rows, ranking);
   if (too_wide) {
     // Many small effects, such as a category's levels, show only together. If the run was stopped before any pilot,
