@@ -13,8 +13,6 @@ namespace evinet {
 namespace {
 
 // Tuned on tables.
-/// Wider networks are not trained where the draws' squared error is under this part of the best network's.
-constexpr double kOutdoneRatio = 0.7;
 /// In left-out log likelihood, for each value: more than networks are flattered by.
 constexpr double kClearGain = 0.1;
 /// With fewer rows, draws of numbers add nothing to kernels and small networks that see the same features.
@@ -30,19 +28,18 @@ std::optional<ScoredCommittee> weigh_alone(const Search& search, const SharedCan
                 number_shares(search.set, std::move(one), {}, {1, noise.kind.degrees_of_freedom, calibrate}));
 }
 
-std::optional<Sampled> sample(const Findings& findings, const CommitteePlan& plan,
-                              std::span<const MemberCandidate> best) {
+std::optional<MemberCandidate> sample(const Findings& findings, const CommitteePlan& plan,
+                                      std::span<const MemberCandidate> best) {
   if (!plan.sampling || best.empty()) return std::nullopt;
   return sample_member(findings.found, findings.unscreened, best.front(), findings.noise.kind, *plan.sampling);
 }
 
 /// The other sources' networks, finished, after the best one.
-void add_networks(const Findings& findings, const CommitteePlan& plan, bool wide,
-                  std::vector<MemberCandidate>& finite) {
+void add_networks(const Findings& findings, const CommitteePlan& plan, std::vector<MemberCandidate>& finite) {
   const Search& search = findings.found.search;
   if (!plan.searched) return;
   std::vector<SharedCandidate> networks = plan.searched(findings.found, *findings.best);
-  if (wide && plan.wide) std::ranges::copy(plan.wide(findings.found, *findings.best), std::back_inserter(networks));
+  if (plan.wide) std::ranges::copy(plan.wide(findings.found, *findings.best), std::back_inserter(networks));
   std::erase(networks, findings.best);
   search.run.begin(plan.choosing);
   if (!search.run.stopped())
@@ -70,11 +67,11 @@ std::optional<ScoredCommittee> number_committee(const Findings& findings, const 
   const bool samples =
       !search.set.data.groups && !kernels.finds_no_noise() &&
       (search.set.rows() >= kFewestRowsToSample || unscreened.features.size() > encoding.features.size());
-  std::optional<Sampled> sampled = samples ? sample(findings, plan, finite) : std::nullopt;
+  std::optional<MemberCandidate> sampled = samples ? sample(findings, plan, finite) : std::nullopt;
   // More networks would only add noise to a constant or a line, and would not catch up with kernels that lead.
   const bool outdone = kernels.outdo(*best);
   const bool alone = outdone || !best->topology().has_hidden_layer();
-  if (!alone) add_networks(findings, plan, !sampled || sampled->error_ratio > kOutdoneRatio, finite);
+  if (!alone) add_networks(findings, plan, finite);
   search.run.begin(plan.choosing);
   if (search.run.interrupted()) return std::nullopt;
   const bool several = finite.size() > 1;
@@ -95,7 +92,7 @@ std::optional<ScoredCommittee> number_committee(const Findings& findings, const 
   Panel without_draws;
   if (sampled) {
     without_draws = panel;
-    add_draws(found.all.first(search.set.rows()), std::move(sampled->candidate), plan.most_members, panel);
+    add_draws(found.all.first(search.set.rows()), std::move(*sampled), plan.most_members, panel);
   }
   ScoredCommittee chosen = completed(std::move(panel));
   // Draws learn by heart some of what neighbours share, which a local term alone may hold better.
@@ -112,13 +109,13 @@ std::optional<ScoredCommittee> number_committee(const Findings& findings, const 
 std::optional<ScoredCommittee> class_committee(const Findings& findings, const CommitteePlan& plan) {
   const Search& search = findings.found.search;
   std::vector<MemberCandidate> finite = finish_members(search, {&findings.best, 1}, findings.noise);
-  const std::optional<Sampled> sampled = sample(findings, plan, finite);
+  const std::optional<MemberCandidate> sampled = sample(findings, plan, finite);
   // Of the search's own networks, none is better than a constant that won.
-  if (!is_constant(findings.best->network())) add_networks(findings, plan, true, finite);
+  if (!is_constant(findings.best->network())) add_networks(findings, plan, finite);
   if (finite.empty() || search.run.interrupted()) return std::nullopt;
   std::ranges::stable_sort(finite, std::greater(), &MemberCandidate::fitness);
   finite.resize(std::min<std::size_t>(finite.size(), plan.most_members - (sampled ? 1 : 0)));
-  ScoredCommittee chosen = class_shares(search.set, finite, sampled ? &sampled->candidate : nullptr);
+  ScoredCommittee chosen = class_shares(search.set, finite, sampled ? &*sampled : nullptr);
   if (finite.size() == 1 && !chosen.committee.has_draws()) return std::nullopt;
   return chosen;
 }

@@ -1,5 +1,7 @@
 // What sampled wide networks bring to a whole fit: all inputs, all rows, thresholds, many levels and spectra.
 #include <array>
+#include <complex>
+#include <numbers>
 #include <numeric>
 #include <utility>
 
@@ -152,6 +154,21 @@ TEST(Messy, DrawsDoNotBlurASharpLawWithRareSpikes) {
     EXPECT_GT(metrics_on(fit(table, fast_fit()), test).log_likelihood,
               metrics_on(fit(table, without_draws), test).log_likelihood - 0.25);
   }
+}
+
+TEST(Messy, DrawsDoNotDisplaceWideNetworksOnARichSmoothFunction) {
+  const auto reach_of_an_arm = [](const Inputs& x, Random& random) {
+    std::complex<double> hand;
+    double turns = 0;
+    for (int joint = 0; joint < 4; ++joint) {
+      turns += x[joint];
+      hand += std::polar(x[4 + joint], 2 * std::numbers::pi * turns);
+    }
+    return std::abs(hand) + 0.025 * random.normal();
+  };
+  // Draws and small networks alone reach about 0.16.
+  const Model model = fit(sample(1500, 8, 1, reach_of_an_arm), fast_fit());
+  EXPECT_LT(metrics_on(model, sample(2000, 8, 2, reach_of_an_arm)).rmse, 0.14);
 }
 
 /// The cpu back end, which counts legs and lets the first chain diverge in the second.

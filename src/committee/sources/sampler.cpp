@@ -87,7 +87,7 @@ class Sampler {
     return all_have_drawn();
   }
 
-  Sampled member(const Search& search, const MemberCandidate& network, const NoiseKind& noise) {
+  MemberCandidate member(const Search& search, const MemberCandidate& network, const NoiseKind& noise) {
     Member member{.network = network.member.network, .log_evidence = network.member.log_evidence};
     const int kept = std::max(std::min(plan_.draws, kMostKeptWeights / design_.problem.shape.weights()),
                               std::min(plan_.folds, plan_.draws));
@@ -102,11 +102,10 @@ class Sampler {
       for (int chain = 0; chain < chains; ++chain)
         member.draws->networks.push_back(std::move(walkers_[chain].draws.end()[-1 - turn * held / each]));
     }
-    if (!targets_) return {{std::move(member), network.fitness, std::move(unseen)}};
+    if (!targets_) return {std::move(member), network.fitness, std::move(unseen)};
     const double averaged = 1.0 * std::ssize(walkers_) / std::ssize(folds_);
     targets_->allow_for_chains(variance_between(*member.draws, chains), averaged, chains, unseen);
-    const double ratio = targets_->error_ratio(unseen.outputs);
-    return {fit_to_unseen(search.on(all_.first(folded_)), std::move(member), data_, unseen, noise), ratio};
+    return fit_to_unseen(search.on(all_.first(folded_)), std::move(member), data_, unseen, noise);
   }
 
  private:
@@ -255,8 +254,9 @@ class Sampler {
 
 }  // namespace
 
-std::optional<Sampled> sample_member(const Found& found, const Encoding& encoding, const MemberCandidate& network,
-                                     const NoiseKind& noise, const Sampling& plan) {
+std::optional<MemberCandidate> sample_member(const Found& found, const Encoding& encoding,
+                                             const MemberCandidate& network, const NoiseKind& noise,
+                                             const Sampling& plan) {
   Run& run = found.search.run;
   run.begin(plan.stage);
   if (run.stopped()) return std::nullopt;
