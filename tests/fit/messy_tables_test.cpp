@@ -47,9 +47,10 @@ TEST(Messy, TheSummaryLeadsWithTheModelThatPredicts) {
   const Table fresh = sample(1000, 6, 2, rough);
   const TargetMetrics metrics = metrics_on(model, fresh);
   const Summary summary = model.summary();
-  EXPECT_GT(summary.samples, 0);
   EXPECT_LT(metrics.rmse, 0.7 * metrics_on(model, fresh, 1).rmse);
-  EXPECT_NEAR(metrics.coverage, 0.95, 0.03);
+  // Members that each misfit make a band that is wider than their mean needs. The density bounds by how much.
+  EXPECT_GT(metrics.coverage, 0.92);
+  EXPECT_GT(metrics.log_likelihood, -std::log(metrics.rmse * std::sqrt(2 * std::numbers::pi)) - 0.5 - 0.15);
   EXPECT_NEAR(summary.leave_one_out.at(0).value / metrics.rmse, 1, 0.2);
   EXPECT_LT(summary.model_noise_sd.at(0), 0.7 * summary.noise_sd.at(0));
   EXPECT_NEAR(summary.best_leave_one_out.at(0).value / metrics_on(model, fresh, 1).rmse, 1, 0.2);
@@ -61,13 +62,32 @@ TEST(Messy, TheSummaryLeadsWithTheModelThatPredicts) {
 TEST(Messy, BeyondTheDataATrendGoesOnAndTheBandWidens) {
   const auto sloping = [](const Inputs& x, Random& random) { return rough(x, random) + 6 * x[6]; };
   const Model model = fit(sample(1200, 7, 1, sloping), fast_fit());
-  EXPECT_GT(model.summary().samples, 0);
   std::vector<NamedColumn> beyond = sample_columns(300, 7, 2, sloping);
   for (int row = 0; row < 300; ++row)
     numbers(beyond[7])[row] += 6 * (1.4 - std::exchange(numbers(beyond[6])[row], 1.4));
   const TargetMetrics metrics = metrics_on(model, Table(beyond));
   EXPECT_LT(metrics.rmse, 1);
   EXPECT_GT(metrics.coverage, 0.9);
+}
+
+TEST(Messy, BeyondTheDataDrawsKeepPartOfATrendAndSpread) {
+  const auto stepped = [](const Inputs& x, Random& random) {
+    double steps = 0;  // Draws follow them far better than other members do.
+    for (int input = 0; input < 6; ++input) steps += 0.5 * (static_cast<int>(4 * x[input]) % 2);
+    return steps + 6 * x[6] + 0.1 * random.normal();
+  };
+  const Model model = fit(sample(1200, 7, 1, stepped), fast_fit());
+  EXPECT_GT(model.summary().samples, 0);
+  const auto mean_and_sd_at = [&](double place) {
+    std::vector<NamedColumn> rows = sample_columns(300, 7, 2, stepped);
+    std::ranges::fill(numbers(rows[6]), place);
+    const TargetPrediction at = model.predict(Table(rows)).targets.at(0);
+    return std::pair(median(at.mean), median(at.sd));
+  };
+  const auto [edge, edge_sd] = mean_and_sd_at(1);
+  const auto [far, far_sd] = mean_and_sd_at(1.4);
+  EXPECT_GT(far - edge, 0.4 * 6 * (1.4 - 1));
+  EXPECT_GT(far_sd, 1.5 * edge_sd);
 }
 
 TEST(Messy, CountsKeepTheirMean) {
