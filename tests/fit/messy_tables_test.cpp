@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "ask/normal_tails.hpp"
 #include "backend/backend.hpp"
 #include "evinet/summary.hpp"
 #include "fit/pipeline.hpp"
@@ -46,14 +47,16 @@ TEST(Messy, TheSummaryLeadsWithTheModelThatPredicts) {
   const Model model = fit(sample(1500, 6, 1, rough), fast_fit());
   const Table fresh = sample(1000, 6, 2, rough);
   const TargetMetrics metrics = metrics_on(model, fresh);
+  const double best_rmse = metrics_on(model, fresh, 1).rmse;
   const Summary summary = model.summary();
-  EXPECT_LT(metrics.rmse, 0.7 * metrics_on(model, fresh, 1).rmse);
+  EXPECT_GT(summary.samples, 0);
+  EXPECT_LT(metrics.rmse, 0.7 * best_rmse);
   // Members that each misfit make a band that is wider than their mean needs. The density bounds by how much.
   EXPECT_GT(metrics.coverage, 0.92);
-  EXPECT_GT(metrics.log_likelihood, -std::log(metrics.rmse * std::sqrt(2 * std::numbers::pi)) - 0.5 - 0.15);
+  EXPECT_GT(metrics.log_likelihood, normal_log_density(1) - std::log(metrics.rmse) - 0.15);
   EXPECT_NEAR(summary.leave_one_out.at(0).value / metrics.rmse, 1, 0.2);
   EXPECT_LT(summary.model_noise_sd.at(0), 0.7 * summary.noise_sd.at(0));
-  EXPECT_NEAR(summary.best_leave_one_out.at(0).value / metrics_on(model, fresh, 1).rmse, 1, 0.2);
+  EXPECT_NEAR(summary.best_leave_one_out.at(0).value / best_rmse, 1, 0.2);
   const std::string text = to_text(summary);
   EXPECT_LT(text.find("Unseen rows"), text.find("Noise sd"));
   EXPECT_LT(text.find("Noise sd"), text.find("Best network"));
