@@ -119,6 +119,7 @@ void bind_model(nb::module_& module) {
       .def_static("load", &Model::load, Released())
       .def("save", &Model::save, Released())
       .def("to_json", &Model::to_json)
+      .def("of_size", &Model::of_size)
       .def("encoding_json", &Model::encoding_json)
       .def("__getstate__", &Model::to_json)
       .def("__setstate__", [](Model& model, std::string_view text) { new (&model) Model(Model::from_json(text)); })

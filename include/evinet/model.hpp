@@ -41,6 +41,10 @@ class Model {
 
   [[nodiscard]] Summary summary() const;
 
+  /// The model without its committee, and with the best network of at most so many weights as its best; see
+  /// Summary::front. Throws InputError if it has none so small.
+  [[nodiscard]] Model of_size(int weights) const;
+
   /// The summary's warnings, with options in another spelling. Those of a model that was loaded keep their flags.
   [[nodiscard]] std::vector<std::string> warnings(const OptionSpelling& spelling) const;
 

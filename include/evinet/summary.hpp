@@ -33,6 +33,12 @@ struct Summary {
     double log_evidence = 0;
     double fitness = 0;
   };
+  struct Size {
+    int weights = 0;
+    std::string shape;
+    double log_evidence = 0;
+    std::vector<Score> leave_one_out;  ///< As Summary::leave_one_out, for this network alone.
+  };
 
   std::string shape;                             ///< As in "6 > 8:tanh > 1:identity".
   std::vector<LayerInfo> layers;                 ///< The inputs first, the outputs last.
@@ -83,6 +89,8 @@ struct Summary {
   /// For each numeric target, the noise of the model that predicts. Empty without `leave_one_out`.
   std::vector<double> model_noise_sd;
   std::vector<Score> best_leave_one_out;  ///< As `leave_one_out`, for the best network. Empty without a committee.
+  /// The best network at each size, the smallest first. One of them is the best network. See Model::of_size.
+  std::vector<Size> front;
 };
 
 enum class Detail { brief, full };

@@ -1,9 +1,11 @@
 """What the regressor and the classifier share."""
 
+import copy
 import json
+import operator
 from collections.abc import Sequence
 from os import PathLike
-from typing import Any, Literal, TypeAlias, overload
+from typing import Any, Literal, TypeAlias, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +22,8 @@ from ._ranges import Ranges, read_ranges
 from ._row_arguments import ARGUMENTS, argument_columns, argument_names
 
 FilePath: TypeAlias = str | PathLike[str]
+Fitted = TypeVar("Fitted", bound="EvinetEstimator")
+_MOST_INT = 2**31 - 1
 
 
 class EvinetEstimator(Parameters, BaseEstimator):  # type: ignore[misc]
@@ -47,6 +51,14 @@ class EvinetEstimator(Parameters, BaseEstimator):  # type: ignore[misc]
         """What the fit found, as `evinet fit` prints it."""
         check_is_fitted(self)
         return self._model.summary_text()
+
+    def of_size(self: Fitted, size: int) -> Fitted:
+        """A copy that is the best network of at most `size` weights, alone. `summary_["front"]` lists the sizes."""
+        check_is_fitted(self)
+        smaller = copy.copy(self)
+        model = self._model.of_size(max(min(operator.index(size), _MOST_INT), -_MOST_INT))
+        smaller._adopt(model, named=hasattr(self, "feature_names_in_"))
+        return smaller
 
     def evaluate(self, X: Any, y: Any, *, level: float | None = None, members: int | None = None) -> dict[str, Any]:
         """Scores the predictions for X against y, as `evinet evaluate --json` does."""

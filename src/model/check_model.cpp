@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/matrix.hpp"
 #include "model/checks.hpp"
@@ -116,6 +117,34 @@ void check_committee(const Committee& committee, const Encoding& encoding) {
   check_stored_rows(committee, encoding);
 }
 
+void check_alone(const Committee& alone, const Encoding& encoding) {
+  require(alone.members.size() == 1, "there is not exactly one best network");
+  require(alone.stored_rows() == 0, "the best network holds training rows");
+  require(!alone.members.front().draws, "the best network is a sample");
+  check_committee(alone, encoding);
+}
+
+void check_relevance(const std::vector<double>& relevance, const Encoding& encoding) {
+  require(relevance.size() == encoding.features.size() && all_finite(relevance),
+          "the relevance does not fit the columns");
+}
+
+void check_front(std::span<const FrontNetwork> front, const Encoding& encoding, int inputs) {
+  for (int smaller = 0; const FrontNetwork& own : front) {
+    require(own.packed.members.size() == 1, "there is not exactly one network of a size");
+    const Network& network = own.member().network;
+    check_network(network, encoding);
+    require(network.topology.inputs() == inputs && network.topology.weight_count() <= kMaxNetworkWeights,
+            "a network does not fit the columns");
+    const std::optional<Committee> alone = unpacked(own.packed);
+    require(alone.has_value(), "a posterior does not fit its network");
+    check_alone(*alone, encoding);
+    check_relevance(own.relevance, encoding);
+    require(std::exchange(smaller, live_weight_count(network)) < live_weight_count(network),
+            "the front is not in order of size");
+  }
+}
+
 }  // namespace
 }  // namespace evinet::checks
 
@@ -124,18 +153,15 @@ void evinet::check_model(const ModelData& model) {
   const Encoding& encoding = model.encoding;
   check_encoding(encoding);
   require(model.likelihood == likelihood_for(encoding), "the likelihood does not fit the targets");
-  require(model.best.members.size() == 1, "there is not exactly one best network");
-  require(model.best.stored_rows() == 0, "the best network holds training rows");
-  require(!model.best.members.front().draws, "the best network is a sample");
+  check_alone(model.best, encoding);
   const int searched = model.best.members.front().network.topology.inputs();
   const auto& members = model.committee.members;
   require(std::ranges::all_of(members, [&](const Member& own) { return own.network.topology.inputs() == searched; }) &&
-              (searched == std::ssize(encoding.features) || model.committee.has_draws()),
+              (searched == std::ssize(encoding.features) || model.committee.has_draws() || !model.front.empty()),
           "a network does not fit the columns");
-  check_committee(model.best, encoding);
   check_committee(model.committee, encoding);
-  require(model.relevance.size() == encoding.features.size() && all_finite(model.relevance),
-          "the relevance does not fit the columns");
+  check_front(model.front, encoding, searched);
+  check_relevance(model.relevance, encoding);
   for (const int column : model.record.tied_inputs.value_or(std::vector<int>()))
     require(column >= 0 && column < encoding.columns.size(), "a tied input is no column");
   require(model.record.rows >= 0 && model.record.rows_dropped >= 0, "a count of rows is negative");

@@ -8,6 +8,7 @@
 #include "evinet/options.hpp"
 #include "evinet/phrase.hpp"
 #include "family/family.hpp"
+#include "model/front.hpp"
 #include "network/history.hpp"
 #include "table/encoding.hpp"
 
@@ -49,6 +50,8 @@ struct ModelData {
   /// are all 0.
   std::vector<double> relevance;
   FitRecord record;
+  /// Each is larger than the one before, and better. `best` is among them, unless there are none.
+  std::vector<FrontNetwork> front;
 };
 
 }  // namespace evinet

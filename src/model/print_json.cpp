@@ -27,6 +27,17 @@ static void to_json(OrderedJson& json, const Summary::Candidate& other) {
           {"fitness", other.fitness}};
 }
 
+static OrderedJson object_or_null(const std::vector<Score>& scores) {
+  return scores.empty() ? OrderedJson() : json_object(scores);
+}
+
+static void to_json(OrderedJson& json, const Summary::Size& size) {
+  json = {{"weights", size.weights},
+          {"shape", size.shape},
+          {"log_evidence", size.log_evidence},
+          {"leave_one_out", object_or_null(size.leave_one_out)}};
+}
+
 static void to_json(OrderedJson& json, const TargetMetrics& target) {
   json = {{"name", target.name}};
   json.update(json_object(scores(target)));
@@ -53,7 +64,7 @@ std::string to_json(const Summary& summary) {
   json["members"] = summary.members;
   json["total_weights"] = summary.total_weights;
   json["relevance"] = json_object(summary.relevance);
-  json["leave_one_out"] = summary.leave_one_out.empty() ? OrderedJson() : json_object(summary.leave_one_out);
+  json["leave_one_out"] = object_or_null(summary.leave_one_out);
   json["networks_trained"] = summary.networks_trained;
   json["seconds"] = summary.seconds;
   json["backend_seconds"] = summary.backend_seconds;
@@ -70,8 +81,8 @@ std::string to_json(const Summary& summary) {
   json["has_committee"] = summary.has_committee;
   json["samples"] = summary.samples;
   json["model_noise_sd"] = summary.model_noise_sd;
-  json["best_leave_one_out"] =
-      summary.best_leave_one_out.empty() ? OrderedJson() : json_object(summary.best_leave_one_out);
+  json["best_leave_one_out"] = object_or_null(summary.best_leave_one_out);
+  json["front"] = summary.front;
   return json_text(json);
 }
 

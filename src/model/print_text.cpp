@@ -156,6 +156,16 @@ TextRows runner_up_rows(const Summary& summary) {
   return rows;
 }
 
+TextRows front_rows(const Summary& summary) {
+  TextRows rows = {{"weights", "shape", "log evidence", "on unseen rows, estimated"}};
+  for (const Summary::Size& own : summary.front) {
+    rows.push_back({std::to_string(own.weights), own.shape, fmt::format("{:.1f}", own.log_evidence),
+                    listed(own.leave_one_out, named_score)});
+    if (own.weights == summary.weights) rows.back().emplace_back("described above");
+  }
+  return rows;
+}
+
 std::string sentences(const char* title, const std::vector<std::string>& lines) {
   return lines.empty() ? "" : fmt::format("\n{}\n  {}\n", title, fmt::join(lines, "\n  "));
 }
@@ -182,6 +192,8 @@ std::string to_text(const Summary& summary, Detail detail) {
   if (detail == Detail::full) {
     text += section("Layers", layer_rows(summary));
     text += section("Weights, on scaled inputs (export --to formula uses the table's units)", weight_rows(summary));
+    if (summary.front.size() > 1)
+      text += section("The best network at each size (--size chooses one)", front_rows(summary));
     if (!summary.runners_up.empty()) text += section("Runners-up", runner_up_rows(summary));
     text += sentences("Warnings", summary.warnings);
   }

@@ -263,6 +263,12 @@ void fields(FitRecord& record, auto&& field) {
   field("tied_inputs", record.tied_inputs, {});
 }
 
+void fields(FrontNetwork& network, auto&& field) {
+  field("alone", network.packed);
+  field("leave_one_out", network.leave_one_out);
+  field("relevance", Packed{network.relevance});
+}
+
 void fields(ModelData& model, auto&& field) {
   field("encoding", model.encoding);
   field("likelihood", model.likelihood);
@@ -270,6 +276,7 @@ void fields(ModelData& model, auto&& field) {
   field("committee", model.committee);
   field("relevance", model.relevance);
   field("fit", model.record);
+  field("front", model.front, {});
 }
 
 }  // namespace evinet::stored

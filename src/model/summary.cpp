@@ -101,6 +101,11 @@ Summary Model::summary() const {
   Summary summary;
   describe_best(*data_, summary);
   describe_run(data_->record, summary);
+  for (const FrontNetwork& own : front_of(*data_)) {
+    const Member& member = own.member();
+    summary.front.push_back({live_weight_count(member.network), describe(member.network.topology), member.log_evidence,
+                             own.leave_one_out ? leave_one_out_scores(*own.leave_one_out) : std::vector<Score>()});
+  }
   for (const Member& member : choose_predictors(*data_, std::nullopt).members) {
     ++summary.members;
     if (member.draws) {

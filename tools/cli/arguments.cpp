@@ -130,7 +130,10 @@ class Command {
 
   CLI::Option* out(const char* help) { return text("-o,--out", "FILE", help, arguments_.out); }
 
-  void model() { text("MODEL", "", "A model that fit saved, or - for standard input", arguments_.model)->required(); }
+  void model() {
+    text("MODEL", "", "A model that fit saved, or - for standard input", arguments_.model)->required();
+    integer("--size", "Use the best network of at most N weights, alone; show lists the sizes", arguments_.size);
+  }
 
   CLI::Option* table(const char* help) {
     ReadOptions& read = arguments_.read;
@@ -254,7 +257,7 @@ void add_model_commands(CLI::App& program, Arguments& arguments) {
   evaluate.json();
   evaluate.predict_options();
 
-  Command show(program, arguments, "show", "Describe a model: layers, weights, evidence, relevance and runners-up",
+  Command show(program, arguments, "show", "Describe a model: layers, weights, evidence, relevance and other sizes",
                "model.json", run_show);
   show.model();
   show.json();

@@ -17,6 +17,7 @@ constexpr int kExitInterrupted = 130;
 struct Arguments {
   int (*command)(const Arguments&) = nullptr;
   std::optional<std::string> model;
+  std::optional<int> size;
   std::optional<std::string> table;
   std::optional<std::string> out;
   bool json = false;

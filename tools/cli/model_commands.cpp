@@ -6,7 +6,12 @@
 namespace evinet::cli {
 namespace {
 
-Model load_model(const Arguments& arguments) { return Model::load(arguments.model.value_or("-")); }
+Model load_model(const Arguments& arguments) {
+  if (arguments.size && arguments.fit.members > 1)
+    throw InputError("--size chooses one network, so there is no committee. Drop --size or --members.");
+  const Model model = Model::load(arguments.model.value_or("-"));
+  return arguments.size ? model.of_size(*arguments.size) : model;
+}
 
 Table load_table(const Arguments& arguments) { return read_table(arguments.table.value_or("-"), arguments.read); }
 
