@@ -15,7 +15,8 @@ def defined(library: str) -> set[str]:
 
 def declared() -> set[str]:
     dump = ("-Xclang", "-ast-dump=json", "-Xclang", "-ast-dump-filter=evinet")
-    tree = output("clang++-14", "-std=c++20", "-fsyntax-only", "-Iinclude", *dump, "include/evinet/evinet.hpp")
+    headers = '#include "evinet/evinet.hpp"\n#include "evinet/evinet.h"\n'
+    tree = output("clang++-14", "-xc++", "-std=c++20", "-fsyntax-only", "-Iinclude", *dump, "-", given=headers)
     return set(output("c++filt", given="\n".join(re.findall(r'"mangledName": "(\w+)"', tree))).splitlines())
 
 

@@ -27,6 +27,7 @@ src/ask     base/ rules/ table/ family/ model/ fit/pipeline.hpp ask/
 src/export  base/ rules/ network/ table/ family/ model/ embedded/ export/
 src/report  base/ rules/ network/ table/ family/ model/ embedded/ ask/explain.hpp export/ report/
 src/study   base/ rules/ network/ backend/\w+.hpp table/ options/ model/ fit/pipeline.hpp report/ study/
+src/c       base/ table/ model/prediction_csv.hpp c/
 tools/cli   base/
 python      base/
 END

@@ -85,6 +85,14 @@ cmake --build "$scratch/consumer/build"
 "$scratch/consumer/build/consumer" | tee "$scratch/consumer.txt"
 awk '/^at x/ { found = ($5 - sin(1.5)) ^ 2 < 0.01 } END { exit !found }' "$scratch/consumer.txt"
 
+# The manual's C program, in a project that has no C++.
+mkdir "$scratch/c"
+awk '/^```/ { inside = ($0 == "```c"); next } inside' docs/c.md > "$scratch/c/main.c"
+awk '/^```/ { inside = ($0 == "```cmake"); next } inside' docs/c.md > "$scratch/c/CMakeLists.txt"
+cmake -S "$scratch/c" -B "$scratch/c/build" -DCMAKE_PREFIX_PATH="$scratch/prefix" > /dev/null
+cmake --build "$scratch/c/build"
+"$scratch/c/build/example" | awk '{ found = ($1 - 20.25) ^ 2 < 0.25 } END { exit !found }'
+
 # Any earlier version may be asked for, whatever its minor number, and no later one.
 finds_version() {
   sed -i -E "s/Evinet [0-9.]+ REQUIRED/Evinet $1 REQUIRED/" "$scratch/consumer/CMakeLists.txt"

@@ -29,7 +29,7 @@ std::string csv_text(std::string_view text) {
 std::string csv_line(std::span<const std::string> cells) { return fmt::format("{}\n", fmt::join(cells, ",")); }
 
 OutputColumn number_column(std::string name, const std::vector<double>& values) {
-  return {std::move(name), [&values](int row) { return csv_number(values[row]); }};
+  return {std::move(name), [&values](int row) { return csv_number(values[row]); }, &values};
 }
 
 void write_columns(const Table& table, const std::vector<std::string>& keep, std::vector<OutputColumn> results,

@@ -22,6 +22,7 @@ namespace evinet {
 struct OutputColumn {
   std::string name;
   std::function<std::string(int row)> cell;
+  const std::vector<double>* numbers = nullptr;  ///< Those behind the cells of a number_column.
 };
 
 /// The values must outlive it.
