@@ -18,7 +18,7 @@ done
 # The commands run in a copy of the checkout, so that the files they write stay out of it.
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-git ls-files -z | xargs -0 cp --parents --preserve=timestamps -t "$scratch"
+git ls-files -z | xargs -0 cp --parents --no-dereference --preserve=timestamps -t "$scratch"
 ln -s "$PWD/build" "$scratch"
 cd "$scratch"
 
