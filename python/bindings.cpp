@@ -142,13 +142,15 @@ void bind_model(nb::module_& module) {
           "table"_a.none())
       .def(
           "export",
-          [](const Model& model, std::string_view to, std::optional<int> members, std::optional<std::string> prefix) {
-            ExportOptions options{.members = members};
+          [](const Model& model, std::string_view to, std::optional<int> members, std::optional<std::string> prefix,
+             bool plain, const std::optional<std::string>& precision) {
+            ExportOptions options{.members = members, .plain = plain};
+            if (precision) options.precision = export_precision_named(*precision);
             if (prefix) options.prefix = std::move(*prefix);
             const std::string bytes = run_apart([&] { return export_model(model, export_format_named(to), options); });
             return nb::bytes(bytes.data(), bytes.size());
           },
-          "to"_a, "members"_a.none(), "prefix"_a.none());
+          "to"_a, "members"_a.none(), "prefix"_a.none(), "plain"_a, "precision"_a.none());
 }
 
 }  // namespace

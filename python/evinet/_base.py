@@ -98,7 +98,15 @@ class EvinetEstimator(Parameters, BaseEstimator):  # type: ignore[misc]
         _core.write_file(path, page.encode())
 
     @overload
-    def export(self, to: Literal["onnx"], path: FilePath | None = None, *, members: int | None = None) -> bytes: ...
+    def export(
+        self,
+        to: Literal["onnx", "excel"],
+        path: FilePath | None = None,
+        *,
+        members: int | None = None,
+        plain: bool = False,
+        precision: Literal["float", "double"] | None = None,
+    ) -> bytes: ...
 
     @overload
     def export(
@@ -108,21 +116,31 @@ class EvinetEstimator(Parameters, BaseEstimator):  # type: ignore[misc]
         *,
         members: int | None = None,
         prefix: str | None = None,
+        plain: bool = False,
+        precision: Literal["float", "double"] | None = None,
     ) -> str: ...
 
     def export(
-        self, to: str, path: FilePath | None = None, *, members: int | None = None, prefix: str | None = None
+        self,
+        to: str,
+        path: FilePath | None = None,
+        *,
+        members: int | None = None,
+        prefix: str | None = None,
+        plain: bool = False,
+        precision: str | None = None,
     ) -> str | bytes:
         """Returns the model in a form that runs without Evinet, and writes it to `path` if one is given.
 
         C, Python and ONNX hold the training rows that the model stores; `summary_["stored_rows"]` counts them.
         `members=1` exports the best network alone, which holds none. `prefix` starts the names that C source declares.
+        `plain=True` leaves out the error bars, and takes the weights as known. `precision` is for C and ONNX.
         """
         check_is_fitted(self)
-        content = self._model.export(to, members, prefix)
+        content = self._model.export(to, members, prefix, plain, precision)
         if path is not None:
             _core.write_file(path, content)
-        return content if to == "onnx" else content.decode()
+        return content if to in ("onnx", "excel") else content.decode()
 
     def _read_targets(self, y: Any) -> list[Column]:
         raise NotImplementedError

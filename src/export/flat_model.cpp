@@ -45,7 +45,7 @@ std::vector<int> slots_of_units(const Topology& topology, std::span<const FlatFe
   return slots;
 }
 
-FlatNetwork flat_network(const Committee& committee, const Member& member, std::span<const FlatFeature> features) {
+FlatNetwork flat_network(const Member& member, std::span<const FlatFeature> features, bool with_posterior) {
   const Network& network = member.network;
   const Topology& topology = network.topology;
   const std::vector<int> slots = slots_of_units(topology, features);
@@ -63,7 +63,7 @@ FlatNetwork flat_network(const Committee& committee, const Member& member, std::
                           slot(place.to_layer, place.to_unit), network.weights[place.index]});
     kept.push_back(place.index);
   });
-  if (!member.posterior.empty() && committee.model_factor > 0) {
+  if (!member.posterior.empty() && with_posterior) {
     for (int row = 0; row < kept.size(); ++row) {
       for (int col = 0; col <= row; ++col)
         flat.posterior.push_back(member.posterior[packed_index(kept[row], kept[col])]);
@@ -80,16 +80,16 @@ std::vector<Link> FlatNetwork::links_of(const FlatLayer& layer) const {
   return own;
 }
 
-FlatModel flatten(const ModelData& model, std::optional<int> members) {
+FlatModel flatten(const ModelData& model, std::optional<int> members, bool plain) {
   const Predictors panel = choose_predictors(model, members);
   const Committee& committee = *panel.committee;
-  FlatModel flat{.encoding = &model.encoding, .committee = &committee, .likelihood = model.likelihood};
+  FlatModel flat{.encoding = &model.encoding, .committee = &committee, .likelihood = model.likelihood, .plain = plain};
   list_columns(model.encoding, used_features(panel, model.encoding), flat);
 
   double total = 0;
   for (const Member& member : panel.members) total += member.share;
   for (const Member& member : panel.members) {
-    flat.networks.push_back(flat_network(committee, member, flat.features));
+    flat.networks.push_back(flat_network(member, flat.features, !plain && committee.model_factor > 0));
     flat.networks.back().share = member.share / total;
     if (!member.kernels.empty()) ++flat.kernel_members;
     if (member.draws) flat.samples += static_cast<int>(member.draws->networks.size());

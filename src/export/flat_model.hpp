@@ -61,10 +61,12 @@ struct FlatModel {
   int kernel_members = 0;
   int samples = 0;      ///< The draws of its sampled member.
   int stored_rows = 0;  ///< The most training rows that any part of the export holds.
+  /// Whether it gives its first result alone, with the posterior variance of networks and kernels taken as 0.
+  bool plain = false;
 };
 
 /// The networks that predict with PredictOptions::members set to `members`.
-[[nodiscard]] FlatModel flatten(const ModelData& model, std::optional<int> members);
+[[nodiscard]] FlatModel flatten(const ModelData& model, std::optional<int> members, bool plain = false);
 
 /// The same outputs from only the links that lie on a path from a feature to an output, and their units' biases.
 /// Units that are constant go into those biases. The slots keep their numbers; the posterior is dropped.

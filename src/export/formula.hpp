@@ -3,6 +3,7 @@
 #include <string_view>
 #include <vector>
 
+#include "export/equation_writer.hpp"
 #include "export/flat_model.hpp"
 
 namespace evinet {
@@ -10,25 +11,11 @@ namespace evinet {
 /// A column whose mean lies more standard deviations than this from zero is centred.
 constexpr double kMostSpreadsUncentred = 20;
 
-/// How formulas are written. `helper`, `power` and `log` are patterns of fmt's.
-struct Notation {
-  std::string (*name)(std::string_view text);  ///< A user's text as a symbol.
-  std::string_view helper;                     ///< A symbol of our own, from its letter and number.
-  std::string_view power;  ///< A number, from its digits, its exponent's minus and the exponent; empty for 1e-05.
-  int digits = 0;          ///< 0 for all.
-  std::string_view times;
-  std::string_view minus;
-  std::string_view wrap;  ///< Goes after every third term of a sum, in the place of a space.
-  std::string_view steps::Function::*function;
-  std::string_view log;
-  /// Whether to add the lines for the posterior variance that a log-normal's mean, or a probability, depends on.
-  bool exact = false;
-};
-
-struct Equation {
-  std::string left;
-  std::string right;
-};
+/// Whether a target fitted by its logarithm gets its mean, or only the network's own value. A plain model is the same
+/// in every notation.
+[[nodiscard]] inline bool gives_mean(const FlatModel& model, const Notation& notation) {
+  return notation.exact || model.plain;
+}
 
 /// The first network of `model` in the columns' own units, for a new group. Each equation uses only columns and
 /// earlier equations. A column whose centre dwarfs its spread is centred first, so that nothing cancels.

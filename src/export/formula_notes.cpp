@@ -36,7 +36,7 @@ std::string law_note(const steps::TargetSet& set, bool exact) {
 void add_notes_on_targets(const FlatModel& model, const Notation& notation, std::vector<std::string>& notes) {
   const auto name = [&](int k) { return notation.name(model.encoding->targets[k].name); };
   for (const steps::TargetSet& set : steps::target_sets(model)) {
-    std::string note = law_note(set, notation.exact);
+    std::string note = law_note(set, gives_mean(model, notation));
     if (note.empty()) continue;
     if (model.exposure && link_of(set.law) == LinkKind::logarithm) {
       note += ". It is in proportion to the exposure, " + notation.name(model.inputs[*model.exposure].column->name);
@@ -59,9 +59,9 @@ void add_notes_on_targets(const FlatModel& model, const Notation& notation, std:
 std::vector<std::string> formula_notes(const FlatModel& model, const Notation& notation) {
   const bool uncertain = !lower(model).uncertainty.empty();
   // The lines for the uncertainty read every feature, even one that moves no output.
-  std::vector<bool> shown(model.networks.front().slots(), uncertain && notation.exact);
+  std::vector<bool> shown(model.networks.front().slots(), uncertain && gives_mean(model, notation));
   for (const Link& link : simplified(model.networks.front()).links) shown[link.from] = true;
-  std::vector<std::string> notes;
+  std::vector<std::string> notes = plain_notes(model);
   std::vector<std::string> stand_ins;
   bool indicators = false;
   for (int index = 0; index < model.features.size(); ++index) {
@@ -86,7 +86,7 @@ std::vector<std::string> formula_notes(const FlatModel& model, const Notation& n
 
   add_notes_on_targets(model, notation, notes);
   if (!uncertain) return notes;
-  if (notation.exact) {
+  if (gives_mean(model, notation)) {
     notes.emplace_back("The lines up to the last v give the uncertainty, on which this prediction also depends.");
     notes.emplace_back("With each v set to 0, the lines after them give the network alone.");
   } else if (model.encoding->classifies()) {

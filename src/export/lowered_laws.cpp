@@ -72,6 +72,8 @@ class ComponentReader {
 
   /// Of what each target's NoiseModel gives.
   [[nodiscard]] Value logarithm(const std::function<const NoiseModel*(int)>& model_of) const {
+    if (std::ranges::all_of(set_.targets, [&](int k) { return model_of(k)->coefficients.empty(); }))
+      return each([&](int k) { return model_of(k)->intercept; });
     std::vector<Link> links;
     for (int entry = 0; entry < set_.targets.size(); ++entry) {
       const NoiseModel& noise = *model_of(set_.targets[entry]);

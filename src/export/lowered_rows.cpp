@@ -109,7 +109,7 @@ LoweredEffect local_effect(const LocalTerm& term, const Value& features) {
 
 }  // namespace
 
-void lower_kernels(const std::vector<KernelOutput>& kernels, const StoredRows& rows, const Value& features,
+void lower_kernels(const std::vector<KernelOutput>& kernels, const StoredRows& rows, const Value& features, bool plain,
                    Evaluated& at) {
   std::vector<Value> outputs;
   std::vector<Value> variances;
@@ -117,7 +117,7 @@ void lower_kernels(const std::vector<KernelOutput>& kernels, const StoredRows& r
     const Value k = named("kernel", kernel_vector(output, rows, features));
     const Value explained = named("norm", Step{.kind = Kind::squared_norm, .arguments = {k}, .numbers = output.factor});
     Value mean = numbers({output.centre}) + weighted_sum(k, output.weights);
-    Value variance = numbers({output.scale}) * at_least(1 - explained, 0);
+    Value variance = plain ? 0 : numbers({output.scale}) * at_least(1 - explained, 0);
     if (output.bend != 0) {
       const Value bend = numbers({output.bend});
       const Value spread = named("spread", at_most(square(bend) * named("variance", variance), kLargestBentVariance));
@@ -129,7 +129,7 @@ void lower_kernels(const std::vector<KernelOutput>& kernels, const StoredRows& r
     variances.push_back(variance);
   }
   at.outputs = named("outputs", join(outputs));
-  at.variance = named("variances", join(variances));
+  if (!plain) at.variance = named("variances", join(variances));
 }
 
 std::optional<Value> lower_local_terms(const FlatModel& model, const Value& features) {

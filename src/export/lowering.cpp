@@ -62,7 +62,8 @@ void mix(const FlatModel& model, LoweredModel& lowered, const auto& describe) {
   const StoredRows rows = std::make_shared<const Matrix>(model.committee->rows);
   for (const FlatNetwork& network : model.networks) {
     Evaluated at = evaluated(network, model.likelihood, lowered.row.features);
-    if (!network.member->kernels.empty()) lower_kernels(network.member->kernels, rows, lowered.row.features, at);
+    if (!network.member->kernels.empty())
+      lower_kernels(network.member->kernels, rows, lowered.row.features, model.plain, at);
     if (network.member->draws) lower_draws(*network.member->draws, model, lowered.row.features, at);
     members.push_back({network.share, at.outputs});
     describe(network, at, members.back());
@@ -196,6 +197,18 @@ void lower_classes(const FlatModel& model, LoweredModel& lowered) {
   lowered.results = {{"probabilities", clamp(lowered.prediction, kLeastProbability, 1 - kLeastProbability)}};
 }
 
+void keep_first_result(LoweredModel& lowered) {
+  const auto keep = [](auto& list, int count) { list.erase(list.begin() + count, list.end()); };
+  for (LoweredMember& member : lowered.members) {
+    keep(member.parts, lowered.parts_for_first_result);
+    member.parameters.clear();
+  }
+  keep(lowered.means, lowered.parts_for_first_result);
+  keep(lowered.spreads, lowered.parts_for_first_result);
+  keep(lowered.results, 1);
+  lowered.parameters.clear();
+}
+
 }  // namespace
 }  // namespace evinet::steps
 
@@ -210,5 +223,6 @@ evinet::LoweredModel evinet::lower(const FlatModel& model) {
     case Likelihood::softmax:
       steps::lower_classes(model, lowered);
   }
+  if (model.plain) steps::keep_first_result(lowered);
   return lowered;
 }

@@ -19,7 +19,7 @@ struct LoweredModel {
   int parts_for_first_result = 1;
   /// Each part's mean and variance over the members. An export may supply them from a loop of its own.
   std::vector<steps::Value> means, spreads;
-  /// "mean", "sd", "noise_sd" and "model_sd"; or "probabilities".
+  /// "mean", "sd", "noise_sd" and "model_sd"; or "probabilities". A plain model has the first alone.
   std::vector<std::pair<std::string_view, steps::Value>> results;
   /// With loadings: LoweredLaw::parameters of each target, whose one law stands in for the members' mixture.
   std::vector<steps::Value> parameters;

@@ -5,6 +5,7 @@
 
 #include "base/bytes.hpp"
 #include "evinet/error.hpp"
+#include "export/step_values.hpp"
 
 namespace evinet {
 namespace {
@@ -79,12 +80,15 @@ void OnnxGraph::output(const std::string& name, Type type, const Value& value) {
 
 OnnxGraph::Value OnnxGraph::scalar(double value) {
   Value& known = scalars_[value];
-  if (known.empty()) known = doubles({&value, 1}, {});
+  if (known.empty()) known = reals({&value, 1}, {});
   return known;
 }
 
-OnnxGraph::Value OnnxGraph::doubles(std::span<const double> values, Shape shape) {
-  return tensor(kDouble, shape, bytes_of(values.data(), values.size()));
+OnnxGraph::Value OnnxGraph::reals(std::span<const double> values, Shape shape) {
+  if (real_ == kDouble) return tensor(kDouble, shape, bytes_of(values.data(), values.size()));
+  std::vector<float> floats(values.size());
+  std::ranges::transform(values, floats.begin(), narrowed);
+  return tensor(kFloat, shape, bytes_of(floats.data(), floats.size()));
 }
 
 OnnxGraph::Value OnnxGraph::integers(const std::vector<std::int64_t>& values) {
@@ -160,7 +164,7 @@ OnnxGraph::Value OnnxGraph::map_rows(const Value& matrix, int size, const std::f
   declare(kGraphInput, goes_on, kBool, "", nullptr);
   declare(kGraphOutput, op("Identity", {goes_on}), kBool, "", nullptr);
   const Value entries = body(op("Gather", {matrix, index}));
-  declare(kGraphOutput, op("Reshape", {entries, integers({size})}), kDouble, "", fresh().c_str());
+  declare(kGraphOutput, op("Reshape", {entries, integers({size})}), real_, "", fresh().c_str());
 
   const Value rows = fresh();
   {

@@ -19,10 +19,13 @@ class OnnxGraph {
   using Shape = std::initializer_list<std::size_t>;
   using Attributes = std::initializer_list<std::pair<std::string_view, std::int64_t>>;
   /// TensorProto.DataType.
-  enum Type { kInt64 = 7, kString = 8, kBool = 9, kDouble = 11 };
+  enum Type { kFloat = 1, kInt64 = 7, kString = 8, kBool = 9, kDouble = 11 };
 
-  /// Every inner value's name starts with `prefix`, which must start no input's or output's name.
-  explicit OnnxGraph(std::string prefix) : prefix_(std::move(prefix)) {}
+  /// Every inner value's name starts with `prefix`, which must start no input's or output's name. `real` is the type of
+  /// its numbers.
+  OnnxGraph(std::string prefix, Type real) : prefix_(std::move(prefix)), real_(real) {}
+
+  [[nodiscard]] Type real() const { return real_; }
 
   /// Each has one entry for each row.
   void input(const std::string& name, Type type, std::string_view meaning);
@@ -30,7 +33,7 @@ class OnnxGraph {
 
   Value scalar(double value);
   /// Stored row after row.
-  Value doubles(std::span<const double> values, Shape shape);
+  Value reals(std::span<const double> values, Shape shape);
   Value integers(const std::vector<std::int64_t>& values);
   Value strings(std::span<const std::string> values);
 
@@ -44,7 +47,7 @@ class OnnxGraph {
   Value least(const Value& column, int count);
 
   /// A matrix whose rows are what `body` makes of each row of `matrix`, taken one at a time, so that the memory for
-  /// the body's values does not grow with their number. The body takes a vector, and gives `size` doubles.
+  /// the body's values does not grow with their number. The body takes a vector, and gives `size` numbers.
   Value map_rows(const Value& matrix, int size, const std::function<Value(const Value&)>& body);
 
   /// The bytes of the file. Throws InputError if they pass the 2 GiB that the format allows. `doc` may be empty.
@@ -59,6 +62,7 @@ class OnnxGraph {
   void declare(int field, const std::string& name, Type type, std::string_view meaning, const char* extent = "rows");
 
   std::string prefix_;
+  Type real_;
   std::string graph_;        ///< The fields of GraphProto so far.
   std::string body_;         ///< Those of the loop that map_rows is writing.
   std::set<Value> in_body_;  ///< The values that depend on that loop's row.

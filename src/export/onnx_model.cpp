@@ -31,7 +31,8 @@ class OnnxModelWriter {
  public:
   using Value = OnnxGraph::Value;
 
-  explicit OnnxModelWriter(const FlatModel& model) : model_(model), graph_(free_prefix(*model.encoding)) {}
+  OnnxModelWriter(const FlatModel& model, OnnxGraph::Type real)
+      : model_(model), graph_(free_prefix(*model.encoding), real) {}
 
   std::string write() {
     read_inputs();
@@ -41,7 +42,7 @@ class OnnxModelWriter {
                                  {lowered.row.exposure, model_.exposure ? inputs_[*model_.exposure] : ones_},
                                  {lowered.row.group, group()}};
     const auto column = [&](const std::string& name, const steps::Value& result, int k) {
-      output(name, OnnxGraph::kDouble, spelled(pick(result, {k}), known, std::ref(*this)));
+      output(name, graph_.real(), spelled(pick(result, {k}), known, std::ref(*this)));
     };
     for (int index = 0; const Target& target : model_.encoding->targets) {
       for (const auto& [name, result] : lowered.results) {
@@ -56,7 +57,7 @@ class OnnxModelWriter {
       ++index;
     }
     output("extrapolating", OnnxGraph::kBool, outside_);
-    return graph_.finish(rows_notice(model_));
+    return graph_.finish(export_notice(model_));
   }
 
   Value operator()(const steps::Step& step, std::vector<Value> arguments) {
@@ -69,7 +70,7 @@ class OnnxModelWriter {
       case steps::Kind::literal:
         return number(step.numbers[0]);
       case steps::Kind::numbers:
-        return graph_.doubles(step.numbers, {step.numbers.size()});
+        return graph_.reals(step.numbers, {step.numbers.size()});
       case steps::Kind::function:
         return postfix(filled_from(step.function->onnx, arguments));
       case steps::Kind::join:
@@ -79,7 +80,7 @@ class OnnxModelWriter {
       case steps::Kind::lookup: {
         const std::size_t size = step.size;
         const Value rows = graph_.op("Cast", arguments, {{"to", OnnxGraph::kInt64}});
-        return graph_.op("Gather", {graph_.doubles(step.numbers, {step.numbers.size() / size, size}),
+        return graph_.op("Gather", {graph_.reals(step.numbers, {step.numbers.size() / size, size}),
                                     graph_.op("Squeeze", {rows, graph_.integers({1})})});
       }
       case steps::Kind::linear:
@@ -96,7 +97,7 @@ class OnnxModelWriter {
         for (int k = 0; k < step.size; ++k) {
           std::vector<double> unit(step.size);
           unit[k] = 1;
-          const Value rows = graph_.op("Mul", {ones_, graph_.doubles(unit, {unit.size()})});
+          const Value rows = graph_.op("Mul", {ones_, graph_.reals(unit, {unit.size()})});
           entries.push_back(spelled_body(step, rows, arguments, std::ref(*this)));
         }
         return join(entries);
@@ -117,7 +118,7 @@ class OnnxModelWriter {
  private:
   Value number(double value) { return graph_.scalar(value); }
   Value where(const Value& flag, const Value& a, const Value& b) { return graph_.op("Where", {flag, a, b}); }
-  Value to_double(const Value& flag) { return graph_.op("Cast", {flag}, {{"to", OnnxGraph::kDouble}}); }
+  Value to_real(const Value& flag) { return graph_.op("Cast", {flag}, {{"to", graph_.real()}}); }
   Value join(const std::vector<Value>& parts) { return graph_.op("Concat", parts, {{"axis", 1}}); }
   Value row_sum(const Value& a) { return graph_.op("ReduceSum", {a, graph_.integers({1})}); }
   Value gather(const Value& a, const std::vector<std::int64_t>& columns) {
@@ -132,7 +133,7 @@ class OnnxModelWriter {
     for (const FlatInput& input : model_.inputs) {
       const bool text = input.column->kind == ColumnKind::category;
       const std::string name = take_name(names_, input.column->name);
-      graph_.input(name, text ? OnnxGraph::kString : OnnxGraph::kDouble, input_meaning(input));
+      graph_.input(name, text ? OnnxGraph::kString : graph_.real(), input_meaning(input));
       inputs_.push_back(graph_.op("Unsqueeze", {name, graph_.integers({1})}));
     }
     const Value shape = inputs_.empty() ? graph_.integers({1, 1}) : graph_.op("Shape", {inputs_.front()});
@@ -163,7 +164,7 @@ class OnnxModelWriter {
     auto& [matches, unknown] = categories_[feature.input];
     if (matches.empty()) {
       const Value levels = graph_.strings(model_.inputs[feature.input].column->levels);
-      matches = to_double(graph_.op("Equal", {inputs_[feature.input], levels}));
+      matches = to_real(graph_.op("Equal", {inputs_[feature.input], levels}));
       unknown = graph_.op("Less", {row_sum(matches), number(1)});
       mark_outside(graph_.op("Xor", {unknown, is_missing(feature.input)}));
     }
@@ -175,7 +176,7 @@ class OnnxModelWriter {
     for (const FlatFeature& feature : model_.features) {
       const Value v = feature.kind == FeatureKind::number  ? number_feature(feature)
                       : feature.kind == FeatureKind::level ? level_feature(feature)
-                                                           : to_double(is_missing(feature.input));
+                                                           : to_real(is_missing(feature.input));
       slots.push_back(graph_.op("Div", {graph_.op("Sub", {v, number(feature.centre)}), number(feature.scale)}));
     }
     return join(slots);
@@ -189,7 +190,7 @@ class OnnxModelWriter {
 
   Value group() {
     if (!model_.group) return {};
-    return to_double(graph_.place_among(inputs_[*model_.group], model_.inputs[*model_.group].column->levels));
+    return to_real(graph_.place_among(inputs_[*model_.group], model_.inputs[*model_.group].column->levels));
   }
 
   /// Its words are operators, numbers, and names of values, which start with an underscore.
@@ -221,14 +222,14 @@ class OnnxModelWriter {
       const std::size_t end = step.kind == steps::Kind::dense ? rows : col + 1;
       for (std::size_t row = 0; row < end; ++row) entries[row * cols + col] = step.numbers[next++];
     }
-    return known = graph_.doubles(entries, {rows, cols});
+    return known = graph_.reals(entries, {rows, cols});
   }
 
   Value stored(const steps::StoredRows& rows) {
     Value& known = stored_[rows];
     if (!known.empty()) return known;
-    return known = graph_.doubles(steps::row_by_row(*rows),
-                                  {static_cast<std::size_t>(rows->rows), static_cast<std::size_t>(rows->cols)});
+    return known = graph_.reals(steps::row_by_row(*rows),
+                                {static_cast<std::size_t>(rows->rows), static_cast<std::size_t>(rows->cols)});
   }
 
   Value nearest(const steps::Step& step, const Value& points) {
@@ -258,6 +259,8 @@ class OnnxModelWriter {
 
 }  // namespace
 
-std::string onnx_model(const FlatModel& model) { return OnnxModelWriter(model).write(); }
+std::string onnx_model(const FlatModel& model, bool floats) {
+  return OnnxModelWriter(model, floats ? OnnxGraph::kFloat : OnnxGraph::kDouble).write();
+}
 
 }  // namespace evinet

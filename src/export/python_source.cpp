@@ -27,6 +27,7 @@ std::string python_stored_table(int number, int columns, std::span<const double>
 
 constexpr Language kPython = {
     .function = &steps::Function::python,
+    .number = float_literal,
     .indent = 4,
     .features = "features",
     .sigma = "sigma",
@@ -133,12 +134,16 @@ std::string python_source(const FlatModel& model) {
   const auto feature_tuple = [&](const FlatFeature& feature) {
     return fmt::format(R"(({}, "{}", {}, {}))", python_literal(model.inputs[feature.input].column->name),
                        feature.logarithm ? "logarithm" : kFeatureKindNames.at(static_cast<int>(feature.kind)),
-                       feature.level, feature_numbers(feature));
+                       feature.level, feature_numbers(feature, float_literal));
   };
+  const std::string notice = export_notice(model);
+  const bool has_trials = std::ranges::count(steps::target_sets(model), Law::beta_binomial, &steps::TargetSet::law) > 0;
   TemplateValues values = source_steps(lower(model), kPython);
   values.insert({{python_section(model.likelihood), true},
-                 {"holds_rows", model.stored_rows > 0},
-                 {"rows_notice", rows_notice(model)},
+                 {"plain", model.plain},
+                 {"has_notice", !notice.empty()},
+                 {"notice", notice},
+                 {"has_trials", std::string(has_trials ? "True" : "False")},
                  {"components", !encoding.loadings.empty()},
                  {"inputs", fmt::format("{}", fmt::join(inputs, "\n"))},
                  {"targets", python_list(texts_of(encoding.targets, &Target::name))},

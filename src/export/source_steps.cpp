@@ -102,9 +102,9 @@ struct FunctionWriter {
       case Kind::input:
         break;
       case Kind::literal:
-        return {float_literal(step.numbers[0])};
+        return {language.number(step.numbers[0])};
       case Kind::numbers:
-        for (const double value : step.numbers) numbers.push_back(float_literal(value));
+        for (const double value : step.numbers) numbers.push_back(language.number(value));
         return {fmt::format("{}[{}{}]", tables[1], first, step.size == 1 ? "" : " + i"), step.size};
       case Kind::function:
         return function(step, arguments);
@@ -127,7 +127,7 @@ struct FunctionWriter {
       }
       case Kind::linear:
         for (const auto& [from, to, weight] : step.links)
-          links.push_back(filled(language.link, from, to, float_literal(weight)));
+          links.push_back(filled(language.link, from, to, language.number(weight)));
         return statement(language.linear, step, arguments[0], first, links.size());
       case Kind::dense:
         for (std::size_t row = 0; row < step.size; ++row)
@@ -228,9 +228,6 @@ TemplateValues source_steps(const LoweredModel& model, const Language& language)
   std::string tables;
   std::vector<std::string> members;
   std::vector<steps::StoredRows> stored_rows;
-  bool squared_norm = false;
-  bool product = false;
-  bool dense = false;
   for (const LoweredMember& member : model.members) {
     FunctionWriter writer{language, language.own_tables, stored_rows, row_codes(model.row, language)};
     std::vector<steps::Value> parts = member.parts;
@@ -239,26 +236,20 @@ TemplateValues source_steps(const LoweredModel& model, const Language& language)
       if (part == model.parts_for_first_result) writer.line(language.may_stop);
       writer.assign(fmt::format("parts[{}]", part), parts[part]);
     }
-    squared_norm = squared_norm || writer.names.contains("norm");
-    product = product || writer.names.contains("product");
-    dense = dense || writer.names.contains("draw");
     const auto [body, added] = bodies.emplace(writer.lines, bodies.size() + 1);
     if (added) functions += filled(language.member_function, body->second, writer.lines);
     const auto [terms, is_new] = group_tables.emplace(std::move(writer.group_terms), group_tables.size() + 1);
     if (is_new) {
-      tables +=
-          filled(language.group_table, terms->second, wrapped(texts_of(terms->first, float_literal), language.indent));
+      tables += filled(language.group_table, terms->second,
+                       wrapped(texts_of(terms->first, language.number), language.indent));
     }
     members.push_back(
-        filled(language.member, float_literal(member.share), body->second, members.size() + 1, terms->second));
+        filled(language.member, language.number(member.share), body->second, members.size() + 1, terms->second));
     tables += writer.link_table(members.size()) + writer.number_table(members.size());
   }
   TemplateValues values = {{"functions", functions},
                            {"members", wrapped(members, language.indent)},
-                           {"part_count", std::to_string(model.means.size())},
-                           {"squared_norm", squared_norm},
-                           {"product", product},
-                           {"dense", dense}};
+                           {"part_count", std::to_string(model.means.size())}};
   tables +=
       common_steps(model, {language, language.common_tables, stored_rows, row_codes(model.row, language)}, values);
   for (int number = 0; const steps::StoredRows& rows : stored_rows)

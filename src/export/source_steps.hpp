@@ -12,6 +12,7 @@ namespace evinet {
 /// {6} and {7} are the tables of links and of numbers.
 struct Language {
   std::string_view steps::Function::*function;
+  NumberSpelling number;
   int indent = 0;
   std::string_view features, sigma, exposure, group, local, group_term;  ///< Expressions.
   /// The links and the numbers, as a member's function names its own, and as other code names tables number 0.
@@ -38,8 +39,8 @@ struct Language {
 
 /// The parts of a template that hold the model: "functions", "tables", "members" and "part_count"; for each result,
 /// by its name, the lines that compute it from `means` and `spreads`; "parameters", the lines that put
-/// LoweredModel::parameters into `parts`; "local", the lines that set Language::local; and "has_local",
-/// "dense", "squared_norm" and "product", which say whether those steps are used.
+/// LoweredModel::parameters into `parts`; "local", the lines that set Language::local; and "has_local", which says
+/// whether there are any.
 [[nodiscard]] TemplateValues source_steps(const LoweredModel& model, const Language& language);
 
 }  // namespace evinet

@@ -42,6 +42,8 @@ using TemplateValues = std::map<std::string, std::variant<std::string, bool>>;
 /// The items, each followed by a comma, on indented lines of at most about 120 characters.
 [[nodiscard]] std::string wrapped(std::span<const std::string> items, int indent);
 
+using NumberSpelling = std::string (*)(double value);
+
 /// The shortest text that C and Python read back as the same floating-point number.
 [[nodiscard]] std::string float_literal(double value);
 

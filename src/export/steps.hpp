@@ -6,49 +6,11 @@
 #include <vector>
 
 #include "base/matrix.hpp"
+#include "export/step_functions.hpp"
 
 // The primitive steps of an exported program. Arithmetic on a Value computes nothing: it records a step, which each
 // export spells in its own way.
 namespace evinet::steps {
-
-/// A function of entries, as fmt patterns. That of ONNX is in postfix, with operators that ONNX Runtime has for
-/// doubles.
-struct Function {
-  std::string_view c, python, onnx, sympy, latex, html;
-};
-
-// Formulas do their own arithmetic, and only SymPy's have the uncertainty, so some rows end early.
-inline constexpr Function kAdd{"{0} + {1}", "{0} + {1}", "{0} {1} Add"};
-inline constexpr Function kSubtract{"{0} - {1}", "{0} - {1}", "{0} {1} Sub"};
-inline constexpr Function kMultiply{"{0} * {1}", "{0} * {1}", "{0} {1} Mul"};
-inline constexpr Function kDivide{"{0} / {1}", "{0} / {1}", "{0} {1} Div"};
-inline constexpr Function kExpm1{"expm1({0})", "_expm1({0})", "{0} 0.5 Mul Tanh {0} Exp 1 Add Mul", "(exp({0}) - 1)"};
-inline constexpr Function kLog{"log({0})", "math.log({0})", "{0} Log", "log({0})"};
-inline constexpr Function kAtLeast{"{0} < {1} ? {1} : {0}", "max({0}, {1})", "{0} {1} Max"};
-inline constexpr Function kAtMost{"{0} > {1} ? {1} : {0}", "min({0}, {1})", "{0} {1} Min", "Min({0}, {1})"};
-inline constexpr Function kSqrt{"sqrt({0})", "math.sqrt({0})", "{0} Sqrt", "sqrt({0})"};
-inline constexpr Function kClamp{"{0} < {1} ? {1} : {0} > {2} ? {2} : {0}", "min(max({0}, {1}), {2})",
-                                 "{0} {1} Max {2} Min", "Min(Max({0}, {1}), {2})"};
-inline constexpr Function kSquare{"{0} * {0}", "{0} * {0}",   "{0} {0} Mul",
-                                  "({0})**2",  "({0})^{{2}}", "({0})<sup>2</sup>"};
-inline constexpr Function kExp{"exp({0})", "_exp({0})", "{0} Exp", "exp({0})", R"(\exp({0}))", "exp({0})"};
-inline constexpr Function kSin{"sin({0})", "math.sin({0})", "{0} Sin", "sin({0})", R"(\sin({0}))", "sin({0})"};
-inline constexpr Function kCos{"cos({0})", "math.cos({0})", "{0} 1.5707963267948966 Add Sin",
-                               "cos({0})", R"(\cos({0}))",  "cos({0})"};
-inline constexpr Function kTanh{
-    "2 / (1 + exp(-2 * {0})) - 1", "math.tanh({0})", "{0} Tanh", "tanh({0})", R"(\tanh({0}))", "tanh({0})"};
-inline constexpr Function kLogistic{"1 / (1 + exp(-{0}))",
-                                    "1 / (1 + _exp(-{0}))",
-                                    "1 1 {0} -1 Mul Exp Add Div",  // Sigmoid loses the digits of small values.
-                                    "1/(1 + exp(-({0})))",
-                                    R"(\operatorname{{logistic}}({0}))",
-                                    "logistic({0})"};
-inline constexpr Function kSoftplus{"({0} > 0 ? {0} : 0) + log1p(exp(-fabs({0})))",
-                                    "({0} if {0} > 0 else 0.0) + math.log1p(math.exp(-abs({0})))",
-                                    "{0} 0 Max {0} Abs -1 Mul Exp 1 Add Log Add",
-                                    "log(1 + exp({0}))",
-                                    R"(\operatorname{{softplus}}({0}))",
-                                    "softplus({0})"};
 
 struct Link {
   int from = 0;

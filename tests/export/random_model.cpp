@@ -9,6 +9,8 @@
 // `local` gives the committee a local term for a target's output. Some traits stand alone: with `kernels` every other
 // member, from the first on, has kernels; `cancelling` makes their weights huge; `components` gives the targets three.
 // With `draws` the last member has those, and the networks lack the last two features.
+//
+// MODEL.known is the same model without posterior variances, which is what a plain export predicts as.
 #include <algorithm>
 #include <cmath>
 #include <iostream>
@@ -276,6 +278,14 @@ void save_random_model(const std::vector<std::string>& arguments) {
   model->committee = maker.committee(std::stoi(arguments[3]), encode_inputs(encoding, table, all_rows(table)).values);
   model->relevance.assign(encoding.features.size(), 1 / std::max(1.0, 1.0 * std::ssize(encoding.features)));
   Model(model).save(arguments[1]);
+
+  for (Committee* committee : {&model->best, &model->committee}) {
+    for (Member& member : committee->members) {
+      member.posterior.clear();
+      for (KernelOutput& output : member.kernels) output.scale = 1e-300;
+    }
+  }
+  Model(model).save(arguments[1] + ".known");
 }
 
 }  // namespace

@@ -4,6 +4,7 @@ import ctypes
 import functools
 import json
 import re
+import runpy
 import sys
 
 import numpy as np
@@ -13,7 +14,16 @@ import sympy
 from program import evinet, run
 
 OPERATORS = {"Add": np.add, "Mul": np.multiply, "Pow": np.power, "Min": np.minimum, "Max": np.maximum}
-STRICT_C = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wshadow", "-Wvla", "-Werror"]
+STRICT_C = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wshadow", "-Wvla", "-Wdouble-promotion", "-Werror"]
+
+
+def heading(model, to, *options):
+    """The comment, docstring or doc string that opens an export."""
+    path = model.with_name(f"export.{to}")
+    evinet("export", model, "--to", to, "--out", path, *options)
+    if to == "onnx":
+        return onnx.load(path).doc_string
+    return runpy.run_path(path)["__doc__"] if to == "python" else path.read_text().split("*/")[0]
 
 
 def row_count(columns):
@@ -40,26 +50,31 @@ def c_names(library, symbol):
 
 
 def run_c(model, columns, *options):
-    source = model.with_name(f"model{len(options)}.c")
+    source = model.with_name(f"model{''.join(map(str, options))}.c")  # A library is loaded once for each name.
+    real = np.float32 if "float" in options else np.float64
     evinet("export", model, "--to", "c", "--out", source, *options)
     run("gcc", *STRICT_C, "-O1", "-shared", "-fPIC", source, "-o", source.with_suffix(".so"), "-lm")
     library = ctypes.CDLL(str(source.with_suffix(".so")))
-    library.evinet_category.restype = ctypes.c_double
+    library.evinet_category.restype = np.ctypeslib.as_ctypes_type(real)
     names, outputs = c_names(library, "evinet_input_names"), c_names(library, "evinet_output_names")
     target = json.loads(evinet("show", model, "--json"))["targets"][0]
 
-    inputs = np.empty((row_count(columns), len(names)))
+    inputs = np.empty((row_count(columns), len(names)), real)
     for index, name in enumerate(names):
         if is_text(columns[name]):
             inputs[:, index] = [library.evinet_category(index, cell and cell.encode()) for cell in columns[name]]
         else:
             inputs[:, index] = as_numbers(columns[name])
-    first, second, alone = np.zeros((3, len(inputs), len(outputs)))
+    first, second, alone = np.zeros((3, len(inputs), len(outputs)), real)
     result = {"extrapolating": [library.evinet_extrapolating(row.ctypes) for row in inputs]}
     if hasattr(library, "evinet_classify"):
         chosen = [library.evinet_classify(row.ctypes, out.ctypes) for row, out in zip(inputs, first, strict=True)]
         result[f"{target}_class"] = [outputs[index] for index in chosen]
         return result | {f"{target}_p_{label}": first[:, k] for k, label in enumerate(outputs)}
+    if "--plain" in options:
+        for row, out in zip(inputs, first, strict=True):
+            library.evinet_predict(row.ctypes, out.ctypes)
+        return result | {f"{name}_mean": first[:, k] for k, name in enumerate(outputs)}
     for index, row in enumerate(inputs):
         library.evinet_predict(row.ctypes, first[index].ctypes, second[index].ctypes)
         library.evinet_predict(row.ctypes, alone[index].ctypes, None)
@@ -92,7 +107,10 @@ def run_onnx(model, columns, *options):
     feed = {}
     for wanted in session.get_inputs():
         values = columns[wanted.name]
-        feed[wanted.name] = np.array([cell or "" for cell in values], object) if is_text(values) else as_numbers(values)
+        if is_text(values):
+            feed[wanted.name] = np.array([cell or "" for cell in values], object)
+        else:
+            feed[wanted.name] = as_numbers(values).astype(np.float32 if "float" in options else np.float64)
     return {output.name: values for output, values in zip(session.get_outputs(), session.run(None, feed), strict=True)}
 
 
@@ -138,8 +156,8 @@ def evaluate_latex(text, columns):
         (r" \\times 10\^\{(-?\d+)\}", r"e\1"),
         (r"\\text\{([^}]*)\}|(?<![\w\\{])([a-z]_\{\d+\}|[a-z](?!\w))", lambda m: f"V[{(m[1] or m[2])!r}]"),
         (r"\\\\_", "_"),
-        (r"\\operatorname\{(\w+)\}|\\(tanh|exp|sin|cos|ln)\b", lambda m: m[1] or m[2]),
-        (r"\^\{2\}", "**2"),
+        (r"\\operatorname\{(\w+)\}|\\(tanh|exp|sin|cos|ln|min|max)\b", lambda m: m[1] or m[2]),
+        (r"\^\{([\d.]+)\}", r"**\1"),
         (r"\\,", "*"),
         (r" \\\\$", ""),
         (r"^ +(.*) &= ", r"\1 = "),
@@ -147,5 +165,5 @@ def evaluate_latex(text, columns):
         body = re.sub(pattern, replacement, body, flags=re.MULTILINE)
     functions = {name: getattr(np, name) for name in ("tanh", "exp", "sin", "cos")}
     functions |= {"ln": np.log, "logistic": lambda z: 1 / (1 + np.exp(-z)), "softplus": lambda z: np.logaddexp(0, z)}
-    exec(body, functions | {"V": values})
+    exec(body, functions | {"min": np.minimum, "max": np.maximum, "V": values})
     return values

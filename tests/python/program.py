@@ -4,11 +4,13 @@ import contextlib
 import csv
 import io
 import os
+import shutil
 import subprocess
 import time
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("EVINET_BIN", ROOT / "build" / "evinet")).resolve()
@@ -29,6 +31,19 @@ def run(*command, **options):
     done = subprocess.run([str(part) for part in command], capture_output=True, text=True, timeout=120, **options)
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def refusal(*arguments):
+    """What evinet says of bad input."""
+    done = subprocess.run([PROGRAM, *map(str, arguments)], capture_output=True, text=True, timeout=120)
+    assert (done.returncode, done.stdout) == (2, "")
+    return done.stderr
+
+
+def need(*programs):
+    for program in programs:
+        if not shutil.which(program):
+            pytest.skip(f"needs {program}")
 
 
 def wait_for(condition):

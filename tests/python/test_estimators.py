@@ -175,6 +175,13 @@ def test_report_and_exports_are_those_of_the_command(data, model, tmp_path):
     assert model.export("c", prefix="p", members=1) == command(
         "export", tmp_path / "model.json", "--to", "c", "--prefix", "p", "--members", 1
     )
+    assert model.export("c", members=1, plain=True, precision="float") == command(
+        "export", tmp_path / "model.json", "--to", "c", "--members", 1, "--plain", "--precision", "float"
+    )
+    command("export", tmp_path / "model.json", "--to", "excel", "--out", tmp_path / "model.xlsx")
+    assert model.export("excel") == (tmp_path / "model.xlsx").read_bytes()
+    with pytest.raises(ValueError, match="`precision` is for C and ONNX"):
+        model.export("python", precision="float")
     assert model.export("onnx", tmp_path / "model.onnx") == (tmp_path / "model.onnx").read_bytes()
     model.report(tmp_path / "report.html", *data)
     assert "Predicted against observed" in (tmp_path / "report.html").read_text()

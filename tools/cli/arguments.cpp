@@ -271,11 +271,13 @@ void add_model_commands(CLI::App& program, Arguments& arguments) {
   Command write(program, arguments, "export", "Write a model in a form that runs without Evinet",
                 "model.json --to python --out model.py", run_export);
   write.model();
-  write.text("--to", "FORMAT", "onnx, c, python, formula or latex", arguments.format)->required();
+  write.text("--to", "FORMAT", "onnx, c, python, formula, latex or excel", arguments.format)->required();
   write.out("Where to write it; standard output unless given");
   write.borrowed("members");
   write.text("--prefix", "NAME", "For c: the start of each declared name [default: " + arguments.prefix + "]",
              arguments.prefix);
+  write.flag("--plain", "Only means or probabilities, with the weights taken as known: far smaller", arguments.plain);
+  write.text("--precision", "TYPE", "For c and onnx: float or double [default: double]", arguments.precision);
 }
 
 Setting setting_from(const std::string& text) {

@@ -30,6 +30,8 @@ struct Arguments {
   std::vector<std::string> keep;
   std::string format;
   std::string prefix = ExportOptions().prefix;
+  bool plain = false;
+  std::optional<std::string> precision;
   std::string experiment;
   std::optional<std::string> folder;
   bool dry_run = false;

@@ -73,8 +73,10 @@ int run_report(const Arguments& arguments) {
 int run_export(const Arguments& arguments) {
   const ExportFormat format = export_format_named(arguments.format);
   if (format == ExportFormat::onnx && !arguments.out) throw InputError("ONNX is not text. Add --out FILE.onnx.");
-  const std::string content =
-      export_model(load_model(arguments), format, {.members = arguments.fit.members, .prefix = arguments.prefix});
+  if (format == ExportFormat::excel && !arguments.out) throw InputError("A workbook is not text. Add --out FILE.xlsx.");
+  ExportOptions options{.members = arguments.fit.members, .prefix = arguments.prefix, .plain = arguments.plain};
+  if (arguments.precision) options.precision = export_precision_named(*arguments.precision);
+  const std::string content = export_model(load_model(arguments), format, options);
   return deliver(arguments, [&](const auto& write) { write(content); });
 }
 
