@@ -42,7 +42,8 @@ by_target <- function(columns, targets, end) {
 }
 
 labelled <- function(columns, names) {
-  matrix(as.double(unlist(columns)), nrow(columns), length(names), dimnames = list(row.names(columns), names))
+  values <- unlist(columns, use.names = FALSE)
+  matrix(values, nrow(columns), length(names), dimnames = list(row.names(columns), names))
 }
 
 intervals <- function(object, columns, interval, level) {
@@ -56,7 +57,7 @@ intervals <- function(object, columns, interval, level) {
       if (kind != "real") ends[[1]] <- pmax(ends[[1]], 0)
       if (kind == "proportion") ends[[2]] <- pmin(ends[[2]], 1)
     }
-    labelled(data.frame(own("mean"), ends, row.names = row.names(columns)), c("fit", "lwr", "upr"))
+    `rownames<-`(cbind(fit = own("mean"), lwr = ends[[1]], upr = ends[[2]]), row.names(columns))
   }, object$targets, object$target_kinds)
   if (length(each) == 1) each[[1]] else each
 }
