@@ -93,7 +93,7 @@ evinet_status evinet_model_evaluate(const evinet_model* model, const evinet_tabl
                                     evinet_result** result);
 /* Options: format ("json" unless given, "text" as `evinet fit` prints it, or "full" as `evinet show` does). */
 evinet_status evinet_model_summary(const evinet_model* model, const char* options, evinet_result** result);
-/* The content of the file, as text. Options: to, which is needed; members, prefix. */
+/* The content of the file, as text. Options: to, which is needed; members, plain, precision, prefix. */
 evinet_status evinet_model_export(const evinet_model* model, const char* options, evinet_result** result);
 /* One HTML page, as text. `table` may be NULL. There are no options yet. */
 evinet_status evinet_model_report(const evinet_model* model, const evinet_table* table, const char* options,
@@ -102,7 +102,7 @@ void evinet_model_free(evinet_model* model);
 
 /* Results. These give NULL or 0 for what the result lacks, and for a result that is NULL. Indices start at 0. */
 
-/* Ends with a zero byte, which evinet_result_bytes does not count. An ONNX export holds others too. */
+/* Ends with a zero byte, which evinet_result_bytes does not count. An ONNX or Excel export holds others too. */
 const char* evinet_result_text(const evinet_result* result);
 size_t evinet_result_bytes(const evinet_result* result);
 size_t evinet_result_rows(const evinet_result* result);

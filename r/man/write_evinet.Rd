@@ -20,10 +20,11 @@ evinet_report(object, file, newdata = NULL, y = NULL, ...)
 \arguments{
 \item{object}{A model.}
 \item{file}{A path.}
-\item{to}{\code{"c"}, \code{"python"}, \code{"onnx"}, \code{"formula"} or \code{"latex"}.}
+\item{to}{\code{"c"}, \code{"python"}, \code{"onnx"}, \code{"formula"}, \code{"latex"} or \code{"excel"}.}
 \item{newdata, y}{Rows to set against their predictions, as for \code{\link{evinet_evaluate}}.}
 \item{size}{Write the best network of at most so many weights, alone.}
-\item{\dots}{\code{size}, and the other options of the command \code{evinet export}: \code{members} and \code{prefix}.}
+\item{\dots}{\code{size}, and the other options of the command \code{evinet export}: \code{members},
+  \code{prefix}, \code{plain = TRUE} for no error bars, and \code{precision = "float"} for C and ONNX.}
 }
 \details{
 Files and exports do not hold the formula. They take its columns after any transformation, under names such as
@@ -32,7 +33,7 @@ Files and exports do not hold the formula. They take its columns after any trans
 They may hold training rows, unless the model was fitted with \code{store_rows = FALSE}.
 }
 \value{\code{read_evinet} gives a model, and the others \code{file}. Without a file, \code{evinet_export} gives the text,
-or for ONNX the bytes.}
+or for ONNX and Excel the bytes.}
 \examples{
 model <- evinet(dist ~ speed, cars, preset = "fast")
 cat(evinet_export(model, "formula"))

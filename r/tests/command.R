@@ -60,8 +60,10 @@ model <- quietly(evinet(trials[c("a", "b")], trials$y, method = "fixed", layers 
 agree(model, "--target", "y", "--inputs", "a,b", "--method", "fixed", "--layers", "3,2", "--restarts", "1")
 
 same(capture.output(summary(read_evinet(theirs))), command("show", theirs))
-source <- evinet_export(read_evinet(theirs), "c", prefix = "own")
-same(strsplit(source, "\n")[[1]], command("export", theirs, "--to", "c", "--prefix", "own"))
+source <- evinet_export(read_evinet(theirs), "c", size = 99, plain = TRUE, precision = "float")
+flags <- c("--to", "c", "--size", 99, "--plain", "--precision", "float")
+same(strsplit(source, "\n")[[1]], command("export", theirs, flags))
+stopifnot("xl/workbook.xml" %in% unzip(evinet_export(model, "excel", ours), list = TRUE)$Name)
 same(readBin(evinet_export(model, "onnx", ours), "raw", 1e6), evinet_export(model, "onnx"))
 stopifnot(any(grepl("</html>", readLines(quietly(evinet_report(model, ours, trials))))))
 

@@ -88,7 +88,13 @@ evinet_status evinet_model_export(const evinet_model* model, const char* options
   return guarded(result, [&] {
     ExportOptions own;
     std::optional<std::string> to;
-    read_options(options, {{"to", &to}, {"members", &own.members}, {"prefix", &own.prefix}});
+    std::optional<std::string> precision;
+    read_options(options, {{"to", &to},
+                           {"members", &own.members},
+                           {"plain", &own.plain},
+                           {"precision", &precision},
+                           {"prefix", &own.prefix}});
+    if (precision) own.precision = export_precision_named(*precision);
     if (!to) throw InputError(phrase("No format is given."), phrase("Name one with {to}."));
     return evinet_result{.text = export_model(model_of(model), export_format_named(*to), own)};
   });

@@ -150,6 +150,9 @@ static void files(void) {
   OK(evinet_model_export(model, "{\"to\": \"c\", \"prefix\": \"mine\"}", &result));
   CHECK(holds(evinet_result_text(result), "mine_predict("));
   evinet_result_free(result);
+  OK(evinet_model_export(model, "{\"to\": \"c\", \"plain\": true, \"precision\": \"float\"}", &result));
+  CHECK(holds(evinet_result_text(result), "a plain export") && holds(evinet_result_text(result), "const float"));
+  evinet_result_free(result);
   OK(evinet_model_export(model, "{\"to\": \"onnx\"}", &result));
   CHECK(evinet_result_bytes(result) > strlen(evinet_result_text(result)));
   evinet_result_free(result);
