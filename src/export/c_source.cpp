@@ -47,12 +47,9 @@ std::string conditions(const FlatModel& model, bool floats, std::string_view tab
   const std::string too_large =
       "#error \"The model is too large for this processor. Export it with --plain, or with --members 1.\"\n";
   if (floats) return large ? "#ifdef __AVR__\n" + too_large + "#endif\n" : "";
-  const std::string refusal =
-      large ? too_large
-      : float_fault(model)
-          ? "#error \"A double has 32 bits here, too few for this model. Export it with --precision \"\\\n"
-            "       \"float to see why.\"\n"
-          : "";
+  const std::string too_narrow =
+      "#error \"A double has 32 bits here, too few for this model. Export it with --precision float to see why.\"\n";
+  const std::string refusal = large ? too_large : float_fault(model) ? too_narrow : "";
   return "#if defined(__DBL_MANT_DIG__) && __DBL_MANT_DIG__ < 53\n" + refusal +
          "#define MODEL_NUMBER(wide, narrow) narrow\n#else\n#define MODEL_NUMBER(wide, narrow) wide\n#endif\n";
 }
@@ -131,7 +128,6 @@ constexpr Language kC = {.function = &steps::Function::c,
                          .declare = "double {0}[{1}];",
                          .set_entry = "{0}[{3}] = {2};",
                          .set_entries = "for (int i = 0; i < {1}; ++i) {0}[{3} + i] = {2};",
-                         .indices = "static MODEL_TABLE int {0}[] = {{\n{2}\n}};",
                          .linear = "double {0}[{1}] = {{ 0 }};\nadd_links({6}, {3}, {4}, {2}, {0});",
                          .dense = "double {0}[{1}];\nmultiply_into({7} + {3}, {1}, ({4} - {3}) / {1}, {2}, {0});",
                          .squared_norm = "const double {0}[1] = {{ squared_product({7} + {3}, {2}, {1}) }};",
@@ -140,6 +136,8 @@ constexpr Language kC = {.function = &steps::Function::c,
                          .end_loop = "  {0}[k] = {2};\n}}",
                          .may_stop = "if (row->means_only) return;",
                          .product = "const double {0}[1] = {{ product_of({2}, {1}) }};",
+                         .indices = "indices_{}",
+                         .index_table = "static MODEL_TABLE int {}[] = {{\n{}\n}};\n",
                          .each_row =
                              "double {0}[{1}];\nfor (int k = 0; k < {1}; ++k) {{\n  MODEL_TABLE double *stored = "
                              "training_rows_{3} + k * {5};",

@@ -22,11 +22,25 @@ Code array_code(const std::string& variable, int size) {
   return {variable + (size == 1 ? "[0]" : "[i]"), size, variable};
 }
 
+/// The tables that a file holds once, whoever reads them. avr-gcc warns as it merges equal tables of indices.
+struct SharedTables {
+  std::vector<steps::StoredRows> rows;
+  std::vector<std::vector<int>> indices;
+};
+
+/// From 1. A table that is new is added.
+template <class Table>
+int number_among(std::vector<Table>& tables, const Table& table) {
+  auto found = std::ranges::find(tables, table);
+  if (found == tables.end()) found = tables.insert(found, table);
+  return static_cast<int>(found - tables.begin()) + 1;
+}
+
 /// Writes the lines of a member's function, or those that no member owns, and the tables that they read.
 struct FunctionWriter {
   const Language& language;
-  std::array<std::string_view, 2> tables;       ///< The names of `links` and `numbers`.
-  std::vector<steps::StoredRows>& stored_rows;  ///< Of the whole file.
+  std::array<std::string_view, 2> tables;  ///< The names of `links` and `numbers`.
+  SharedTables& shared;
   steps::Known<Code> known;
   std::string lines;
   std::vector<std::string> links, numbers;
@@ -80,10 +94,8 @@ struct FunctionWriter {
 
   /// The same for a step that reads stored rows. `point` is an array.
   Code statement_on_rows(std::string_view pattern, const steps::Step& step, const std::string& point) {
-    auto table = std::ranges::find(stored_rows, step.rows);
-    if (table == stored_rows.end()) table = stored_rows.insert(table, step.rows);
     Code code = fresh(step.name, step.size);
-    write(filled(pattern, code.variable, step.size, point, table - stored_rows.begin() + 1, step.rows->rows,
+    write(filled(pattern, code.variable, step.size, point, number_among(shared.rows, step.rows), step.rows->rows,
                  step.rows->cols, step.arguments[0]->size, step.neighbours()));
     return code;
   }
@@ -112,11 +124,8 @@ struct FunctionWriter {
         return stored(step.name, step.size, arguments);
       case Kind::pick: {
         if (step.size == 1) return {fmt::format("{}[{}]", array(arguments[0]), step.indices[0])};
-        const Code indices = fresh("indices", step.size);
-        const std::string list =
-            wrapped(texts_of(step.indices, [](int at) { return std::to_string(at); }), language.indent);
-        line(language.indices, indices.variable, step.size, list);
-        return {fmt::format("{}[{}]", array(arguments[0]), indices.entry), step.size};
+        const std::string indices = filled(language.indices, number_among(shared.indices, step.indices));
+        return {fmt::format("{}[{}[i]]", array(arguments[0]), indices), step.size};
       }
       case Kind::lookup: {
         const std::string row =
@@ -227,9 +236,9 @@ TemplateValues source_steps(const LoweredModel& model, const Language& language)
   std::string functions;
   std::string tables;
   std::vector<std::string> members;
-  std::vector<steps::StoredRows> stored_rows;
+  SharedTables shared;
   for (const LoweredMember& member : model.members) {
-    FunctionWriter writer{language, language.own_tables, stored_rows, row_codes(model.row, language)};
+    FunctionWriter writer{language, language.own_tables, shared, row_codes(model.row, language)};
     std::vector<steps::Value> parts = member.parts;
     if (language.parameters) parts.insert(parts.end(), member.parameters.begin(), member.parameters.end());
     for (int part = 0; part < parts.size(); ++part) {
@@ -250,10 +259,13 @@ TemplateValues source_steps(const LoweredModel& model, const Language& language)
   TemplateValues values = {{"functions", functions},
                            {"members", wrapped(members, language.indent)},
                            {"part_count", std::to_string(model.means.size())}};
-  tables +=
-      common_steps(model, {language, language.common_tables, stored_rows, row_codes(model.row, language)}, values);
-  for (int number = 0; const steps::StoredRows& rows : stored_rows)
+  tables += common_steps(model, {language, language.common_tables, shared, row_codes(model.row, language)}, values);
+  for (int number = 0; const steps::StoredRows& rows : shared.rows)
     tables += language.stored_table(++number, rows->cols, steps::row_by_row(*rows));
+  for (int number = 0; const std::vector<int>& indices : shared.indices) {
+    const std::string list = wrapped(texts_of(indices, [](int at) { return std::to_string(at); }), language.indent);
+    tables += filled(language.index_table, filled(language.indices, ++number), list);
+  }
   values.emplace("tables", std::move(tables));
   return values;
 }

@@ -17,9 +17,10 @@ struct Language {
   std::string_view features, sigma, exposure, group, local, group_term;  ///< Expressions.
   /// The links and the numbers, as a member's function names its own, and as other code names tables number 0.
   std::array<std::string_view, 2> own_tables, common_tables;
-  std::string_view declare, set_entry, set_entries, indices, linear, dense, squared_norm, softmax, loop, end_loop,
-      may_stop;
+  std::string_view declare, set_entry, set_entries, linear, dense, squared_norm, softmax, loop, end_loop, may_stop;
   std::string_view product;
+  std::string_view indices;      ///< The name of a table of indices, from its number.
+  std::string_view index_table;  ///< That name, and the entries.
   /// Steps on stored rows have the variable, its size and the argument; the number of the table, its rows and its
   /// columns; the argument's size; and how many rows to find. `each_row` opens a loop, with the row in `stored`.
   std::string_view each_row, nearest;

@@ -103,6 +103,7 @@ def assert_runs(board, model, columns, *options):
         (UNO, "mixed", "--members 1"),
         (UNO, "knees", "--members 1"),
         (UNO, "classes, groups", ""),
+        (UNO, "two classes", ""),
         (UNO, "exposure", "--plain"),
         (MEGA, "sigma", "--members 1"),
         (avr("atmega2560", "gnu11"), "local", ""),
