@@ -21,8 +21,9 @@ src/run     base/ rules/ network/ backend/\w+.hpp family/ run/
 src/prepare base/ rules/ network/ table/ family/ run/ prepare/
 src/search  base/ rules/ network/ backend/\w+.hpp run/ search/
 src/committee base/ rules/ network/ table/ family/ run/ committee/
+src/front   base/ rules/ network/ table/ family/ run/ search/removals.hpp committee/ front/
 src/model   base/ rules/ network/ table/ family/ model/
-src/fit     base/ rules/ network/ backend/ table/ options/ run/ prepare/ search/ committee/ model/ fit/
+src/fit     base/ rules/ network/ backend/ table/ options/ run/ prepare/ search/ committee/ front/ model/ fit/
 src/ask     base/ rules/ table/ family/ model/ fit/pipeline.hpp ask/
 src/export  base/ rules/ network/ table/ family/ model/ embedded/ export/
 src/report  base/ rules/ network/ table/ family/ model/ embedded/ ask/explain.hpp export/ report/

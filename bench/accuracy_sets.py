@@ -77,3 +77,18 @@ def load(folder: Path, name: str) -> DataSet:
     else:
         tests = [np.array([], dtype=int)]
     return DataSet(name, KINDS[group], path, table.columns[-1], inputs, targets, tests)
+
+
+def load_tables(folder: Path) -> list[DataSet]:
+    tables = []
+    for entry in pd.read_csv(folder / "index.csv").itertuples():
+        path = folder / f"{entry.name}.csv"
+        targets = pd.read_csv(path)[entry.target].to_numpy()
+        folds = pd.read_csv(path.with_suffix(".folds.csv"))["fold"].to_numpy()
+        tests = [np.flatnonzero(folds == fold) for fold in range(entry.folds_run)]
+        if entry.task == "regression":
+            tables.append(DataSet(entry.name, "regression", path, entry.target, np.empty(0), targets, tests))
+        else:
+            labels = np.unique(targets, return_inverse=True)[1]
+            tables.append(DataSet(entry.name, "classes", path, entry.target, np.empty(0), labels, tests))
+    return tables

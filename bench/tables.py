@@ -4,7 +4,8 @@
 
 A score is the RMSE, or the log loss for classes, as a mean over the folds that index.csv names and over the seeds. CPU
 time covers reading or copying the rows, fitting and predicting. `peer` is the least score of CatBoost and of the other
-peers in baselines.csv. Naval is left out of the geometric means, where it would hide everything else.
+peers in baselines.csv. Naval is left out of the geometric means over CatBoost's, where it would hide everything else.
+`alone` is the best small network's score over the committee's.
 """
 
 import argparse
@@ -20,7 +21,7 @@ import catboost
 import numpy as np
 import pandas as pd
 from accuracy_program import Evinet
-from accuracy_sets import DEFAULT_FOLDER, LEAST_PROBABILITY, DataSet
+from accuracy_sets import DEFAULT_FOLDER, LEAST_PROBABILITY, DataSet, load_tables
 
 CATBOOST = "catboost"
 APART = "naval"
@@ -40,11 +41,15 @@ class Job:
         else:
             options = (*shlex.split(self.method)[1:], "--seed", str(self.seed))
             scores = Evinet(self.program, options).run(self.data, self.fold)
+        score = "log_loss" if self.data.kind == "classes" else "rmse"
         return {
             "table": self.data.name,
             "kind": self.data.kind,
             "method": self.method,
-            "score": scores["log_loss" if self.data.kind == "classes" else "rmse"],
+            "score": scores[score],
+            "alone": scores.get(f"best_{score}", np.nan),
+            "weights": scores.get("weights", np.nan),
+            "alone_coverage": scores.get("best_coverage", np.nan),
             "coverage": scores.get("coverage", np.nan),
             "cpu": scores["cpu_seconds"],
         }
@@ -72,21 +77,6 @@ def run_catboost(data: DataSet, fold: int, seed: int) -> dict[str, float]:
     return scores | {"cpu_seconds": time.process_time() - start}
 
 
-def load_tables(folder: Path) -> list[DataSet]:
-    tables = []
-    for entry in pd.read_csv(folder / "index.csv").itertuples():
-        path = folder / f"{entry.name}.csv"
-        targets = pd.read_csv(path)[entry.target].to_numpy()
-        folds = pd.read_csv(path.with_suffix(".folds.csv"))["fold"].to_numpy()
-        tests = [np.flatnonzero(folds == fold) for fold in range(entry.folds_run)]
-        if entry.task == "regression":
-            tables.append(DataSet(entry.name, "regression", path, entry.target, np.empty(0), targets, tests))
-        else:
-            labels = np.unique(targets, return_inverse=True)[1]
-            tables.append(DataSet(entry.name, "classes", path, entry.target, np.empty(0), labels, tests))
-    return tables
-
-
 def print_ratios(runs: pd.DataFrame, baselines: pd.DataFrame) -> None:
     means = runs.groupby(["method", "kind", "table"]).mean()
     rival = means.loc[CATBOOST]
@@ -99,13 +89,15 @@ def print_ratios(runs: pd.DataFrame, baselines: pd.DataFrame) -> None:
             continue
         own = means.loc[method]
         own = own.assign(ratio=own["score"] / rival["score"], over_peer=own["score"] / peer)
-        own = own.assign(cpu_ratio=own["cpu"] / rival["cpu"])
+        own = own.assign(cpu_ratio=own["cpu"] / rival["cpu"], alone=own["alone"] / own["score"])
         print(method, own.to_string(float_format="{:.4g}".format, na_rep=""), sep="\n")
         logs = np.log(own[["ratio", "cpu_ratio"]].drop(APART, level="table", errors="ignore"))
         by_kind = ", ".join(
             f"{kind} {ratio:.3f}" for kind, ratio in np.exp(logs["ratio"].groupby("kind").mean()).items()
         )
-        print(f"Geometric means over CatBoost's: {by_kind}, CPU time {np.exp(logs['cpu_ratio'].mean()):.2f}\n")
+        print(f"Geometric means over CatBoost's: {by_kind}, CPU time {np.exp(logs['cpu_ratio'].mean()):.2f}")
+        alone = np.exp(np.log(own["alone"]).groupby("kind").mean())
+        print("The best network over the committee:", *(f"{kind} {ratio:.3f}" for kind, ratio in alone.items()), "\n")
 
 
 def main() -> None:

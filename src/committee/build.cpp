@@ -23,9 +23,7 @@ std::optional<ScoredCommittee> weigh_alone(const Search& search, const SharedCan
                                            bool calibrate, bool essential = true) {
   std::vector<MemberCandidate> one = finish_members(search, {&best, 1}, noise, essential);
   if (one.empty()) return std::nullopt;
-  if (search.set.family().weighting == Weighting::class_shares) return class_shares(search.set, one);
-  return scored(search.set,
-                number_shares(search.set, std::move(one), {}, {1, noise.kind.degrees_of_freedom, calibrate}));
+  return alone(search.set, std::move(one.front()), noise.kind, calibrate);
 }
 
 std::optional<MemberCandidate> sample(const Findings& findings, const CommitteePlan& plan,
@@ -70,8 +68,7 @@ std::optional<ScoredCommittee> number_committee(const Findings& findings, const 
   std::optional<MemberCandidate> sampled = samples ? sample(findings, plan, finite) : std::nullopt;
   // More networks would only add noise to a constant or a line, and would not catch up with kernels that lead.
   const bool outdone = kernels.outdo(*best);
-  const bool alone = outdone || !best->topology().has_hidden_layer();
-  if (!alone) add_networks(findings, plan, finite);
+  if (!outdone && best->topology().has_hidden_layer()) add_networks(findings, plan, finite);
   search.run.begin(plan.choosing);
   if (search.run.interrupted()) return std::nullopt;
   const bool several = finite.size() > 1;
@@ -121,6 +118,11 @@ std::optional<ScoredCommittee> class_committee(const Findings& findings, const C
 }
 
 }  // namespace
+
+ScoredCommittee alone(const TrainingSet& set, MemberCandidate network, const NoiseKind& kind, bool calibrate) {
+  if (set.family().weighting == Weighting::class_shares) return class_shares(set, {&network, 1});
+  return scored(set, number_shares(set, {std::move(network)}, {}, {1, kind.degrees_of_freedom, calibrate}));
+}
 
 NoiseRules choose_noise(const Search& search, const Candidate& best, const NoisePlan& plan) {
   Run& run = search.run;

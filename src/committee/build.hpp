@@ -44,6 +44,10 @@ struct Findings {
 /// Nothing if it would be the best network alone.
 [[nodiscard]] std::optional<ScoredCommittee> build_committee(const Findings& findings, const CommitteePlan& plan);
 
+/// A finished network as a committee of one.
+[[nodiscard]] ScoredCommittee alone(const TrainingSet& set, MemberCandidate network, const NoiseKind& kind,
+                                    bool calibrate);
+
 struct FinishPlan {
   Stage stage;
   int steps = 0;  ///< On all rows, if the search saw fewer.

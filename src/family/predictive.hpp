@@ -61,12 +61,12 @@ inline void add_noise(const Member& member, const Matrix& units, MemberRows& row
   }
 }
 
-/// All of a member's models that read its units.
-[[nodiscard]] inline std::vector<const NoiseModel*> varying_noise(const Member& member) {
-  std::vector<const NoiseModel*> models;
+/// All of a Member's models that read its units.
+[[nodiscard]] auto varying_noise(auto& member) {
+  std::vector<decltype(member.noise.data())> models;
   models.reserve(member.noise.size());
-  for (const NoiseModel& noise : member.noise) models.push_back(&noise);
-  for (const NoiseShape& shape : member.shapes) {
+  for (auto& noise : member.noise) models.push_back(&noise);
+  for (auto& shape : member.shapes) {
     if (shape.zero) models.push_back(&*shape.zero);
     if (shape.one) models.push_back(&*shape.one);
   }

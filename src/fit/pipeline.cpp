@@ -4,11 +4,10 @@
 #include "base/words.hpp"
 #include "evinet/option_table.hpp"
 #include "fit/checkpoint.hpp"
-#include "fit/recipe.hpp"
+#include "fit/products.hpp"
 #include "model/model_data.hpp"
 #include "prepare/guide.hpp"
 #include "prepare/tied_inputs.hpp"
-#include "run/relevance.hpp"
 
 namespace evinet {
 namespace {
@@ -65,7 +64,7 @@ void note_screening(Run& run, const TrainingRows& rows, const Encoding& unscreen
   if (kept == all) return;
   if (sampled) {
     run.notes.push_back(fmt::format(
-        "The small networks use {} of the {} input features; the sampled ones are not screened.", kept, all));
+        "The search kept {} of the {} input features; sampled and taught networks may use the others.", kept, all));
   } else if (rows.lacks_features) {
     run.warnings.push_back(
         phrase("A search takes at most {} of the {} input features, and those left out may matter. Compare with "
@@ -91,10 +90,16 @@ void restore_targets(const SharedTargets& shared, ModelData& model) {
     }
     deviations = std::move(own);
   };
-  for (Committee* committee : {&model.best, &model.committee}) {
+  std::vector committees = {&model.best, &model.committee};
+  std::vector estimates = {&model.record.leave_one_out, &model.record.best_leave_one_out};
+  for (FrontNetwork& own : model.front) {
+    committees.push_back(&own.packed);
+    estimates.push_back(&own.leave_one_out);
+  }
+  for (Committee* committee : committees) {
     for (Member& member : committee->members) by_target(member.noise_sd);
   }
-  for (std::optional<LeaveOneOut>* estimate : {&model.record.leave_one_out, &model.record.best_leave_one_out}) {
+  for (std::optional<LeaveOneOut>* estimate : estimates) {
     if (!*estimate) continue;
     auto& [rmse, log_likelihood, error_rate, noise_sd] = **estimate;
     by_target(rmse);
@@ -130,7 +135,7 @@ void train(Run& run, Recipe recipe, TrainingRows rows, ModelData& model) {
   plan.is_rivalled = [&](const Candidate& network) { return rivalled = kernels.rival(network); };
   Found found = on_more_rows(guided_search(run, rows, plan, history), recipe.refinement);
   const Encoding& encoding = rows.encoding;
-  const Encoding unscreened = with_dropped_features(encoding, whole);
+  Encoding unscreened = with_dropped_features(encoding, whole);
   found.all.all_features = static_cast<int>(unscreened.features.size());
   found.all.every_feature = [&](std::span<const int> places) {
     std::vector<int> own(places.size());
@@ -152,20 +157,12 @@ void train(Run& run, Recipe recipe, TrainingRows rows, ModelData& model) {
   noise_plan.may_skew = !rows.shared;  // Components are summed by their variances alone.
   if (kernels.shows_misfit(*best)) noise_plan.rich_rounds.reset();
   const NoiseRules noise = choose_noise(found.search, *best, noise_plan);
-  std::optional<ScoredCommittee> committee;
-  if (recipe.committee)
-    committee = build_committee({found, encoding, unscreened, best, kernels, noise}, *recipe.committee);
-  ScoredCommittee alone = finish_best(found, best, noise, recipe.finish);
-
-  model.record.leave_one_out = (committee ? *committee : alone).leave_one_out;
-  if (committee) model.record.best_leave_one_out = alone.leave_one_out;
-  model.best = std::move(alone.committee);
+  const Findings findings{found, encoding, unscreened, best, kernels, noise};
+  Products products = make_products(findings, recipe, unscreened);
+  note_screening(run, rows, unscreened, products.unscreened);
+  model.encoding = products.unscreened ? unscreened : encoding;
+  store(std::move(products), model);
   warn_of_wide_groups(run, encoding, model.best.members.front());
-  if (committee) model.committee = std::move(committee->committee);
-  model.encoding = model.committee.has_draws() ? unscreened : encoding;
-  note_screening(run, rows, unscreened, model.committee.has_draws());
-  model.relevance = input_relevance(run, found.all.first(found.search.set.rows()), model.encoding,
-                                    committee ? model.committee : model.best);
   model.record.tied_inputs = tied_inputs(rows, model.encoding, model.relevance);
   if (rows.shared) restore_targets(*rows.shared, model);
   note_outcome(run, model, kernels);

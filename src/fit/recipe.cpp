@@ -3,6 +3,7 @@
 #include "fit/recipe.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 #include <tuple>
 
@@ -65,6 +66,7 @@ constexpr int kBriefPopulation = 8;
 // Not tuned: a bound on time or memory.
 constexpr int kMaxExactRows = 4000;
 constexpr int kMostKernelMembers = 24;
+constexpr int kMostPaths = 24;
 
 Training training_of(const FitOptions& options) {
   Training training{.epochs = *options.epochs,
@@ -101,6 +103,8 @@ class Planner {
 
   Recipe recipe() {
     Recipe recipe{options_, {}, preparation(), search(), refinement(), noise(), committee(), finish(), kernels()};
+    recipe.front = front();
+    if (recipe.front) recipe.max_weights = options_.max_weights;
     recipe.warnings = idle_options();
     recipe.may_lighten = samples() && !sets_effort_;
     return recipe;
@@ -141,23 +145,18 @@ class Planner {
   [[nodiscard]] Sampling sampling() const {
     constexpr int kNetworksForAChain = 32;
     const int folds = effort(4, 8, 8);
-    return {.stage = {"sampling", widens() ? 0.6 : 0.9},
+    return {.stage = {"sampling", widens() ? 0.55 : 0.8},
             .folds = folds,
             .chains = folds * std::max<int>(effort(1, 1, 2), preferred_batch_ / kNetworksForAChain / folds),
             .steps = effort(1200, 2400, 4200),
             .batch_rows = effort(256, 384, 512),
             .draws = effort(24, 48, 64)};
   }
-  /// The sampled network has its own activation, and would pass any --max-weights.
-  [[nodiscard]] bool samples() const {
-    return automatic_ && members() > 1 && own_activations_ && !options_.max_weights;
-  }
+  /// The sampled network has its own activation.
+  [[nodiscard]] bool samples() const { return automatic_ && members() > 1 && own_activations_; }
   /// Draws predict classes so much better that the search serves the best network alone.
   [[nodiscard]] bool searches_briefly() const { return samples() && !widens() && may_shorten_; }
-  /// Kernels and local terms would pass any --max-weights.
-  [[nodiscard]] bool stores_rows() const {
-    return widens() && members() > 1 && options_.store_rows == StoreRows::yes && !options_.max_weights;
-  }
+  [[nodiscard]] bool stores_rows() const { return widens() && members() > 1 && options_.store_rows == StoreRows::yes; }
   [[nodiscard]] bool exact() const { return family_.has_noise && options_.noise == Noise::none; }
   /// Whether most of the time goes to networks for the committee alone.
   [[nodiscard]] bool trains_committee() const { return members() > 1 && (widens() || samples()); }
@@ -255,11 +254,12 @@ class Planner {
 
   SearchPlan search() {
     reads(&O::max_weights, &O::layers, &O::sparsity);
-    const double end = trains_committee() ? 0.3 : 0.9;
+    const double end = trains_committee() ? 0.28 : searches_freely() ? 0.8 : 0.9;
     SearchPlan plan{.training = training(),
                     .scoring = scoring(),
                     .seed = options_.seed,
                     .given_max_weights = options_.max_weights,
+                    .prunes_to_limit = searches_freely(),
                     .usual_max_weights = automatic_ ? effort(60, 100, 200) : effort(100, 160, 300),
                     .first_stage = fixed_       ? Stage{"training", end}
                                    : automatic_ ? Stage{"growing", 0.6 * end}
@@ -289,7 +289,9 @@ class Planner {
   }
 
   Refinement refinement() {
-    Refinement plan{.stage = {"simplifying", trains_committee() ? 0.35 : 0.92},
+    Refinement plan{.stage = {"simplifying", trains_committee()  ? 0.32
+                                             : searches_freely() ? 0.82
+                                                                 : 0.92},
                     .rows = committee_rows(),
                     .leaders = searched_members(),
                     .steps = kStepsOnMoreRows,
@@ -310,13 +312,13 @@ class Planner {
     if (!sparse_) reads(&O::members);  // Sparse growth leaves one network.
     if (members() == 1) return std::nullopt;
     CommitteePlan plan{.searched = searched_networks(searched_members()),
-                       .choosing = {"choosing the committee", 0.97},
+                       .choosing = {"choosing the committee", searches_freely() ? 0.85 : 0.97},
                        .most_members = members(),
                        .calibrate = searches_freely()};
     if (samples()) plan.sampling = sampling();
     if (stores_rows()) plan.local_effort = effort(0.5, 1.0, 2.0);
     if (widens()) {
-      plan.wide = wide_networks({.stage = {"training the committee", 0.8},
+      plan.wide = wide_networks({.stage = {"training the committee", 0.72},
                                  .count = effort(12, 35, 70),
                                  .size = effort(6.0, 8.0, 11.0),
                                  .steps = effort(34, 51, 140),
@@ -335,8 +337,23 @@ class Planner {
                       exact()};
   }
 
+  // Tuned on the front.
+  /// A larger population buys more paths.
+  std::optional<FrontPlan> front() {
+    if (!searches_freely()) return std::nullopt;
+    return FrontPlan{.teaching = {"teaching small networks", 0.97},
+                     .measuring = {"teaching small networks", 1},
+                     .top = effort(80, 200, 300),
+                     .paths = std::clamp(static_cast<int>(std::sqrt(*options_.population / 6)), 1, kMostPaths),
+                     .steps = effort(6, 8, 16),
+                     .activations = activations()};
+  }
+
   [[nodiscard]] FinishPlan finish() const {
-    return {{"finishing", 1}, fixed_ ? *options_.epochs : kStepsOnMoreRows / 2, searches_freely(), fixed_};
+    return {{"finishing", searches_freely() ? 0.88 : 1},
+            fixed_ ? *options_.epochs : kStepsOnMoreRows / 2,
+            searches_freely(),
+            fixed_};
   }
 
   FitOptions options_;
@@ -458,6 +475,7 @@ void lighten(Recipe& recipe, const Family& family, int rows, int inputs, int out
   recipe.refinement.leaders = 1;
   recipe.committee->searched = recipe.committee->wide = nullptr;
   if (work < kMostForASearch) return;
+  if (!recipe.max_weights) recipe.front.reset();
   search.growth.reset();
   search.evolution.reset();
   recipe.refinement.finishes_best = recipe.refinement.simplifies = false;
@@ -473,6 +491,7 @@ void aim_at_campaign(Recipe& recipe, const TrainingRows& rows) {
   const FitOptions& options = recipe.options;
   recipe.preparation.keeps_outliers = true;
   recipe.preparation.shares_components = false;
+  if (!recipe.max_weights) recipe.front.reset();
   if (!recipe.kernels || !recipe.may_lighten || options.preset == Preset::best ||
       rows.size() > kMostRowsForKernelsAlone || rows.encoding.features.size() > kMostSearchFeatures)
     return;

@@ -1,6 +1,7 @@
 #pragma once
 #include "committee/build.hpp"
 #include "evinet/options.hpp"
+#include "front/front.hpp"
 #include "prepare/prepare.hpp"
 #include "search/plan.hpp"
 
@@ -18,6 +19,9 @@ struct Recipe {
   std::optional<CommitteePlan> committee;
   FinishPlan finish;
   std::optional<KernelPlan> kernels;
+  std::optional<FrontPlan> front;
+  /// Of any network that the model keeps, where a search may pass it and leave the front to prune.
+  std::optional<int> max_weights;
   bool may_lighten = false;  ///< Whether draws can carry the committee, and the user left the search's effort open.
 };
 

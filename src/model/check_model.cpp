@@ -129,13 +129,12 @@ void check_relevance(const std::vector<double>& relevance, const Encoding& encod
           "the relevance does not fit the columns");
 }
 
-void check_front(std::span<const FrontNetwork> front, const Encoding& encoding, int inputs) {
+void check_front(std::span<const FrontNetwork> front, const Encoding& encoding) {
   for (int smaller = 0; const FrontNetwork& own : front) {
     require(own.packed.members.size() == 1, "there is not exactly one network of a size");
     const Network& network = own.member().network;
     check_network(network, encoding);
-    require(network.topology.inputs() == inputs && network.topology.weight_count() <= kMaxNetworkWeights,
-            "a network does not fit the columns");
+    require(network.topology.weight_count() <= kMaxNetworkWeights, "a network is too large");
     const std::optional<Committee> alone = unpacked(own.packed);
     require(alone.has_value(), "a posterior does not fit its network");
     check_alone(*alone, encoding);
@@ -154,13 +153,15 @@ void evinet::check_model(const ModelData& model) {
   check_encoding(encoding);
   require(model.likelihood == likelihood_for(encoding), "the likelihood does not fit the targets");
   check_alone(model.best, encoding);
-  const int searched = model.best.members.front().network.topology.inputs();
-  const auto& members = model.committee.members;
-  require(std::ranges::all_of(members, [&](const Member& own) { return own.network.topology.inputs() == searched; }) &&
+  // Networks that were taught may read more features than those that were searched for.
+  const auto& members = (model.committee.members.empty() || model.front.empty() ? model.best : model.committee).members;
+  const int searched = members.front().network.topology.inputs();
+  require(std::ranges::all_of(model.committee.members,
+                              [&](const Member& own) { return own.network.topology.inputs() == searched; }) &&
               (searched == std::ssize(encoding.features) || model.committee.has_draws() || !model.front.empty()),
           "a network does not fit the columns");
   check_committee(model.committee, encoding);
-  check_front(model.front, encoding, searched);
+  check_front(model.front, encoding);
   check_relevance(model.relevance, encoding);
   for (const int column : model.record.tied_inputs.value_or(std::vector<int>()))
     require(column >= 0 && column < encoding.columns.size(), "a tied input is no column");

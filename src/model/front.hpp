@@ -2,23 +2,18 @@
 #include <optional>
 #include <vector>
 
-#include "family/committee.hpp"
+#include "family/packing.hpp"
 
 namespace evinet {
 
 /// The best network of one size.
 struct FrontNetwork {
-  /// One member. Its posterior has no rows or columns for held weights, which may be most of them.
   Committee packed;
   std::optional<LeaveOneOut> leave_one_out;
   std::vector<double> relevance;  ///< As in ModelData.
 
   [[nodiscard]] const Member& member() const { return packed.members.front(); }
 };
-
-[[nodiscard]] Committee packed(Committee alone);
-/// Nothing if the posterior does not fit the network.
-[[nodiscard]] std::optional<Committee> unpacked(Committee packed);
 
 struct ModelData;
 

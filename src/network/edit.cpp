@@ -46,6 +46,34 @@ std::vector<bool> live_units(const Network& network) {
   return fed;
 }
 
+/// Moves into the biases what comes from units that no input reaches, which are constants.
+Network with_constants_folded(Network network) {
+  const Topology& topology = network.topology;
+  std::vector<bool> fed(topology.unit_count(), false);
+  std::fill_n(fed.begin(), topology.inputs(), true);
+  for_each_weight(topology, [&](const WeightPlace& place) {
+    if (place.is_bias() || network.pruned(place.index)) return;
+    if (fed[topology.first_unit(place.from_layer) + place.from_unit]) {
+      fed[topology.first_unit(place.to_layer) + place.to_unit] = true;
+      return;
+    }
+    const double sum = network.weights[topology.bias_start(place.from_layer) + place.from_unit];
+    network.weights[topology.bias_start(place.to_layer) + place.to_unit] +=
+        network.weights[place.index] * activate(topology.layers[place.from_layer].activation, sum).value;
+  });
+  return network;
+}
+
+/// `origins` is as in weight_origins. New weights are pruned.
+Network moved_to(const Network& network, const Topology& topology, std::span<const int> origins) {
+  Network result{topology, {}, {}, network.precisions, network.beta};
+  for (const int origin : weight_origins(network.topology, topology, origins)) {
+    result.weights.push_back(origin < 0 ? 0 : network.weights[origin]);
+    result.groups.push_back(origin < 0 ? kHeld : network.group(origin));
+  }
+  return result;
+}
+
 }  // namespace
 
 std::vector<int> weight_origins(const Topology& from, const Topology& to, std::span<const int> origins) {
@@ -106,12 +134,15 @@ Network without_dead_units(const Network& network) {
   // What is left of a network that no longer depends on its inputs is a constant: a linear model, all pruned.
   if (!topology.has_hidden_layer()) topology.layers[1].sources = 1;
 
-  Network result{topology, {}, {}, network.precisions, network.beta};
-  for (const int origin : weight_origins(network.topology, topology, origins)) {
-    result.weights.push_back(origin < 0 ? 0 : network.weights[origin]);
-    result.groups.push_back(origin < 0 ? kHeld : network.group(origin));
-  }
-  return result;
+  return moved_to(with_constants_folded(network), topology, origins);
+}
+
+Network with_inputs(const Network& network, std::span<const int> inputs) {
+  Topology topology = network.topology;
+  std::vector<int> origins(inputs.begin(), inputs.end());
+  for (int unit = topology.inputs(); unit < topology.unit_count(); ++unit) origins.push_back(unit);
+  topology.layers[0].units = static_cast<int>(inputs.size());
+  return moved_to(network, topology, origins);
 }
 
 bool wrap_phases(Network& network) {

@@ -17,6 +17,9 @@ void prune(Network& network, int weight);
 /// `network` without the hidden units that pruning has cut off from the inputs or from the outputs.
 [[nodiscard]] Network without_dead_units(const Network& network);
 
+/// `network` with these of its inputs, in this order. -1 stands for a new one, whose weights are pruned.
+[[nodiscard]] Network with_inputs(const Network& network, std::span<const int> inputs);
+
 /// Brings the biases of sine and cosine units as near to zero as their symmetries allow, which costs the prior less
 /// and changes no output. Returns whether anything changed.
 bool wrap_phases(Network& network);

@@ -176,7 +176,7 @@ std::vector<Field> make_fields() {
   table.add("mutation", &O::mutation, "P", "Probability of mutation", {0, 1});
   table.add("elite", &O::elite, "N", "Fittest networks kept unchanged in each generation", {0, kMaxPopulation - 1});
   table.add("activations", &O::activations, "NAME,...", "Activations to choose from: " + activation_names());
-  table.add("max_weights", &O::max_weights, "N", "Most weights in one network", {1, kMaxNetworkWeights});
+  table.add("max_weights", &O::max_weights, "N", "Most weights in one network, after pruning", {1, kMaxNetworkWeights});
   table.choice("fitness", &O::fitness, "What ranks networks", {"evidence", "bic", "sse"});
   table.choice("restart_score", &O::restart_score, "How a shape's restarts make its fitness", {"best", "mean"});
 

@@ -143,6 +143,7 @@ std::string report_page(const Model& model, const Metrics* metrics, const Plotte
     if (!metrics->warnings.empty()) page.sections.back().cards.push_back(table_notes(*metrics, sample->table));
   }
   page.sections.push_back(network_section(model, summary));
+  page.sections.push_back(front_section(summary));
   page.sections.push_back(search_section(model, summary));
   page.sections.push_back(setup_section(summary));
   return render_page(page);

@@ -33,6 +33,8 @@ struct PlottedRows {
 /// The best network's drawing and formula.
 [[nodiscard]] Section network_section(const Model& model, const Summary& summary);
 
+[[nodiscard]] Section front_section(const Summary& summary);
+
 [[nodiscard]] Section search_section(const Model& model, const Summary& summary);
 
 }  // namespace evinet

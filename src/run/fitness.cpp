@@ -40,21 +40,20 @@ double bic_fitness(const TrainResult& trained, const TrainingSet& set) {
                           live_weight_count(trained.network), set.rows(), set.outputs());
 }
 
-/// Minus E_D, on the scale of the standardised targets.
-double error_fitness(const TrainResult& trained, const TrainingSet& set) {
-  const bool raw = TrainingSet::wants_raw_targets(trained.network.topology);
-  return -trained.evidence.data_error * (raw ? std::exp(-2 * set.log_scale / set.outputs()) : 1.0);
-}
-
 }  // namespace
+
+double standardised_error(double data_error, const TrainingSet& set, const Topology& topology) {
+  return data_error * (TrainingSet::wants_raw_targets(topology) ? std::exp(-2 * set.log_scale / set.outputs()) : 1.0);
+}
 
 bool is_constant(const Network& network) { return live_weight_count(network) <= network.topology.outputs(); }
 
 double fitness_of(const TrainResult& trained, const TrainingSet& set, const Scoring& scoring) {
   if (!has_evidence(trained)) return kUnfit;
   const double fitness = scoring.fitness == Fitness::evidence ? evidence_fitness(trained, set, scoring)
-                         : scoring.fitness == Fitness::bic    ? bic_fitness(trained, set)
-                                                              : error_fitness(trained, set);
+                         : scoring.fitness == Fitness::bic
+                             ? bic_fitness(trained, set)
+                             : -standardised_error(trained.evidence.data_error, set, trained.network.topology);
   if (!std::isfinite(fitness)) return kUnfit;
   return fitness;
 }

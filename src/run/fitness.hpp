@@ -44,6 +44,9 @@ using SharedCandidate = std::shared_ptr<const Candidate>;
 
 [[nodiscard]] Candidate score(TrainResult trained, const TrainingSet& set, const Scoring& scoring);
 
+/// A network's E_D, on the scale of the standardised targets.
+[[nodiscard]] double standardised_error(double data_error, const TrainingSet& set, const Topology& topology);
+
 /// Whether only the output biases are left.
 [[nodiscard]] bool is_constant(const Network& network);
 

@@ -126,6 +126,22 @@ void retrain(const Search& search, std::span<Unfinished> members) {
   }
 }
 
+/// One step of Fisher scoring on the output biases alone. Under a link, a network that is right on average in eta is
+/// not so in the mean.
+void level(Unfinished& own) {
+  Network& network = own.member.network;
+  for (int k = 0; !own.guides.empty() && k < network.topology.outputs(); ++k) {
+    double sum = 0;
+    double total = 0;
+    for (int row = 0; row < own.data.rows; ++row) {
+      const double weight = row_noise_weights(own.data, row)[k];
+      sum += weight * ((*own.data.targets)(row, k) - own.seen.outputs(row, k));
+      total += weight;
+    }
+    if (total > 0) network.weights[network.topology.bias_start(network.topology.count - 1) + k] += sum / total;
+  }
+}
+
 MemberCandidate finish(Unfinished& own, const TrainingSet& set, const NoiseRules& rules) {
   Member& member = own.member;
   member.posterior = std::move(own.seen.posterior);
@@ -182,7 +198,11 @@ std::vector<MemberCandidate> fit_members(const Search& search, std::span<const S
       if (!last) renew_sites(members[index], set, rules.kind);
     });
     if (last) break;
-    retrain(search, members);
+    if (rules.taught) {
+      std::ranges::for_each(members, level);
+    } else {
+      retrain(search, members);
+    }
   }
   std::vector<MemberCandidate> fitted;
   fitted.reserve(members.size());

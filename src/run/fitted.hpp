@@ -13,6 +13,8 @@ struct NoiseRules {
   NoiseKind kind;
   int rounds = 0;           ///< Of fitting the noise and retraining on the sites and weights that follow from it.
   bool trust_beta = false;  ///< Whether the noise is 1 / beta, whatever the residuals say.
+  /// Whether the networks were taught, so that retraining would undo their lesson. Only their output biases move.
+  bool taught = false;
 };
 
 // Tuned on hard inputs.

@@ -1,5 +1,6 @@
 #pragma once
 #include <algorithm>
+#include <map>
 #include <vector>
 
 #include "network/history.hpp"
@@ -7,7 +8,14 @@
 
 namespace evinet {
 
-/// The fittest networks that any search has trained on one set of rows. Ties go to the one added first.
+/// The sizes at which the best networks are kept: 1 to 6, 8, and then 10, 12, 15, 20, 25, 30, 40, 50, 60 and 80 times
+/// each power of ten. This is the least of them that is at least `weights`.
+[[nodiscard]] int rung_of(int weights);
+/// The largest that is less than `weights`, or 0.
+[[nodiscard]] int rung_below(int weights);
+
+/// The fittest networks that any search has trained on one set of rows, overall and on each rung. Ties go to the one
+/// added first.
 class Pool {
  public:
   Pool() = default;
@@ -18,10 +26,8 @@ class Pool {
   /// Ignores one that is null or unfit.
   void add(const SharedCandidate& candidate);
   void add(Candidate candidate) { add(std::make_shared<const Candidate>(std::move(candidate))); }
-  /// Whether a candidate of this fitness would be kept.
-  [[nodiscard]] bool admits(double fitness) const {
-    return fitness > (ranked_.size() < kCapacity ? kUnfit : ranked_.back()->fitness);
-  }
+  /// Whether a candidate of this fitness and so many live weights would be kept.
+  [[nodiscard]] bool admits(double fitness, int weights) const { return ranks(fitness) || leads(fitness, weights); }
 
   /// Fittest first.
   [[nodiscard]] const std::vector<SharedCandidate>& ranked() const { return ranked_; }
@@ -32,11 +38,19 @@ class Pool {
   [[nodiscard]] double top_fitness() const { return empty() ? kUnfit : ranked_.front()->fitness; }
   /// The smallest network within `slack` of the fittest. The pool must not be empty.
   [[nodiscard]] SharedCandidate best(double slack) const;
+  /// By rung.
+  [[nodiscard]] const std::map<int, SharedCandidate>& champions() const { return champions_; }
 
  private:
+  [[nodiscard]] bool ranks(double fitness) const {
+    return fitness > (ranked_.size() < kCapacity ? kUnfit : ranked_.back()->fitness);
+  }
+  [[nodiscard]] bool leads(double fitness, int weights) const;
+
   // Not tuned: a bound on time or memory.
   static constexpr int kCapacity = 256;
   std::vector<SharedCandidate> ranked_;
+  std::map<int, SharedCandidate> champions_;
 };
 
 /// What a search leaves.
@@ -44,6 +58,8 @@ struct Found {
   Search search;  ///< With the sample of rows that the pool was trained on.
   TrainingSet all;
   Pool pool;
+  /// The champions of the pool that was left on a smaller sample, if any.
+  std::vector<SharedCandidate> earlier;
 };
 
 [[nodiscard]] NetworkRecord record_of(const Candidate& candidate);

@@ -34,6 +34,16 @@ struct Search {
 };
 
 /// What a random stream is for, so that no two uses share a key.
-enum class Stream : std::uint8_t { restart, breeding, inheritance, proposal, row_order, sampling, committee, lengths };
+enum class Stream : std::uint8_t {
+  restart,
+  breeding,
+  inheritance,
+  proposal,
+  row_order,
+  sampling,
+  committee,
+  lengths,
+  lesson
+};
 
 }  // namespace evinet

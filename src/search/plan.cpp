@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
 #include <stdexcept>
 
 #include "base/words.hpp"
@@ -33,14 +34,20 @@ int sample_size(const TrainingSet& all, int usual) {
 
 int max_weights_of(const SearchPlan& plan, int inputs, int outputs) {
   const int linear = (inputs + 1) * outputs;
-  const int limit = plan.given_max_weights.value_or(kMaxNetworkWeights);
+  if (plan.given_max_weights && *plan.given_max_weights < outputs) {
+    throw InputError(phrase("even a constant has {}, more than the limit of {}.", counted(outputs, "weight"),
+                            *plan.given_max_weights),
+                     phrase("Raise {max_weights}."));
+  }
+  const std::optional<int> given = plan.prunes_to_limit ? std::nullopt : plan.given_max_weights;
+  const int limit = given.value_or(kMaxNetworkWeights);
   if (linear > limit) {
     throw InputError(
         phrase("even a linear model of {} inputs has {} weights, more than the limit of {}.", inputs, linear, limit),
-        plan.given_max_weights ? phrase("Raise {max_weights}.") : phrase("Choose fewer with {inputs}."));
+        given ? phrase("Raise {max_weights}.") : phrase("Choose fewer with {inputs}."));
   }
-  return plan.given_max_weights.value_or(
-      std::min(limit, std::max(plan.usual_max_weights, least_room(inputs, outputs))));
+  return std::min(limit,
+                  std::max({plan.given_max_weights.value_or(0), plan.usual_max_weights, least_room(inputs, outputs)}));
 }
 
 std::vector<TrainJob> fixed_jobs(const Search& search, const FixedShape& shape, int limit) {
@@ -156,7 +163,8 @@ Found on_more_rows(const Found& found, const Refinement& plan) {
     History unrecorded;
     evolve(further, *plan.evolution, moved, unrecorded);
   }
-  return {search.on(larger), found.all, std::move(moved)};
+  const auto earlier = std::views::values(found.pool.champions());
+  return {search.on(larger), found.all, std::move(moved), {earlier.begin(), earlier.end()}};
 }
 
 SharedCandidate choose_best(const Found& found, const Refinement& plan) {
@@ -173,6 +181,19 @@ SharedCandidate choose_best(const Found& found, const Refinement& plan) {
     search.run.notes.push_back(fmt::format("Removed {} from the best network.", counted(removed, "idle weight")));
   }
   return simpler;
+}
+
+Found within_limit(const Found& found, const SharedCandidate& best, int max_weights) {
+  std::vector<SharedCandidate> networks = found.pool.ranked();
+  const auto add = [&](const SharedCandidate& own) {
+    if (std::ranges::count(networks, own) == 0) networks.push_back(own);
+  };
+  add(best);
+  std::ranges::for_each(std::views::values(found.pool.champions()), add);
+  std::erase_if(networks, [&](const SharedCandidate& own) { return live_weight_count(own->network()) > max_weights; });
+  Pool pool(networks);
+  if (pool.empty()) pool.add(score(untrained_constant(found.search), found.search.set, {}));
+  return {found.search, found.all, std::move(pool)};
 }
 
 }  // namespace evinet

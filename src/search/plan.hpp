@@ -23,7 +23,8 @@ struct SearchPlan {
   std::uint64_t seed = 0;
   std::optional<int> rows;  ///< The sample that the search sees, unless a rare class needs more. Unset: all.
   std::optional<int> given_max_weights;
-  int usual_max_weights = 0;  ///< If none is given, and the table is not too wide for it.
+  bool prunes_to_limit = false;  ///< If so, a search has its usual room even if less is given.
+  int usual_max_weights = 0;     ///< If the table is not too wide for it.
 
   Stage first_stage;
   std::optional<FixedShape> fixed;
@@ -60,5 +61,8 @@ struct Refinement {
 
 [[nodiscard]] Found on_more_rows(const Found& found, const Refinement& plan);
 [[nodiscard]] SharedCandidate choose_best(const Found& found, const Refinement& plan);
+
+/// Those of the networks, and of `best`, that have at most so many live weights; failing any, a constant.
+[[nodiscard]] Found within_limit(const Found& found, const SharedCandidate& best, int max_weights);
 
 }  // namespace evinet

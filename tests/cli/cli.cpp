@@ -90,6 +90,22 @@ class Cli : public ::testing::Test {
   Scratch logs;
 };
 
+TEST_F(Cli, SizeChoosesANetworkOfTheFront) {
+  const Json front = Json::parse(output("fit t.csv --target y --preset fast --json --out m.json"))["front"];
+  ASSERT_GE(front.size(), 3);
+  EXPECT_EQ(front[1]["weights"], 2);
+  EXPECT_HAS(output("show m.json"), "The best network at each size");
+  const Json shown = Json::parse(output("show m.json --size 2 --json"));
+  for (const char* field : {"weights", "shape", "log_evidence", "leave_one_out"})
+    EXPECT_EQ(shown[field], front[1].at(field)) << field;
+  EXPECT_LT(Json::parse(output("evaluate m.json t.csv --size 1 --json"))["r2"], 0.01);
+  EXPECT_EQ(output("predict m.json t.csv --size 2"), output("predict m.json t.csv --size 2 --members 1"));
+  EXPECT_LT(output("export m.json --to formula --size 2").size(), output("export m.json --to formula").size());
+  EXPECT_HAS(run("predict m.json t.csv --size 0").err,
+             "--size is 0, but the smallest network in this model has 1 weight.");
+  EXPECT_HAS(run("predict m.json t.csv --size 5 --members 3").err, "Drop --size or --members");
+}
+
 TEST_F(Cli, FitsShowsPredictsAndEvaluates) {
   const Json fitted = Json::parse(output("fit t.csv --target y --method fixed --layers 3:tanh --json --out m.json"));
   for (const char* field : {"task", "method", "backend", "rows", "rows_dropped", "weights", "hidden_units",

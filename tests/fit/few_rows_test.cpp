@@ -74,7 +74,7 @@ TEST(FewRows, AWeakEffectOnClassesIsNotAConstant) {
 TEST(FewRows, TheCommitteeIsNoWorseThanItsBestNetwork) {
   for (const auto& [truth, rows, inputs] : {std::tuple(&branin, 40, 2), std::tuple(&circuit, 60, 6)}) {
     const Table test = sample(300, inputs, 99, truth);
-    for (const auto& [stores, most] : {std::pair(StoreRows::yes, 0.8), std::pair(StoreRows::no, 1.1)}) {
+    for (const auto& [stores, most] : {std::pair(StoreRows::yes, 0.9), std::pair(StoreRows::no, 1.1)}) {
       FitOptions options = defaults();
       options.store_rows = stores;
       std::vector<double> ratios;

@@ -228,7 +228,7 @@ TEST(Fit, NoNetworkPassesTheWeightLimit) {
       options.max_weights = limit;
       const Model model = fit(table, options);
       EXPECT_LE(model.summary().weights, limit);
-      for (const Member& member : model.data().committee.members) EXPECT_LE(member.network.weights.size(), limit);
+      for (const Member& member : model.data().committee.members) EXPECT_LE(live_weight_count(member.network), limit);
     }
   }
 }
@@ -241,9 +241,12 @@ TEST(Fit, ARareClassInALongTableIsFound) {
 }
 
 TEST(Fit, RefusesAWeightLimitThatNoModelMeets) {
-  FitOptions options = options_for(Method::evolve);
+  FitOptions options = options_for(Method::evolve, Preset::paper);
   options.max_weights = 2;
   EXPECT_THROW((void)fit(sample(20, 2, 16, plane), options), InputError);
+  options.preset = Preset::standard;
+  options.target = {"y", "x0", "x1"};
+  EXPECT_THROW((void)fit(sample(20, 3, 16, plane), options), InputError);
 }
 
 TEST(Fit, NoNetworkHasAnActivationThatWasLeftOut) {

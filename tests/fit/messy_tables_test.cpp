@@ -142,7 +142,9 @@ Table spectra(int rows, std::uint64_t seed) {
 TEST(Messy, SpectraAreAveragedOverAllTheirPoints) {
   const Model model = fit(spectra(50, 1), options_for(Method::automatic));
   const Table fresh = spectra(500, 2);
-  EXPECT_LT(metrics_on(model, fresh).rmse, 0.7 * metrics_on(model, fresh, 1).rmse);
+  FitOptions alone = options_for(Method::automatic);
+  alone.members = 1;
+  EXPECT_LT(metrics_on(model, fresh).rmse, 0.7 * metrics_on(fit(spectra(50, 1), alone), fresh).rmse);
   EXPECT_GT(metrics_on(model, fresh).coverage, 0.88);
   EXPECT_EQ(model.summary().relevance.size(), 150);
 }

@@ -45,10 +45,10 @@ TEST(Recipe, TheSearchGetsTheTimeThatNoCommitteeNeeds) {
     return make_recipe(options, family, 1).search.evolving.end;
   };
   for (const Family* family : {&number_family(), &class_family()}) {
-    EXPECT_EQ(search_share({}, *family), 0.3);
-    EXPECT_EQ(search_share({.members = 1}, *family), 0.9);
+    EXPECT_EQ(search_share({}, *family), 0.28);
+    EXPECT_EQ(search_share({.members = 1}, *family), 0.8);
   }
-  EXPECT_EQ(search_share({.max_weights = 50}, class_family()), 0.9);
+  EXPECT_EQ(search_share({.activations = {"tanh"}}, class_family()), 0.8);
 }
 
 TEST(Recipe, ABackEndRaisesOnlyTheDefaultPopulation) {

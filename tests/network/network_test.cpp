@@ -5,6 +5,7 @@
 #include "network/edit.hpp"
 #include "network/topology.hpp"
 #include "rules/line_search.hpp"
+#include "rules/random.hpp"
 #include "support/problems.hpp"
 
 namespace evinet::testing {
@@ -22,6 +23,24 @@ TEST(Topology, CountsAndOrdersItsWeights) {
   EXPECT_EQ(shortcut.matrix_start(1, 2), 11);
   EXPECT_EQ(shortcut.bias_start(2), 14);
   EXPECT_EQ(describe(shortcut), "2 > 3:tanh > 1:identity[0,1]");
+}
+
+TEST(Edit, DroppingCutOffUnitsOrReorderingInputsKeepsTheOutputs) {
+  for (int seed = 0; seed < 100; ++seed) {
+    auto problem = random_problem(seed);
+    Network& network = problem.network;
+    Random random(seed);
+    for_each_weight(network.topology, [&](const WeightPlace& place) {
+      if (!place.is_bias() && random.chance(0.7)) prune(network, place.index);
+    });
+    std::vector<int> order(network.topology.inputs());
+    std::iota(order.rbegin(), order.rend(), 0);
+    DataView reversed = problem.data;
+    reversed.inputs = std::make_shared<Matrix>(transposed(select_rows(transposed(*problem.data.inputs), order)));
+    const std::vector<double> before = outputs_of(network, problem.data);
+    const std::vector<double> after = outputs_of(with_inputs(without_dead_units(network), order), reversed);
+    for (int at = 0; at < before.size(); ++at) ASSERT_NEAR(after.at(at), before[at], 1e-12) << seed;
+  }
 }
 
 TEST(Topology, RejectsLayersOffThePath) {

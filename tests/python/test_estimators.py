@@ -356,3 +356,17 @@ def test_a_model_of_components_answers_for_each_target(tmp_path):
     np.testing.assert_allclose(mean.T, [expected[f"{name}_mean"] for name in targets])
     np.testing.assert_allclose(sd.T, [expected[f"{name}_sd"] for name in targets])
     assert (model.summary_["stored_rows"], model.summary_["kernel_members"]) == (30, 2)
+
+
+def test_of_size_is_a_fitted_copy_with_a_smaller_network(frame):
+    X, y = frame.drop(columns="price"), frame["price"]
+    model = EvinetRegressor(preset="fast", n_jobs=1).fit(X, y)
+    before = model.predict(X)
+    small = pickle.loads(pickle.dumps(model.of_size(2)))
+    assert small.summary_["weights"] == 2
+    assert small.relevance_["a"] == 1
+    assert 0.5 < small.score(X, y) < model.score(X, y) - 0.1
+    np.testing.assert_array_equal(model.predict(X), before)
+    assert model.of_size(10**12).summary_["weights"] == model.summary_["front"][-1]["weights"]
+    with pytest.raises(InputError, match="`size` is 0"):
+        model.of_size(0)

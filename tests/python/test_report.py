@@ -69,6 +69,7 @@ def test_one_input_shows_the_fit_through_its_rows(open_report):
     assert titles(page) >= {
         *["y against x", "Input relevance", "Predicted against observed", "Residuals", "Calibration", "Network"],
         *["Formula", "Fitness by generation", "Size by generation", "The last population", "Evidence against size"],
+        *["Error against size", "The front"],
     }
     fit = card(page, "y against x").locator("svg svg")
     rows, band = points(fit.locator(".dots")), points(fit.locator(".band"))

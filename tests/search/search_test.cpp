@@ -48,6 +48,20 @@ TEST_F(Searching, TheBestIsTheSmallestNearTheTop) {
   EXPECT_EQ(pool.best(0)->topology().hidden_units(), 5);
 }
 
+TEST_F(Searching, ThePoolKeepsTheChampionOfASizeHoweverUnfit) {
+  EXPECT_EQ((std::vector{rung_of(1), rung_of(7), rung_of(10), rung_of(11), rung_of(101), rung_of(4096)}),
+            (std::vector{1, 8, 10, 12, 120, 5000}));
+  EXPECT_EQ((std::vector{rung_below(1), rung_below(8), rung_below(200), rung_below(201)}),
+            (std::vector{0, 6, 150, 200}));
+  Pool pool;
+  for (const double fitness : {-3, -1, -2}) pool.add(Candidate{{{tanh_layer(1)}}, 0, fitness});
+  for (int fitness = 0; fitness < 300; ++fitness) pool.add(Candidate{{{tanh_layer(5)}}, 0, 1.0 * fitness});
+  EXPECT_GT(pool.ranked().back()->fitness, 0);
+  EXPECT_EQ(pool.champions().at(5)->fitness, -1);
+  EXPECT_TRUE(pool.admits(-0.5, 5));
+  EXPECT_FALSE(pool.admits(-0.5, 21));
+}
+
 TEST_F(Searching, AStartIsCountedOnceHoweverOftenItIsTrained) {
   const SharedCandidate trained = train_each(search, {fresh_job(search, tanh_layer(3), 0)}).front();
   ASSERT_GT(trained->trained.progress.steps, 17) << "it should need more than one budget";

@@ -39,7 +39,8 @@ void Evaluator::score(std::span<Individual> generation, double bar) {
   for (const BestStart& group : last_race_.groups) {
     const double fitness = evolution_.mean_of_restarts ? group.mean_fitness : group.fitness;
     records_.push_back({fitness});
-    if (pool_.admits(fitness)) pool_.add(copy_from_race(static_cast<int>(records_.size()) - 1));
+    if (group.best != nullptr && pool_.admits(fitness, static_cast<int>(group.best->network.weights.size())))
+      pool_.add(copy_from_race(static_cast<int>(records_.size()) - 1));
   }
   parallel_for_small(static_cast<int>(generation.size()), search_.run.threads(), [&](int slot) {
     Individual& individual = generation[slot];

@@ -19,6 +19,8 @@ constexpr int kPublishedLayerUnits = 12;
 // Tuned on regression.
 constexpr int kFirstLayerUnits = 6;
 constexpr int kNoveltyAttempts = 8;
+/// This many individuals serve the fittest network alone. Half of any further ones are bred for the other sizes.
+constexpr double kCorePopulation = 24;
 
 // Tuned on speed.
 /// Couples that take each step of breeding together, so that what one asks of memory arrives while the others work.
@@ -109,8 +111,10 @@ class Evolver {
     });
   }
 
-  /// A tournament: fitness can be negative, which rules out a roulette wheel.
+  /// The champion of a size, or the winner of a tournament: fitness can be negative, which rules out a roulette wheel.
   [[nodiscard]] const Individual& select(Random& random) const {
+    if (!champions_.empty() && random.chance((1 - kCorePopulation / evolution_.population) / 2))
+      return champions_[random.below(static_cast<int>(champions_.size()))];
     const int entrants = evolution_.as_published ? 2 : 4;
     int winner = evolution_.population;
     for (int k = 0; k < entrants; ++k) winner = std::min(winner, random.below(evolution_.population));
@@ -173,7 +177,17 @@ class Evolver {
     }
   }
 
+  void gather_champions() {
+    champions_.clear();
+    if (evolution_.as_published || evolution_.population <= kCorePopulation) return;
+    for (const auto& [rung, champion] : pool_.champions()) {
+      if (champion->topology().has_hidden_layer())
+        champions_.push_back({hashed(canonical(champion->topology())), &champion->network(), champion});
+    }
+  }
+
   void breed(int generation) {
+    gather_champions();
     const int pairs = (evolution_.population - elite() + 1) / 2;
     next_.resize(elite() + 2 * pairs);
     for (int place = 0; place < elite(); ++place) next_[place] = {population_[ranking_[place].slot].shape};
@@ -227,7 +241,8 @@ class Evolver {
   GenePool genes_;
   Evaluator evaluator_;
   std::vector<Individual> population_, next_;
-  std::vector<Place> ranking_;  // Of the population, fittest first.
+  std::vector<Individual> champions_;  // The pool's, which breed even once the population has lost their size.
+  std::vector<Place> ranking_;         // Of the population, fittest first.
 };
 
 }  // namespace

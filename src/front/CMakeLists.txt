@@ -1,0 +1,1 @@
+evinet_module(front)

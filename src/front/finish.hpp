@@ -1,0 +1,23 @@
+#pragma once
+#include "committee/build.hpp"
+#include "front/pupil.hpp"
+
+namespace evinet {
+
+struct SizedNetwork {
+  ScoredCommittee alone;
+  std::vector<double> relevance;  ///< For each feature that it reads.
+  double excess = 0;              ///< As in Lesson::Verdict.
+  bool taught = false;
+
+  [[nodiscard]] int weights() const { return live_weight_count(alone.committee.members.front().network); }
+};
+
+/// The rows that the search ended on, with the first so many of all the features.
+[[nodiscard]] TrainingSet with_first_features(const Found& found, int features);
+
+/// Gives it its evidence, noise and posterior on those rows. Nothing if the run stops, or they cannot be found.
+[[nodiscard]] std::optional<SizedNetwork> finish_pupil(const Findings& findings, const TrainingSet& rows,
+                                                       const Pupil& pupil);
+
+}  // namespace evinet

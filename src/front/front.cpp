@@ -1,0 +1,107 @@
+#include "front/front.hpp"
+
+#include "front/features.hpp"
+#include "front/first_pupils.hpp"
+#include "front/ladder.hpp"
+#include "network/topology.hpp"
+#include "run/relevance.hpp"
+
+namespace evinet {
+namespace {
+
+// Tuned on the front.
+/// The excess of the search's best network over the committee, and the nats that this must come to over all the rows,
+/// for larger networks to be taught.
+constexpr double kClearExcess = 0.03;
+constexpr double kClearNats = 3;
+/// A network joins the front if its excess is this much less than the last one's.
+constexpr double kLeastStep = 0.003;
+/// The best network's excess is within this of the least.
+constexpr double kSlack = 0.01;
+constexpr int kFewestTopWeights = 40;
+constexpr int kMostFeatures = 100;
+
+/// Whether the table's own rows show the teacher to be better than the search's best network.
+bool leads(const Teaching& teaching, const TrainingSet& set) {
+  const std::optional<LeaveOneOut>& own = teaching.best.leave_one_out;
+  const std::optional<LeaveOneOut>& other = teaching.teacher.leave_one_out;
+  if (!own || !other) return false;
+  const double excess = excess_of(*own, *other);
+  const double nats = set.numbers ? excess * set.values() : (other->log_likelihood - own->log_likelihood) * set.rows();
+  return excess > kClearExcess && nats > kClearNats;
+}
+
+/// Each pupil that is better than the smaller ones, finished and judged.
+std::vector<SizedNetwork> finish_all(const Findings& findings, const Lesson& lesson, std::vector<Pupil> pupils) {
+  const TrainingSet rows = with_first_features(findings.found, lesson.study().inputs());
+  std::ranges::stable_sort(pupils, {}, [](const Pupil& own) { return std::pair(own.weights(), own.error); });
+  std::vector<SizedNetwork> networks;
+  for (double error = HUGE_VAL; const Pupil& pupil : pupils) {
+    if (pupil.error >= error || findings.found.search.run.stopped()) continue;
+    std::optional<SizedNetwork> own = finish_pupil(findings, rows, pupil);
+    if (!own) continue;
+    const Lesson::Verdict verdict = lesson.judge(own->alone.committee);
+    own->alone.leave_one_out = verdict.leave_one_out;
+    own->excess = verdict.excess;
+    error = pupil.error;
+    networks.push_back(std::move(*own));
+  }
+  return networks;
+}
+
+/// Those that are clearly better than all smaller ones.
+std::vector<SizedNetwork> undominated(std::vector<SizedNetwork> networks) {
+  std::ranges::stable_sort(networks, {}, [](const SizedNetwork& own) { return std::pair(own.weights(), own.excess); });
+  std::vector<SizedNetwork> kept;
+  for (SizedNetwork& own : networks) {
+    if (kept.empty() || own.excess < kept.back().excess - kLeastStep) kept.push_back(std::move(own));
+  }
+  return kept;
+}
+
+/// The size to teach from. Unless the teacher leads, nothing as large as the search's best is wanted.
+int top_rung(const Teaching& teaching, const FrontPlan& plan, const TrainingSet& set, int searched, bool climbs) {
+  const int limit = teaching.max_weights.value_or(kMaxNetworkWeights);
+  if (searched > limit) return limit;
+  const int supported =
+      std::max(kFewestTopWeights, rung_of(static_cast<int>(std::min(set.values() / 2, 1.0 * plan.top))));
+  return std::min({climbs ? supported : rung_below(searched), plan.top, limit});
+}
+
+}  // namespace
+
+Front build_front(const Findings& findings, const Teaching& teaching, const FrontPlan& plan) {
+  const Found& found = findings.found;
+  const Search& search = found.search;
+  const Network& best = teaching.best.committee.members.front().network;
+  SizedNetwork searched{teaching.best, input_relevance(search.run, search.set.data, best)};
+  const bool climbs = leads(teaching, search.set);
+  const int top = top_rung(teaching, plan, search.set, searched.weights(), climbs);
+
+  Front front;
+  search.run.begin(plan.teaching);
+  if (top >= search.set.outputs() && !search.run.stopped()) {
+    // The groups' terms are fitted from the search's features alone.
+    const bool unscreened = climbs && teaching.teacher.committee.has_draws() && !found.all.data.groups;
+    const int features = std::max(found.all.inputs(), unscreened ? std::min(found.all.all_features, kMostFeatures) : 0);
+    const Lesson lesson(found, findings.unscreened, teaching.teacher,
+                        {rows_to_teach(std::min(top, plan.top), search.set.outputs()), features});
+    const std::vector<double> worth = feature_worth(findings.unscreened, teaching.relevance);
+    std::vector<Pupil> starts =
+        fresh_pupils(search, std::span(worth).first(features), top, climbs ? plan.paths : 0, plan.activations);
+    std::ranges::move(trained_pupils(found, best, top), std::back_inserter(starts));
+    std::vector<Pupil> pupils = descend(search, lesson, std::move(starts), {top, plan.paths, plan.steps});
+    search.run.begin(plan.measuring);
+    front.networks = finish_all(findings, lesson, std::move(pupils));
+    // Unless the rows show that the teacher is better, it cannot overrule the evidence.
+    searched.excess = climbs ? lesson.judge(searched.alone.committee).excess : -HUGE_VAL;
+  }
+  if (searched.weights() <= teaching.max_weights.value_or(kMaxNetworkWeights))
+    front.networks.push_back(std::move(searched));
+  front.networks = undominated(std::move(front.networks));
+  const auto near_top = [&](const SizedNetwork& own) { return own.excess <= front.networks.back().excess + kSlack; };
+  front.best = static_cast<int>(std::ranges::find_if(front.networks, near_top) - front.networks.begin());
+  return front;
+}
+
+}  // namespace evinet
