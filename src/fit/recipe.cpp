@@ -338,15 +338,17 @@ class Planner {
   }
 
   // Tuned on the front.
-  /// A larger population buys more paths.
+  /// A larger population buys more paths. Growth alone is the quick method, and would spend most of its time here.
   std::optional<FrontPlan> front() {
     if (!searches_freely()) return std::nullopt;
-    return FrontPlan{.teaching = {"teaching small networks", 0.97},
-                     .measuring = {"teaching small networks", 1},
-                     .top = effort(80, 200, 300),
-                     .paths = std::clamp(static_cast<int>(std::sqrt(*options_.population / 6)), 1, kMostPaths),
-                     .steps = effort(6, 8, 16),
-                     .activations = activations()};
+    return FrontPlan{
+        .teaching = {"teaching small networks", 0.97},
+        .measuring = {"teaching small networks", 1},
+        .top = effort(80, 200, 300),
+        .paths = evolves_ ? std::clamp(static_cast<int>(std::sqrt(*options_.population / 6)), 1, kMostPaths) : 1,
+        .steps = evolves_ ? effort(6, 8, 16) : effort(3, 4, 8),
+        .activations = activations(),
+        .may_climb = evolves_};
   }
 
   [[nodiscard]] FinishPlan finish() const {

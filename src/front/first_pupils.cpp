@@ -16,6 +16,9 @@ constexpr int kFewestPupilUnits = 6;
 /// Its weights over those of the top rung: as a rule, and at most.
 constexpr double kUsualSurplus = 1.5;
 constexpr double kMostSurplus = 2.5;
+/// Likewise for the linear one, whose pruning is nearly exact. It has this much room in any case.
+constexpr double kLinearSurplus = 4.5;
+constexpr int kLeastLinearRoom = 200;
 
 // Not tuned: a bound on time or memory.
 /// Of weights, pruned ones included: they cost as much time as live ones.
@@ -63,7 +66,8 @@ std::vector<Pupil> fresh_pupils(const Search& search, std::span<const double> wo
     std::ranges::sort(pupil.features);
     pupils.push_back(std::move(pupil));
   };
-  add(perceptron(std::clamp(most_room(top) / outputs - 1, 0, covering(1)), {}, outputs));
+  const int room = std::clamp(static_cast<int>(kLinearSurplus * top), kLeastLinearRoom, most_room(top));
+  add(perceptron(std::clamp(room / outputs - 1, 0, covering(1)), {}, outputs));
 
   for (int index = 0; index < deep; ++index) {
     const auto stacked = [&](int inputs, int units) {

@@ -75,7 +75,7 @@ Front build_front(const Findings& findings, const Teaching& teaching, const Fron
   const Search& search = found.search;
   const Network& best = teaching.best.committee.members.front().network;
   SizedNetwork searched{teaching.best, input_relevance(search.run, search.set.data, best)};
-  const bool climbs = leads(teaching, search.set);
+  const bool climbs = plan.may_climb && leads(teaching, search.set);
   const int top = top_rung(teaching, plan, search.set, searched.weights(), climbs);
 
   Front front;

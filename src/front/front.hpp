@@ -6,10 +6,11 @@ namespace evinet {
 
 struct FrontPlan {
   Stage teaching, measuring;
-  int top = 0;    ///< The most weights of a network that is taught to do better than the search's best.
+  int top = 0;    ///< The most weights of a network that is taught, unless a limit needs more.
   int paths = 0;  ///< As in Ladder.
   int steps = 0;
   std::vector<Activation> activations;
+  bool may_climb = false;  ///< Whether networks larger than the search's best may be taught.
 };
 
 struct Front {
