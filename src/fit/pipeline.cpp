@@ -52,7 +52,11 @@ void note_outcome(Run& run, const ModelData& model, const Kernels& kernels) {
   } else if (kernels.finds_no_noise()) {
     run.notes.emplace_back("No noise shows in these rows, so the best network's noise sd is its own misfit.");
   }
-  if (!is_constant(model.best.members.front().network) || model.encoding.features.empty() || run.stopped()) return;
+  if (!is_constant(model.best.members.front().network) || model.encoding.features.empty()) return;
+  if (run.stopped() || run.ran_out_of_time() || model.record.options.max_weights) {
+    run.notes.emplace_back("The best network is a constant: no better one was found within the limits that were set.");
+    return;
+  }
   run.notes.emplace_back(model.committee.members.empty()
                              ? "Nothing predicts better than a constant, so the model ignores the inputs."
                              : "No small network is better than a constant, so only the committee uses the inputs.");

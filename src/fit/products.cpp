@@ -35,7 +35,10 @@ void keep_within_limit(const Findings& findings, const Recipe& recipe, Products&
                          exact ? findings.kernels : none,
                          findings.noise};
   std::vector<SizedNetwork>& front = products.front.networks;
-  if (front.empty()) front.push_back({finish_best(found, limited.best, findings.noise, recipe.finish)});
+  if (front.empty()) {
+    front.push_back({finish_best(found, limited.best, findings.noise, recipe.finish),
+                     input_relevance(found.search.run, found.search.set.data, limited.best->network())});
+  }
   const ScoredCommittee& best = front[products.front.best].alone;
 
   std::optional<ScoredCommittee>& committee = products.committee;
@@ -48,9 +51,7 @@ void keep_within_limit(const Findings& findings, const Recipe& recipe, Products&
   if (committee && !exact && best.leave_one_out &&
       (!committee->leave_one_out || excess_of(*committee->leave_one_out, *best.leave_one_out) > 0))
     committee.reset();
-  products.relevance = committee || front[products.front.best].relevance.empty()
-                           ? relevance_of(findings, (committee ? *committee : best).committee)
-                           : front[products.front.best].relevance;
+  products.relevance = committee ? relevance_of(findings, committee->committee) : front[products.front.best].relevance;
 }
 
 }  // namespace

@@ -23,20 +23,18 @@ Candidate measured(const Search& search, const Network& network) {
   return score(search.run.train({&job, 1}, {.retraining = true}).front(), search.set, search.scoring);
 }
 
-std::optional<Committee> with_noise(const Search& search, const Candidate& candidate, NoiseRules noise) {
+std::optional<ScoredCommittee> with_noise(const Search& search, const Candidate& candidate, const NoiseRules& noise) {
   // The teacher's probabilities were moderated already, so a classifier needs no posterior.
   if (!search.set.numbers) {
-    return Committee{{{.network = candidate.network(),
-                       .effective_weights = candidate.trained.evidence.gamma,
-                       .log_evidence = candidate.log_evidence}}};
+    const Member member{.network = candidate.network(),
+                        .effective_weights = candidate.trained.evidence.gamma,
+                        .log_evidence = candidate.log_evidence};
+    return ScoredCommittee{{.members = {member}}};
   }
-  noise.taught = true;
-  noise.rounds = search.set.data.groups ? kGuidedRounds : search.set.is_guided() ? 1 : 0;
-  const auto shared = std::make_shared<const Candidate>(candidate);
-  std::vector<MemberCandidate> members = finish_members(search, {&shared, 1}, noise, false);
-  if (members.empty()) return std::nullopt;
+  std::optional<MemberCandidate> member = fit_taught(search, candidate, noise);
+  if (!member) return std::nullopt;
   // Its posterior is that of a network fitted to the noise, which it was not, so there is no call to widen it.
-  return alone(search.set, std::move(members.front()), noise.kind, false).committee;
+  return alone(search.set, std::move(*member), noise.kind, false);
 }
 
 /// Makes it read the first few features, and at least `fewest`, as a model's networks do.
@@ -77,9 +75,9 @@ std::optional<SizedNetwork> finish_pupil(const Findings& findings, const Trainin
   if (!std::isfinite(candidate.log_evidence)) return std::nullopt;
   // Groups' terms are stored by their numbers in the search's rows.
   if (!rows.data.groups) search.set = search.set.first(std::min(rows.rows(), kMostRowsForNoise));
-  std::optional<Committee> committee = with_noise(search, candidate, findings.noise);
+  std::optional<ScoredCommittee> committee = with_noise(search, candidate, findings.noise);
   if (!committee) return std::nullopt;
-  SizedNetwork own{.alone = {std::move(*committee)},
+  SizedNetwork own{.alone = std::move(*committee),
                    .relevance = input_relevance(search.run, search.set.data, pupil.network),
                    .taught = true};
   spread_inputs(own, pupil.features, found.all.inputs());

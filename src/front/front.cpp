@@ -1,5 +1,8 @@
 #include "front/front.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #include "front/features.hpp"
 #include "front/first_pupils.hpp"
 #include "front/ladder.hpp"
@@ -14,6 +17,8 @@ namespace {
 /// for larger networks to be taught.
 constexpr double kClearExcess = 0.03;
 constexpr double kClearNats = 3;
+/// A committee whose excess over the best network passes this does not teach.
+constexpr double kWorstLag = 0.7;
 /// A network joins the front if its excess is this much less than the last one's.
 constexpr double kLeastStep = 0.003;
 /// The best network's excess is within this of the least.
@@ -21,29 +26,32 @@ constexpr double kSlack = 0.01;
 constexpr int kFewestTopWeights = 40;
 constexpr int kMostFeatures = 100;
 
-/// Whether the table's own rows show the teacher to be better than the search's best network.
-bool leads(const Teaching& teaching, const TrainingSet& set) {
+/// The excess of the search's best network over the committee on the table's own rows; 0 if it may be chance.
+double clear_lead(const Teaching& teaching, const TrainingSet& set) {
   const std::optional<LeaveOneOut>& own = teaching.best.leave_one_out;
-  const std::optional<LeaveOneOut>& other = teaching.teacher.leave_one_out;
-  if (!own || !other) return false;
+  const std::optional<LeaveOneOut>& other = teaching.committee.leave_one_out;
+  if (!own || !other) return 0;
   const double excess = excess_of(*own, *other);
   const double nats = set.numbers ? excess * set.values() : (other->log_likelihood - own->log_likelihood) * set.rows();
-  return excess > kClearExcess && nats > kClearNats;
+  return std::fabs(excess) > kClearExcess && std::fabs(nats) > kClearNats ? excess : 0;
 }
 
-/// Each pupil that is better than the smaller ones, finished and judged.
+/// Each pupil that is better than the smaller ones, finished and judged. The best go first, in case the run stops.
 std::vector<SizedNetwork> finish_all(const Findings& findings, const Lesson& lesson, std::vector<Pupil> pupils) {
   const TrainingSet rows = with_first_features(findings.found, lesson.study().inputs());
-  std::ranges::stable_sort(pupils, {}, [](const Pupil& own) { return std::pair(own.weights(), own.error); });
+  std::ranges::stable_sort(pupils, {}, &Pupil::error);
   std::vector<SizedNetwork> networks;
-  for (double error = HUGE_VAL; const Pupil& pupil : pupils) {
-    if (pupil.error >= error || findings.found.search.run.stopped()) continue;
+  for (const Pupil& pupil : pupils) {
+    if (findings.found.search.run.stopped()) break;
+    if (!networks.empty() && pupil.weights() >= networks.back().weights()) continue;
     std::optional<SizedNetwork> own = finish_pupil(findings, rows, pupil);
     if (!own) continue;
-    const Lesson::Verdict verdict = lesson.judge(own->alone.committee);
+    Lesson::Verdict verdict = lesson.judge(own->alone.committee);
+    // The exam says nothing of error bars, so the rows' own verdict on them counts where there is one.
+    if (verdict.leave_one_out && own->alone.leave_one_out)
+      verdict.leave_one_out->log_likelihood = own->alone.leave_one_out->log_likelihood;
     own->alone.leave_one_out = verdict.leave_one_out;
     own->excess = verdict.excess;
-    error = pupil.error;
     networks.push_back(std::move(*own));
   }
   return networks;
@@ -75,16 +83,20 @@ Front build_front(const Findings& findings, const Teaching& teaching, const Fron
   const Search& search = found.search;
   const Network& best = teaching.best.committee.members.front().network;
   SizedNetwork searched{teaching.best, input_relevance(search.run, search.set.data, best)};
-  const bool climbs = plan.may_climb && leads(teaching, search.set);
+  const double lead = clear_lead(teaching, search.set);
+  const bool climbs = plan.may_climb && lead > 0;
+  const ScoredCommittee& teacher = lead < -kWorstLag ? teaching.best : teaching.committee;
+  // Unless the rows show that the teacher is better, it cannot overrule the evidence.
+  searched.excess = climbs ? lead : -HUGE_VAL;
   const int top = top_rung(teaching, plan, search.set, searched.weights(), climbs);
 
   Front front;
   search.run.begin(plan.teaching);
   if (top >= search.set.outputs() && !search.run.stopped()) {
     // The groups' terms are fitted from the search's features alone.
-    const bool unscreened = climbs && teaching.teacher.committee.has_draws() && !found.all.data.groups;
+    const bool unscreened = climbs && teacher.committee.has_draws() && !found.all.data.groups;
     const int features = std::max(found.all.inputs(), unscreened ? std::min(found.all.all_features, kMostFeatures) : 0);
-    const Lesson lesson(found, findings.unscreened, teaching.teacher,
+    const Lesson lesson(found, findings.unscreened, teacher,
                         {rows_to_teach(std::min(top, plan.top), search.set.outputs()), features});
     const std::vector<double> worth = feature_worth(findings.unscreened, teaching.relevance);
     std::vector<Pupil> starts =
@@ -93,8 +105,6 @@ Front build_front(const Findings& findings, const Teaching& teaching, const Fron
     std::vector<Pupil> pupils = descend(search, lesson, std::move(starts), {top, plan.paths, plan.steps});
     search.run.begin(plan.measuring);
     front.networks = finish_all(findings, lesson, std::move(pupils));
-    // Unless the rows show that the teacher is better, it cannot overrule the evidence.
-    searched.excess = climbs ? lesson.judge(searched.alone.committee).excess : -HUGE_VAL;
   }
   if (searched.weights() <= teaching.max_weights.value_or(kMaxNetworkWeights))
     front.networks.push_back(std::move(searched));

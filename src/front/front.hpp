@@ -20,8 +20,8 @@ struct Front {
 
 struct Teaching {
   const ScoredCommittee& best;        ///< That of the findings, finished.
-  const ScoredCommittee& teacher;     ///< The committee, or else the same.
-  std::span<const double> relevance;  ///< To the teacher.
+  const ScoredCommittee& committee;   ///< Or else the same.
+  std::span<const double> relevance;  ///< To that.
   std::optional<int> max_weights;
 };
 

@@ -5,6 +5,7 @@
 #include "base/parallel.hpp"
 #include "family/mixer.hpp"
 #include "rules/random.hpp"
+#include "table/moments.hpp"
 
 namespace evinet {
 namespace {
@@ -19,6 +20,8 @@ constexpr double kLeastMove = -0.25;
 constexpr double kMostMove = 0.75;
 constexpr double kSwapChance = 0.4;
 constexpr int kStudyRowsForAnExamRow = 4;
+/// The most error that a teacher is taken to have, over the sd of its target.
+constexpr double kMostOverSpread = 1.2;
 
 // Not tuned: a bound on time or memory.
 constexpr int kMostRowsToCompare = 2000;
@@ -166,8 +169,11 @@ Lesson::Expectation Lesson::expect(const Committee& committee, Matrix inputs, st
 
 Lesson::Verdict Lesson::judge(const Committee& pupil) const {
   const Matrix means = expect(pupil, *exam_.set.data.inputs, exam_.origins).means;
-  const LeaveOneOut known =
-      teacher_.leave_one_out.value_or(LeaveOneOut{.rmse = teacher_.committee.members.front().noise_sd});
+  LeaveOneOut known = teacher_.leave_one_out.value_or(LeaveOneOut{.rmse = teacher_.committee.members.front().noise_sd});
+  // Under a link one row can ruin an estimate, and every pupil would then seem as good as the teacher.
+  for (int k = 0; k < known.rmse.size(); ++k)
+    known.rmse[k] =
+        std::min(known.rmse[k], kMostOverSpread * moments_of(all_.numbers->observed.values.column(k)).scale);
   LeaveOneOut estimate = all_.numbers ? judge_numbers(known, means) : judge_classes(known, means);
   estimate.noise_sd = pupil.members.front().noise_sd;
   return {excess_of(estimate, known), teacher_.leave_one_out ? std::optional(estimate) : std::nullopt};

@@ -27,16 +27,27 @@ constexpr double kNoiseKindMargin = 3;
 /// The same for bumps, which have several parameters.
 constexpr double kSkewMargin = 8;
 
+/// Centring puts the output biases near zero, so a re-estimated prior can collapse on them. The mean is uncertain all
+/// the same, so they get a vague prior wherever theirs is not slight beside the rows.
+void free_output_biases(Network& network, int rows) {
+  constexpr double kSlight = 0.01;
+  const int first = network.topology.bias_start(network.topology.count - 1);
+  const auto vague = static_cast<Group>(network.precisions.size());
+  for (int bias = first; bias < network.weights.size(); ++bias) {
+    if (network.held(bias) || network.precisions[network.group(bias)].alpha < kSlight * network.beta * rows) continue;
+    network.precisions.resize(vague + 1, {kMinAlpha, true});
+    network.groups.resize(network.weights.size(), 0);
+    network.groups[bias] = vague;
+  }
+}
+
 Unfinished begin_member(const TrainingSet& set, const Candidate& candidate) {
   const Network& network = candidate.network();
   Unfinished own{
       {.network = network, .log_evidence = candidate.log_evidence}, candidate.fitness, set.view_for(network.topology)};
   own.gamma = candidate.trained.evidence.gamma;
   if (!set.numbers) return own;
-  // Centring puts a constant at zero, where its prior collapses. The mean is uncertain all the same.
-  if (is_constant(network)) {
-    for (Precision& precision : own.member.network.precisions) precision = {kMinAlpha, true};
-  }
+  if (is_constant(network)) free_output_biases(own.member.network, set.rows());
   own.member.scales = set.numbers->scales;
   if (TrainingSet::wants_raw_targets(network.topology)) own.member.scales.assign(set.outputs(), {});
   if (!set.numbers->guides.empty()) own.guides = first_rows(set.numbers->guides, set.rows());
@@ -69,6 +80,8 @@ void evaluate_all(const Search& search, std::vector<Unfinished>& members, bool u
   std::vector<EvaluateJob> jobs;
   double work = 0;
   for (Unfinished& own : members) {
+    if (last && set.numbers && search.training.schedule.update_every > 0)
+      free_output_biases(own.member.network, set.rows());
     const double each = variance_work(own.member.network.topology);
     own.even_leverage = each > kMostVarianceWork && !set.data.groups;
     if (own.even_leverage) continue;
@@ -126,20 +139,41 @@ void retrain(const Search& search, std::span<Unfinished> members) {
   }
 }
 
-/// One step of Fisher scoring on the output biases alone. Under a link, a network that is right on average in eta is
-/// not so in the mean.
-void level(Unfinished& own) {
+/// Under a link, a network that is right on average in eta is not so in the mean. This takes one Newton step
+/// on the output biases alone, and returns whether they have settled.
+bool level(Unfinished& own, const TrainingSet& set, const NoiseKind& kind) {
+  constexpr double kSettled = 0.03;  // In eta.
+  for (int k = 0; k < own.guides.cols; ++k) {
+    const OutputScale& scale = own.member.scales[k];
+    for (int row = 0; row < own.guides.rows; ++row)
+      own.guides(row, k) = scale.offset + scale.scale * own.seen.outputs(row, k);
+  }
+  renew_sites(own, set, kind);
   Network& network = own.member.network;
-  for (int k = 0; !own.guides.empty() && k < network.topology.outputs(); ++k) {
+  bool settled = true;
+  for (int k = 0; k < own.guides.cols; ++k) {
+    const Law law = set.numbers->laws[k];
+    const bool linked = !adds_noise(law);
+    const auto [offset, scale, knee] = own.member.scales[k];
     double sum = 0;
     double total = 0;
     for (int row = 0; row < own.data.rows; ++row) {
-      const double weight = row_noise_weights(own.data, row)[k];
+      const double u = offset + scale * own.seen.outputs(row, k);
+      double weight = row_noise_weights(own.data, row)[k];
+      // Weighted by the slope of the mean, the errors balance in the target's own units.
+      if (linked && link_of(law) == LinkKind::logarithm && weight > 0) {
+        weight =
+            set.count(row) * set.numbers->observed.at(row, k).exposure * std::exp(bent(knee, u)) * bend_slope(knee, u);
+      }
       sum += weight * ((*own.data.targets)(row, k) - own.seen.outputs(row, k));
       total += weight;
     }
-    if (total > 0) network.weights[network.topology.bias_start(network.topology.count - 1) + k] += sum / total;
+    if (!std::isfinite(sum / total)) continue;
+    const double move = linked ? std::clamp(scale * sum / total, -1.0, 1.0) / scale : sum / total;
+    network.weights[network.topology.bias_start(network.topology.count - 1) + k] += move;
+    settled = settled && std::fabs(linked ? scale * move : move) < kSettled;
   }
+  return settled;
 }
 
 MemberCandidate finish(Unfinished& own, const TrainingSet& set, const NoiseRules& rules) {
@@ -198,16 +232,27 @@ std::vector<MemberCandidate> fit_members(const Search& search, std::span<const S
       if (!last) renew_sites(members[index], set, rules.kind);
     });
     if (last) break;
-    if (rules.taught) {
-      std::ranges::for_each(members, level);
-    } else {
-      retrain(search, members);
-    }
+    retrain(search, members);
   }
   std::vector<MemberCandidate> fitted;
   fitted.reserve(members.size());
   for (Unfinished& own : members) fitted.push_back(finish(own, set, rules));
   return fitted;
+}
+
+std::optional<MemberCandidate> fit_taught(const Search& search, const Candidate& network, const NoiseRules& rules) {
+  constexpr int kMostRounds = 8;
+  const TrainingSet& set = search.set;
+  std::vector<Unfinished> own = {begin_member(set, network)};
+  const int fewest = set.data.groups ? kGuidedRounds : 1;
+  bool last = !set.is_guided();
+  for (int round = 1;; ++round) {
+    evaluate_all(search, own, rules.kind.varies, last, false);
+    if (own.empty()) return std::nullopt;
+    fit_own_noise(own.front(), set, rules);
+    if (last) return finish(own.front(), set, rules);
+    last = (level(own.front(), set, rules.kind) && round >= fewest) || round == kMostRounds;
+  }
 }
 
 MemberCandidate fit_to_unseen(const Search& search, Member member, DataView data, const MemberRows& unseen,

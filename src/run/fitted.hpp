@@ -1,4 +1,5 @@
 #pragma once
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -13,8 +14,6 @@ struct NoiseRules {
   NoiseKind kind;
   int rounds = 0;           ///< Of fitting the noise and retraining on the sites and weights that follow from it.
   bool trust_beta = false;  ///< Whether the noise is 1 / beta, whatever the residuals say.
-  /// Whether the networks were taught, so that retraining would undo their lesson. Only their output biases move.
-  bool taught = false;
 };
 
 // Tuned on hard inputs.
@@ -35,6 +34,10 @@ struct MemberCandidate {
 /// All the networks' units are in memory at once.
 [[nodiscard]] std::vector<MemberCandidate> fit_members(const Search& search, std::span<const SharedCandidate> networks,
                                                        const NoiseRules& rules, bool essential = true);
+
+/// The same for a network of numbers that was taught. Retraining would undo its lesson, so only its output biases move.
+[[nodiscard]] std::optional<MemberCandidate> fit_taught(const Search& search, const Candidate& network,
+                                                        const NoiseRules& rules);
 
 /// Gives noise to a member that is no network. `unseen` has its outputs and their variance on the set's rows, each
 /// found without that row, and `data` the sites and precisions that it was fitted to.

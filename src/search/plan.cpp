@@ -192,6 +192,7 @@ Found within_limit(const Found& found, const SharedCandidate& best, int max_weig
   std::ranges::for_each(std::views::values(found.pool.champions()), add);
   std::erase_if(networks, [&](const SharedCandidate& own) { return live_weight_count(own->network()) > max_weights; });
   Pool pool(networks);
+  if (live_weight_count(best->network()) > max_weights) pool.add(cut_down(found.search, *best, max_weights));
   if (pool.empty()) pool.add(score(untrained_constant(found.search), found.search.set, {}));
   return {found.search, found.all, std::move(pool)};
 }

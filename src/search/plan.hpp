@@ -62,7 +62,7 @@ struct Refinement {
 [[nodiscard]] Found on_more_rows(const Found& found, const Refinement& plan);
 [[nodiscard]] SharedCandidate choose_best(const Found& found, const Refinement& plan);
 
-/// Those of the networks, and of `best`, that have at most so many live weights; failing any, a constant.
+/// Those of the networks that have at most so many live weights, and `best` cut down to that; failing any, a constant.
 [[nodiscard]] Found within_limit(const Found& found, const SharedCandidate& best, int max_weights);
 
 }  // namespace evinet

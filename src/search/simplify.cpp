@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "network/edit.hpp"
+#include "network/topology.hpp"
 #include "run/race.hpp"
 #include "run/starts.hpp"
 #include "search/removals.hpp"
@@ -44,6 +45,24 @@ SharedCandidate simplified(const Search& search, SharedCandidate candidate) {
     }
   }
   return candidate;
+}
+
+SharedCandidate cut_down(const Search& search, const Candidate& candidate, int most_weights) {
+  constexpr int kSteps = 6;
+  TrainResult trained = candidate.trained;
+  if (search.set.rows() * variance_work(candidate.topology()) * kSteps > kMostUnbrokenWork) return nullptr;
+  for (int size = live_weight_count(trained.network); size > most_weights;) {
+    size = std::max(most_weights, size / 2);
+    const Network& network = trained.network;
+    const Evaluation seen =
+        search.run.evaluate_one({search.set.view_for(network.topology), &network, {.posterior = true}});
+    if (!seen.finite) return nullptr;
+    TrainJob job = warm_job(search, pruned_to(network, seen.posterior, size));
+    job.schedule.warm_up = 0;
+    job.budget = kSteps;
+    trained = std::move(search.run.train({&job, 1}, {.essential = true, .retraining = true}).front());
+  }
+  return std::make_shared<const Candidate>(score(std::move(trained), search.set, search.scoring));
 }
 
 }  // namespace evinet

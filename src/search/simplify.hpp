@@ -7,4 +7,8 @@ namespace evinet {
 /// removals; retraining decides how many stand.
 [[nodiscard]] SharedCandidate simplified(const Search& search, SharedCandidate candidate);
 
+/// `candidate` cut down to so many live weights and retrained, even if the run has stopped. Null if that fails, or
+/// would take too long for a run that has.
+[[nodiscard]] SharedCandidate cut_down(const Search& search, const Candidate& candidate, int most_weights);
+
 }  // namespace evinet

@@ -240,6 +240,19 @@ TEST(Fit, ARareClassInALongTableIsFound) {
   EXPECT_EQ(predicted.classes.value_or(ClassPrediction{}).predicted, (std::vector{1, 0}));
 }
 
+TEST(Fit, TheMeanOfPureNoiseIsAsUncertainAsASampleMean) {
+  const Truth noise = [](const Inputs&, Random& random) { return random.normal(); };
+  for (const char* layers : {"none", "2:tanh"}) {
+    for (int seed = 0; seed < 8; ++seed) {
+      FitOptions options = options_for(Method::fixed);
+      options.layers = layers;
+      const Table table = sample(50, 2, seed, noise);
+      const TargetPrediction predicted = fit(table, options).predict(table).targets.at(0);
+      EXPECT_GT(median(predicted.model_sd), 0.9 * predicted.noise_sd[0] / std::sqrt(50)) << layers << seed;
+    }
+  }
+}
+
 TEST(Fit, RefusesAWeightLimitThatNoModelMeets) {
   FitOptions options = options_for(Method::evolve, Preset::paper);
   options.max_weights = 2;

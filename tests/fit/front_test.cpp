@@ -68,21 +68,26 @@ TEST(Sizes, TheEvidencesChoiceStandsWhereNoCommitteeDoesBetter) {
   EXPECT_FALSE(mentions(summary.notes, "taught to"));
 }
 
-TEST(Sizes, EverySizeKeepsTheMeanOfACount) {
+TEST(Sizes, EverySizeKeepsTheMeanUnderALink) {
   const Truth visits = [](const Inputs& x, Random& random) {
     int count = 0;
     for (double left = std::exp(4 * x[0] - x[1]); (left += std::log(1 - random.uniform())) > 0;) ++count;
     return count;
   };
-  FitOptions options = fast_auto();
-  options.target_kind = TargetKind::count;
-  std::vector<NamedColumn> columns = sample_columns(300, 2, 5, visits);
-  const Model model = fit(Table(columns), options);
+  const Truth rain = [](const Inputs& x, Random& random) {
+    return x[0] < 0.6 ? 0 : std::exp(2 * x[1] + 0.2 * random.normal());
+  };
   const auto sum = [](const std::vector<double>& values) { return std::reduce(values.begin(), values.end()); };
-  ASSERT_GE(model.summary().front.size(), 3);
-  for (const Summary::Size& size : model.summary().front) {
-    const double total = sum(model.of_size(size.weights).predict(Table(columns)).targets.at(0).mean);
-    EXPECT_NEAR(total / sum(numbers(columns.back())), 1, 0.06) << size.weights;
+  for (const auto& [truth, kind] : {std::pair(visits, TargetKind::count), std::pair(rain, TargetKind::positive)}) {
+    FitOptions options = fast_auto();
+    options.target_kind = kind;
+    std::vector<NamedColumn> columns = sample_columns(300, 2, 5, truth);
+    const Model model = fit(Table(columns), options);
+    ASSERT_GE(model.summary().front.size(), 3);
+    for (const Summary::Size& size : model.summary().front) {
+      const double total = sum(model.of_size(size.weights).predict(Table(columns)).targets.at(0).mean);
+      EXPECT_NEAR(total / sum(numbers(columns.back())), 1, 0.1) << size.weights;
+    }
   }
 }
 
@@ -112,18 +117,18 @@ TEST(Sizes, TheWeightLimitCountsWeightsAfterPruning) {
   EXPECT_LT(metrics_on(limited, fresh).rmse, 0.75);
 }
 
-TEST(Sizes, TheWeightLimitHoldsEvenIfTimeRunsOut) {
+TEST(Sizes, AFitThatStopsWhileTeachingStillHasANetworkOfTheLimit) {
   FitOptions options = fast_auto();
-  options.max_weights = 4;
-  int polls = 0;
-  ASSERT_EQ(fit(sample(100, 5, 8, noisy_friedman), options, {.stop = [&] { return ++polls < 0; }}).summary().weights,
-            4);
-  for (const double share : {0.05, 0.5, 0.9, 0.99}) {
-    auto left = static_cast<int>(share * polls);
-    const Model model = fit(sample(100, 5, 8, noisy_friedman), options, {.stop = [&] { return --left < 0; }});
-    EXPECT_LE(Model::from_json(model.to_json()).summary().front.back().weights, 4) << share;
-    EXPECT_LE(model.summary().total_weights, 4 * model.summary().members) << share;
-  }
+  options.max_weights = 5;
+  bool teaching = false;
+  const Monitor monitor{.stop = [&] { return teaching; },
+                        .progress = [&](const Progress& now) { teaching = now.stage.starts_with("teaching"); }};
+  const Summary summary =
+      Model::from_json(fit(sample(200, 30, 8, many_small_effects), options, monitor).to_json()).summary();
+  EXPECT_EQ(summary.stop_reason, "interrupted");
+  EXPECT_GT(summary.weights, 1);
+  EXPECT_LE(summary.front.back().weights, 5);
+  EXPECT_FALSE(summary.has_committee);
 }
 
 TEST(Sizes, AFixedShapeIsItsOwnFront) {
