@@ -20,6 +20,7 @@ import subprocess
 import tempfile
 import time
 import warnings
+from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise, product
@@ -43,7 +44,13 @@ from threadpoolctl import threadpool_limits
 SIZES = [10, 15, 20, 30, 50, 80, 120, 200]
 NETWORKS = "scikit-learn networks"
 TREES = "scikit-learn trees"
-SPLITS = {"yacht": [5, 6, 7], "energy": [5, 6, 7], "concrete": [5, 6, 7], "airfoil": [0, 1, 2]}
+#: Each table has 230 test rows or more.
+SPLITS: dict[str, Sequence[int]] = {
+    "yacht": range(5, 14),
+    "energy": [5, 6, 7],
+    "concrete": [5, 6, 7],
+    "airfoil": [0, 1, 2],
+}
 
 
 def dense_weights(inputs: int, hidden: tuple[int, ...]) -> int:

@@ -17,6 +17,8 @@ namespace {
 /// for larger networks to be taught.
 constexpr double kClearExcess = 0.03;
 constexpr double kClearNats = 3;
+/// Nats a value that a committee's density gains on a network that is as accurate.
+constexpr double kMixtureGain = 0.1;
 /// A committee whose excess over the best network passes this does not teach.
 constexpr double kWorstLag = 0.7;
 /// A network joins the front if its excess is this much less than the last one's.
@@ -31,8 +33,11 @@ double clear_lead(const Teaching& teaching, const TrainingSet& set) {
   const std::optional<LeaveOneOut>& own = teaching.best.leave_one_out;
   const std::optional<LeaveOneOut>& other = teaching.committee.leave_one_out;
   if (!own || !other) return 0;
-  const double excess = excess_of(*own, *other);
-  const double nats = set.numbers ? excess * set.values() : (other->log_likelihood - own->log_likelihood) * set.rows();
+  const double gain = other->log_likelihood - own->log_likelihood;
+  double excess = excess_of(*own, *other);
+  // Where the noise varies, a few rows decide the squared error. The density shows a lead on all the others.
+  if (set.numbers && excess > -kWorstLag) excess = std::max(excess, gain / set.outputs() - kMixtureGain);
+  const double nats = set.numbers ? excess * set.values() : gain * set.rows();
   return std::fabs(excess) > kClearExcess && std::fabs(nats) > kClearNats ? excess : 0;
 }
 

@@ -7,6 +7,7 @@
 #include "family/evaluate_member.hpp"
 #include "family/leverage.hpp"
 #include "run/group_fit.hpp"
+#include "run/output_biases.hpp"
 #include "run/starts.hpp"
 #include "run/target_noise.hpp"
 
@@ -26,20 +27,6 @@ constexpr int kMostRowsForNoiseKinds = 2000;
 constexpr double kNoiseKindMargin = 3;
 /// The same for bumps, which have several parameters.
 constexpr double kSkewMargin = 8;
-
-/// Centring puts the output biases near zero, so a re-estimated prior can collapse on them. The mean is uncertain all
-/// the same, so they get a vague prior wherever theirs is not slight beside the rows.
-void free_output_biases(Network& network, int rows) {
-  constexpr double kSlight = 0.01;
-  const int first = network.topology.bias_start(network.topology.count - 1);
-  const auto vague = static_cast<Group>(network.precisions.size());
-  for (int bias = first; bias < network.weights.size(); ++bias) {
-    if (network.held(bias) || network.precisions[network.group(bias)].alpha < kSlight * network.beta * rows) continue;
-    network.precisions.resize(vague + 1, {kMinAlpha, true});
-    network.groups.resize(network.weights.size(), 0);
-    network.groups[bias] = vague;
-  }
-}
 
 Unfinished begin_member(const TrainingSet& set, const Candidate& candidate) {
   const Network& network = candidate.network();
@@ -139,43 +126,6 @@ void retrain(const Search& search, std::span<Unfinished> members) {
   }
 }
 
-/// Under a link, a network that is right on average in eta is not so in the mean. This takes one Newton step
-/// on the output biases alone, and returns whether they have settled.
-bool level(Unfinished& own, const TrainingSet& set, const NoiseKind& kind) {
-  constexpr double kSettled = 0.03;  // In eta.
-  for (int k = 0; k < own.guides.cols; ++k) {
-    const OutputScale& scale = own.member.scales[k];
-    for (int row = 0; row < own.guides.rows; ++row)
-      own.guides(row, k) = scale.offset + scale.scale * own.seen.outputs(row, k);
-  }
-  renew_sites(own, set, kind);
-  Network& network = own.member.network;
-  bool settled = true;
-  for (int k = 0; k < own.guides.cols; ++k) {
-    const Law law = set.numbers->laws[k];
-    const bool linked = !adds_noise(law);
-    const auto [offset, scale, knee] = own.member.scales[k];
-    double sum = 0;
-    double total = 0;
-    for (int row = 0; row < own.data.rows; ++row) {
-      const double u = offset + scale * own.seen.outputs(row, k);
-      double weight = row_noise_weights(own.data, row)[k];
-      // Weighted by the slope of the mean, the errors balance in the target's own units.
-      if (linked && link_of(law) == LinkKind::logarithm && weight > 0) {
-        weight =
-            set.count(row) * set.numbers->observed.at(row, k).exposure * std::exp(bent(knee, u)) * bend_slope(knee, u);
-      }
-      sum += weight * ((*own.data.targets)(row, k) - own.seen.outputs(row, k));
-      total += weight;
-    }
-    if (!std::isfinite(sum / total)) continue;
-    const double move = linked ? std::clamp(scale * sum / total, -1.0, 1.0) / scale : sum / total;
-    network.weights[network.topology.bias_start(network.topology.count - 1) + k] += move;
-    settled = settled && std::fabs(linked ? scale * move : move) < kSettled;
-  }
-  return settled;
-}
-
 MemberCandidate finish(Unfinished& own, const TrainingSet& set, const NoiseRules& rules) {
   Member& member = own.member;
   member.posterior = std::move(own.seen.posterior);
@@ -251,7 +201,7 @@ std::optional<MemberCandidate> fit_taught(const Search& search, const Candidate&
     if (own.empty()) return std::nullopt;
     fit_own_noise(own.front(), set, rules);
     if (last) return finish(own.front(), set, rules);
-    last = (level(own.front(), set, rules.kind) && round >= fewest) || round == kMostRounds;
+    last = (level_biases(own.front(), set, rules.kind) && round >= fewest) || round == kMostRounds;
   }
 }
 
