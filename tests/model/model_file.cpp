@@ -126,6 +126,25 @@ TEST(ModelFile, PartsThatDoNotFitAreRefusedEvenWithARightChecksum) {
   }
 }
 
+TEST(ModelFile, AFrontThatDoesNotFitIsRefused) {
+  ModelData model = awkward_model();
+  model.front = front_of(model);
+  EXPECT_EQ(unpacked(parse_model(model_text(model), "m").front.at(0).packed)
+                .value_or(Committee{})
+                .members.at(0)
+                .posterior.size(),
+            model.best.members.front().posterior.size());
+  const auto refuses = [&](const auto& edit, const char* cause) {
+    ModelData damaged = model;
+    edit(damaged.front);
+    EXPECT_REFUSED(parse_model(model_text(damaged), "m"), cause);
+  };
+  refuses([](auto& front) { front.push_back(front[0]); }, "not in order of size");
+  refuses([](auto& front) { front[0].packed.members.clear(); }, "exactly one network");
+  refuses([](auto& front) { front[0].packed.members[0].posterior.push_back(1); }, "a posterior does not fit");
+  refuses([](auto& front) { front[0].relevance.clear(); }, "the relevance does not fit");
+}
+
 TEST(ModelFile, ANewerFieldMayBeAbsentAndIsWrittenOnlyIfItIsNotTheDefault) {
   ModelData model = line_model();
   model.encoding.missing_codes = {-999};
