@@ -75,15 +75,13 @@ TEST_F(Searching, AChildStartsNearItsParentsFit) {
   Topology child = tanh_layer(5);
   child.layers[2].sources |= 1U;
   ASSERT_TRUE(can_inherit(child, parent->topology()));
-  TrainJob job;
-  set_inherited(job, search, hashed(child), parent->network());
+  const TrainJob job = inherited_job(search, child, parent->network());
   const double error = run.evaluate_one({job.data, &job.network, {.gradient = true}}).data_error;
   EXPECT_LT(error, 2 * parent->trained.evidence.data_error);
 }
 
 TEST_F(Searching, AnHeirHasEachWeightThatItSharesWithItsParent) {
   int heirs = 0;
-  TrainJob job;  // Written over again and again, as in evolution.
   for (int seed = 0; seed < 100; ++seed) {
     const Network parent = random_problem(seed).network;
     Topology child = parent.topology;
@@ -100,7 +98,7 @@ TEST_F(Searching, AnHeirHasEachWeightThatItSharesWithItsParent) {
     ASSERT_EQ(can_inherit(child, parent.topology), child.count > 2);
     if (child.count == 2) continue;
     ++heirs;
-    set_inherited(job, search, hashed(child), parent);
+    const TrainJob job = inherited_job(search, child, parent);
     const std::vector<int> origins = weight_origins(parent.topology, child, twins);
     ASSERT_EQ(job.network.weights.size(), origins.size());
     for (int index = 0; index < origins.size(); ++index) {

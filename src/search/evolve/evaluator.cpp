@@ -1,9 +1,10 @@
 #include "search/evolve/evaluator.hpp"
 
 #include <algorithm>
+#include <iterator>
 
-#include "base/parallel.hpp"
-#include "base/prefetch.hpp"
+#include "run/race.hpp"
+#include "run/starts.hpp"
 #include "search/evolve/inherit.hpp"
 
 namespace evinet {
@@ -13,98 +14,65 @@ namespace {
 /// An inherited start is worth about this many fresh ones.
 constexpr int kInheritanceWorth = 3;
 
+Restarts starts_of(const Search& search, const Individual& individual, int restarts) {
+  Restarts starts;
+  int first = 0;
+  if (individual.trained) {
+    starts.push_back(inherited_job(search, individual.shape, individual.trained->network()));
+    first = static_cast<int>(topology_hash(individual.shape) % kInputScales.size());
+    restarts -= kInheritanceWorth;
+  }
+  for (int restart = first; restart < first + restarts; ++restart)
+    starts.push_back(fresh_job(search, individual.shape, restart));
+  return starts;
+}
+
+/// The best of each group's `restarts` starts, with the mean fitness of those that are fit. Null where none is.
+std::vector<SharedCandidate> best_with_mean_fitness(const Search& search, std::vector<Restarts> groups, int restarts) {
+  std::vector<TrainJob> jobs;
+  for (Restarts& group : groups) std::ranges::move(group, std::back_inserter(jobs));
+  const std::vector<SharedCandidate> all = train_each(search, std::move(jobs));
+  std::vector<SharedCandidate> winners(groups.size());
+  for (auto first = all.begin(); SharedCandidate & winner : winners) {
+    std::vector<SharedCandidate> fit(first, first + restarts);
+    first += restarts;
+    if (std::erase(fit, nullptr) == restarts) continue;
+    Candidate best = **std::ranges::max_element(fit, {}, &Candidate::fitness);
+    double sum = 0;
+    for (const SharedCandidate& start : fit) sum += start->fitness;
+    best.fitness = sum / static_cast<double>(fit.size());
+    winner = std::make_shared<const Candidate>(std::move(best));
+  }
+  return winners;
+}
+
 }  // namespace
 
-void Evaluator::adopt(const HashedTopology& shape, const SharedCandidate& candidate) {
-  index_.enter(shape.hash);
-  records_.push_back({candidate->fitness, candidate});
-  first_raced_ = index_.size();
+void Evaluator::adopt(const Topology& shape, const SharedCandidate& candidate) {
+  records_[topology_hash(shape)] = {candidate ? candidate->fitness : kUnfit, candidate};
 }
 
 void Evaluator::score(std::span<Individual> generation, double bar) {
-  const int first_new = index_.size();
-  enter(generation);
-  write_jobs(generation);
-
-  // The last race is spent, so copy what lives on.
-  for (int slot = 0; slot < generation.size(); ++slot) {
-    const int record = record_of_[slot];
-    if (record >= first_raced_ && record < first_new) generation[slot].owner = copy_from_race(record);
+  std::vector<const Individual*> newcomers;
+  std::vector<Restarts> groups;
+  for (const Individual& individual : generation) {
+    if (!records_.try_emplace(topology_hash(individual.shape)).second) continue;
+    newcomers.push_back(&individual);
+    groups.push_back(starts_of(search_, individual, evolution_.restarts));
   }
-  spent_ = std::move(last_race_);
-  first_raced_ = first_new;
-  last_race_ = race_in_place(search_, std::span(jobs_).first(starts_.back()), starts_,
-                             {.drop_losers = evolution_.takes_short_cuts(), .bar = bar});
-
-  for (const BestStart& group : last_race_.groups) {
-    const double fitness = evolution_.mean_of_restarts ? group.mean_fitness : group.fitness;
-    records_.push_back({fitness});
-    if (group.best != nullptr && pool_.admits(fitness, static_cast<int>(group.best->network.weights.size())))
-      pool_.add(copy_from_race(static_cast<int>(records_.size()) - 1));
+  const std::vector<SharedCandidate> winners =
+      evolution_.mean_of_restarts
+          ? best_with_mean_fitness(search_, std::move(groups), evolution_.restarts)
+          : race(search_, std::move(groups), {.drop_losers = evolution_.takes_short_cuts(), .bar = bar});
+  for (int group = 0; const SharedCandidate& winner : winners) {
+    adopt(newcomers[group++]->shape, winner);
+    pool_.add(winner);
   }
-  parallel_for_small(static_cast<int>(generation.size()), search_.run.threads(), [&](int slot) {
-    Individual& individual = generation[slot];
-    const int record = record_of_[slot];
-    individual.fitness = records_[record].fitness;
-    if (record >= first_raced_) {
-      const TrainResult* best = last_race_.groups[record - first_raced_].best;
-      individual.network = best != nullptr ? &best->network : nullptr;
-    } else {
-      individual.owner = records_[record].candidate.lock();
-      individual.network = individual.owner ? &individual.owner->network() : nullptr;
-    }
-  });
-}
-
-/// Gives each individual a record's number, and each new topology a group.
-void Evaluator::enter(std::span<const Individual> generation) {
-  const int starts_of_heir = 1 + std::max(0, evolution_.restarts - kInheritanceWorth);
-  record_of_.clear();
-  newcomers_.clear();
-  starts_ = {0};
-  for (int slot = 0; slot < generation.size(); ++slot) {
-    if (slot + 2 * kLookAhead < generation.size()) expect(generation[slot + 2 * kLookAhead].shape);
-    const auto [record, added] = index_.enter(generation[slot].shape.hash);
-    record_of_.push_back(record);
-    if (!added) continue;
-    newcomers_.push_back(slot);
-    starts_.push_back(starts_.back() + (generation[slot].network != nullptr ? starts_of_heir : evolution_.restarts));
+  for (Individual& individual : generation) {
+    const Record& record = records_.at(topology_hash(individual.shape));
+    individual.trained = record.candidate.lock();
+    individual.fitness = record.fitness;
   }
-}
-
-void Evaluator::look_ahead(std::span<const Individual> generation, int group) const {
-  if (group + 2 * kLookAhead >= newcomers_.size()) return;
-  prefetch(generation[newcomers_[group + 2 * kLookAhead]].network);
-  if (const Network* parent = generation[newcomers_[group + kLookAhead]].network) {
-    prefetch(parent->weights.data(), parent->weights.size());
-  }
-}
-
-void Evaluator::write_jobs(std::span<const Individual> generation) {
-  if (jobs_.size() < starts_.back()) jobs_.resize(starts_.back());
-  parallel_for_small(static_cast<int>(newcomers_.size()), search_.run.threads(), [&](int group) {
-    look_ahead(generation, group);
-    const Individual& individual = generation[newcomers_[group]];
-    int job = starts_[group];
-    int restart = 0;
-    if (individual.network != nullptr) {
-      set_inherited(jobs_[job++], search_, individual.shape, *individual.network);
-      restart = static_cast<int>(individual.shape.hash % kInputScales.size());
-    }
-    while (job < starts_[group + 1]) set_fresh(jobs_[job++], search_, individual.shape, restart++);
-  });
-}
-
-/// The winner of the record's group in the last race, copied at most once; null if there was none.
-SharedCandidate Evaluator::copy_from_race(int record) {
-  const TrainResult* best = last_race_.groups[record - first_raced_].best;
-  SharedCandidate copy = records_[record].candidate.lock();
-  if (copy || best == nullptr) return copy;
-  Candidate candidate = evinet::score(*best, search_.set, search_.scoring);
-  candidate.fitness = records_[record].fitness;
-  copy = std::make_shared<const Candidate>(std::move(candidate));
-  records_[record].candidate = copy;
-  return copy;
 }
 
 }  // namespace evinet

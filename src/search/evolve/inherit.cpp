@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <numbers>
 #include <numeric>
 
+#include "network/topology.hpp"
 #include "rules/random.hpp"
 
 namespace evinet {
@@ -47,68 +47,31 @@ Twins twin_layers(const Topology& child, const Topology& parent) {
   return twins;
 }
 
-/// Topology::first_weight of every layer, and of the end.
-std::array<int, kMaxLayers + 1> first_weights(const Topology& topology) {
-  std::array<int, kMaxLayers + 1> first{};
-  for (int layer = 1; layer < topology.count; ++layer) {
-    first[layer + 1] = first[layer] + topology.layers[layer].units * (topology.fan_in(layer) + 1);
-  }
-  return first;
-}
-
-/// Writes a network's weights from the first to the last.
-struct WeightWriter {
-  double* next;
-  Random random;
-
-  void copy(const double* from, int count) { next = std::copy_n(from, count, next); }
-  /// Uniform, with a standard deviation of `scale`.
-  void draw(int count, double scale) {
-    next = std::generate_n(next, count, [&] { return scale * std::numbers::sqrt3 * (2 * random.uniform() - 1); });
-  }
-  /// Rows that start as those of a matrix of another width do, and end in draws.
-  void refit_rows(const double* from, int rows, int old_width, int width, double scale) {
-    if (width == old_width) {
-      copy(from, rows * width);
-      return;
-    }
-    for (int row = 0; row < rows; ++row, from += old_width) {
-      copy(from, std::min(width, old_width));
-      draw(std::max(0, width - old_width), scale);
-    }
-  }
-};
-
-void fill_weights(Network& network, const Network& parent, Random random) {
-  const Topology& child = network.topology;
+std::vector<double> inherited_weights(const Topology& child, const Network& parent, Random random) {
   const Topology& old = parent.topology;
   const Twins twins = twin_layers(child, old);
-  const auto old_first = first_weights(old);
-  const unsigned count = child.weight_count();
-  network.weights.reserve(std::bit_ceil(count));  // So that the next child is likely to fit too.
-  network.weights.resize(count);
-  WeightWriter writer{network.weights.data(), random};
+  std::vector<double> weights;
+  // Of `count` weights, the first `kept` are the parent's from `first` on. The rest are uniform, with this sd.
+  const auto append = [&](int count, int kept, int first, double sd) {
+    for (int k = 0; k < count; ++k)
+      weights.push_back(k < kept ? parent.weights[first + k] : sd * std::numbers::sqrt3 * (2 * random.uniform() - 1));
+  };
   for (int layer = 1; layer < child.count; ++layer) {
     const Twin to = twins[layer];
-    const int units = child.layers[layer].units;
-    const int old_units = old.layers[to.layer].units;
     const double spread = 1 / std::sqrt(child.fan_in(layer));
-    for (unsigned sources = child.layers[layer].sources; sources != 0; sources &= sources - 1) {
-      const int source = std::countr_zero(sources);
+    for (int source = 0; source < layer; ++source) {
+      if (!child.connected(source, layer)) continue;
       const Twin from = twins[source];
+      const int kept = old.connected(from.layer, to.layer) ? from.units : 0;
+      const int matrix = old.matrix_start(from.layer, to.layer);
       const int width = child.layers[source].units;
-      if (from.units > 0 && old.connected(from.layer, to.layer)) {
-        const int matrix = old_first[to.layer] + old_units * old.fan_in_before(to.layer, from.layer);
-        writer.refit_rows(&parent.weights[matrix], to.units, old.layers[from.layer].units, width,
-                          kNewLinkScale * spread);
-      } else {
-        writer.draw(to.units * width, kNewLinkScale * spread);
-      }
-      writer.draw((units - to.units) * width, spread);
+      for (int unit = 0; unit < to.units; ++unit)
+        append(width, kept, matrix + unit * old.layers[from.layer].units, kNewLinkScale * spread);
+      append((child.layers[layer].units - to.units) * width, 0, 0, spread);
     }
-    if (to.units > 0) writer.copy(&parent.weights[old_first[to.layer + 1] - old_units], to.units);
-    writer.draw(units - to.units, 1);
+    append(child.layers[layer].units, to.units, old.bias_start(to.layer), 1);
   }
+  return weights;
 }
 
 }  // namespace
@@ -119,19 +82,21 @@ bool can_inherit(const Topology& child, const Topology& parent) {
   return std::ranges::find_first_of(hidden(child), hidden(parent), alike) != hidden(child).end();
 }
 
-void set_inherited(TrainJob& job, const Search& search, const HashedTopology& child, const Network& parent) {
-  set_warm(job, search, child.topology);
+TrainJob inherited_job(const Search& search, const Topology& child, const Network& parent) {
+  TrainJob job = warm_job(search, with_prior(search, child, 1));
   Network& network = job.network;
-  fill_weights(network, parent, Random(derive_key(search.seed, Stream::inheritance, child.hash)));
+  network.weights =
+      inherited_weights(child, parent, Random(derive_key(search.seed, Stream::inheritance, topology_hash(child))));
   if (!search.set.family().learns_prior) {
     network.precisions.front() = parent.precisions.front();
-    return;
+    return job;
   }
   const std::vector<double>& weights = network.weights;
   const double squares = std::inner_product(weights.begin(), weights.end(), weights.begin(), 0.0);
   network.precisions.front().alpha =
       std::min(search.training.alpha, updated_alpha(static_cast<double>(weights.size()), squares));
   network.beta = std::max(parent.beta, network.beta);
+  return job;
 }
 
 }  // namespace evinet
