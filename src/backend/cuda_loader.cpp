@@ -21,12 +21,8 @@ CudaSearch default_cuda_search() {
   return search;
 }
 
-bool has_cuda_driver(const CudaSearch& search) {
-  return dlopen(search.driver.c_str(), RTLD_LAZY | RTLD_LOCAL) != nullptr;
-}
-
 CudaPlugin load_cuda_plugin(const CudaSearch& search) {
-  if (!has_cuda_driver(search)) {
+  if (dlopen(search.driver.c_str(), RTLD_LAZY | RTLD_LOCAL) == nullptr) {
     throw InputError(fmt::format("there is no NVIDIA driver ({} did not load). If this machine has a GPU, install one.",
                                  search.driver));
   }

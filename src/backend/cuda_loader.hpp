@@ -15,8 +15,6 @@ struct CudaSearch {
 /// The folders of libevinet and of the running program.
 [[nodiscard]] CudaSearch default_cuda_search();
 
-[[nodiscard]] bool has_cuda_driver(const CudaSearch& search);
-
 /// Loads the plug-in, for good. It brings in hundreds of megabytes of libraries, so the driver is looked for first.
 /// Throws InputError, with the cause and the remedy, if either is missing or the plug-in does not fit.
 [[nodiscard]] CudaPlugin load_cuda_plugin(const CudaSearch& search);

@@ -2,28 +2,15 @@
 
 #include <algorithm>
 #include <limits>
-#include <map>
-#include <mutex>
 
 #include "backend/cuda_loader.hpp"
 #include "backend/routed_backend.hpp"
-#include "backend/shared_backend.hpp"
 #include "base/phrase.hpp"
 #include "evinet/error.hpp"
 #include "evinet/option_table.hpp"
 
 namespace evinet {
 namespace {
-
-/// Fits that run at one time on the same GPUs share one back end.
-std::unique_ptr<Backend> client_of(const CudaPlugin& plugin, const CudaSettings& settings) {
-  static std::mutex mutex;
-  static std::map<std::vector<int>, std::weak_ptr<SharedBackend>> running;
-  const std::scoped_lock lock(mutex);
-  std::shared_ptr<SharedBackend> shared = running[settings.devices].lock();
-  if (!shared) running[settings.devices] = shared = share_backend(plugin.make_backend(settings));
-  return make_client(std::move(shared));
-}
 
 Destination start_cuda(const std::vector<int>& devices) {
   CudaSettings settings;
@@ -38,7 +25,7 @@ Destination start_cuda(const std::vector<int>& devices) {
     multiprocessors = std::min(multiprocessors, gpus[number].multiprocessors);
     slow_in_double = slow_in_double || gpus[number].slow_in_double;
   }
-  return {client_of(plugin, settings),
+  return {plugin.make_backend(settings),
           gpu_of(multiprocessors * static_cast<int>(settings.devices.size()), slow_in_double)};
 }
 
@@ -73,8 +60,6 @@ std::vector<int> usable_gpus() {
   }
   return numbers;
 }
-
-bool may_have_gpu() { return has_cuda_driver(CudaSearch{}); }
 
 std::unique_ptr<Backend> select_backend(BackendName name, const std::vector<int>& devices, int threads,
                                         const std::function<void()>& before_gpu) {

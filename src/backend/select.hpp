@@ -37,9 +37,6 @@ struct Hardware {
 /// The numbers of its GPUs that are usable.
 [[nodiscard]] std::vector<int> usable_gpus();
 
-/// Whether there is a driver. It is quick, and starts nothing.
-[[nodiscard]] bool may_have_gpu();
-
 /// The back end of that name, with the GPUs numbered `devices` (empty: GPU 0). `automatic` is that of
 /// backend/routed_backend.hpp. `cuda` without usable GPUs throws InputError, which says why.
 /// `automatic` calls `before_gpu`, if there is one, when it first has work that is worth loading CUDA for.

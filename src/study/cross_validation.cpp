@@ -12,7 +12,6 @@
 #include "evinet/error.hpp"
 #include "evinet/option_table.hpp"
 #include "fit/pipeline.hpp"
-#include "options/fields.hpp"
 #include "study/scheduler.hpp"
 #include "study/tally.hpp"
 #include "table/encoding.hpp"
@@ -42,15 +41,13 @@ std::vector<SplitResult> results_of_splits(const Table& table, std::span<const S
                                            const Monitor& monitor) {
   std::vector<std::optional<SplitResult>> results(splits.size());
   Study study{.noun = "splits", .threads = thread_count(options.threads)};
-  // A fit that started again would replay its checkpoint, and so reach the GPU later than in one go.
-  const bool on_gpu =
-      options.backend == BackendName::cuda || (options.checkpoint && may_use_gpu(options) && may_have_gpu());
+  const bool on_gpu = options.backend == BackendName::cuda;
   for (const Split& split : splits) study.jobs.push_back({.number = split.number, .starts_on_gpu = on_gpu});
   // Each split uses all the devices.
   study.gpus = [&] { return std::vector(on_gpu || !usable_gpus().empty() ? 1 : 0, options.device); };
   study.work = [&](int number, Share share) {
     share.device = options.device;
-    return results[number].emplace(result_of_split(table, splits[number], options, share)).fit.backend == "cuda";
+    results[number] = result_of_split(table, splits[number], options, share);
   };
   run_study(study, monitor);
 

@@ -96,11 +96,9 @@ int Batch::run(const Resources& resources, const Monitor& monitor) {
   std::atomic<int> saved = 0;
   study.work = [&](int run, const Share& share) {
     const std::optional<RunRecord> record = do_run(plan().data_of(run), plan().spec(run), share);
-    if (!record) return false;
+    if (!record) return;
     folder_->save(record->key, result_text(*record));
     ++saved;
-    // A failure does not show that the runs like it are too small for a GPU.
-    return !record->model || record->model->data().record.backend == "cuda";
   };
   run_study(study, monitor);
   return saved;

@@ -12,9 +12,6 @@
 namespace evinet {
 namespace {
 
-// Not tuned: a bound on time or memory.
-constexpr int kMostFitsOnAGpu = 16;
-
 /// Unwinds a fit that should start again on a GPU. It is no std::exception, so that nothing takes it for a failure.
 struct NeedsGpu {};
 
@@ -27,18 +24,11 @@ class Scheduler {
     for (int job = 0; job < std::ssize(study_.jobs); ++job) {
       (study_.jobs[job].starts_on_gpu ? put_off_ : waiting_).push_back(job);
     }
-    run_waiting(Step::cores, study_.threads);
-    if (!waiting_.empty() && !stopped() && !gpus().empty()) {
-      const std::ptrdiff_t on_each =
-          std::clamp<std::ptrdiff_t>(study_.threads / std::ssize(gpus()), 1, kMostFitsOnAGpu);
-      run_waiting(Step::gpus, on_each * std::ssize(gpus()));
-    }
-    run_waiting(Step::rest, study_.threads);
+    run_waiting(study_.threads, false);
+    if (!waiting_.empty() && !stopped()) run_waiting(gpus().empty() ? study_.threads : std::ssize(gpus()), true);
   }
 
  private:
-  enum class Step { cores, gpus, rest };
-
   [[nodiscard]] bool stopped() const { return broken_ || (monitor_.stop && monitor_.stop()); }
 
   const std::vector<std::vector<int>>& gpus() {
@@ -47,19 +37,18 @@ class Scheduler {
   }
 
   /// Does the waiting jobs, `most` at a time. Those that are put off then wait in their turn.
-  void run_waiting(Step step, std::ptrdiff_t most) {
+  void run_waiting(std::ptrdiff_t most, bool with_gpus) {
     const int count = static_cast<int>(std::min(most, std::ssize(waiting_)));
     // Not parallel_for, inside which a fit's own loops would stay on one thread.
     std::vector<std::future<void>> workers;
     for (int worker = 0; worker < count; ++worker) {
       Share share{.threads = std::max(1, (study_.threads + worker) / count), .monitor = {[this] { return stopped(); }}};
-      // A fit of the last step may want a GPU after all, and must not take one that the study was not given.
-      if (step != Step::cores && !gpus_.empty()) share.device = gpus_[worker % gpus_.size()];
-      if (step == Step::cores)
+      if (with_gpus && !gpus().empty()) share.device = gpus()[worker];
+      if (!with_gpus)
         share.before_gpu = [this] {
           if (!gpus().empty()) throw NeedsGpu();
         };
-      workers.push_back(std::async(std::launch::async, &Scheduler::work, this, step, share));
+      workers.push_back(std::async(std::launch::async, &Scheduler::work, this, share));
     }
     for (std::future<void>& worker : workers) worker.get();
     std::ranges::sort(put_off_);
@@ -78,16 +67,14 @@ class Scheduler {
     return std::nullopt;
   }
 
-  void work(Step step, Share share) {
+  void work(Share share) {
     try {
       while (const std::optional<int> job = take()) {
         const FitJob& fit = study_.jobs[*job];
         if (monitor_.progress) share.monitor.progress = [&](const Progress& own) { advance(*job, own.fraction, 0); };
         try {
-          const bool used_gpu = study_.work(fit.number, share);
+          study_.work(fit.number, share);
           advance(*job, 1, 1);
-          const std::scoped_lock lock(mutex_);
-          if (step == Step::gpus && !used_gpu) kinds_put_off_.insert(fit.kind);
         } catch (const NeedsGpu&) {
           const std::scoped_lock lock(mutex_);
           kinds_put_off_.insert(fit.kind);

@@ -33,15 +33,13 @@ struct Study {
   /// The sets of devices that fits run on. It may load CUDA, so it is not called until a fit needs
   /// a GPU.
   std::function<std::vector<std::vector<int>>()> gpus;
-  /// Does a job, and returns whether a GPU trained it. Exceptions that are not std::exception must pass through it.
-  std::function<bool(int number, const Share& share)> work;
+  /// Does a job. Exceptions that are not std::exception must pass through it.
+  std::function<void(int number, const Share& share)> work;
 };
 
 /// Does the jobs side by side, in order, with the threads divided among those that run at one time:
 ///  1. On the cores, unless they start on a GPU. A fit that asks for a GPU is dropped, and its kind waits for step 2.
-///  2. On the GPUs, with a fit for each thread; those on the same devices share their batches. Once a fit has had one
-///  and not used it, the rest of its kind wait for step 3.
-///  3. On the cores, sharing the GPUs if they need them after all.
+///  2. On the GPUs, one fit at a time on each set of devices.
 /// An exception from the work stops the other fits, and is thrown.
 void run_study(const Study& study, const Monitor& monitor);
 

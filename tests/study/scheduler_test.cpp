@@ -49,7 +49,6 @@ TEST(Scheduler, SmallFitsRunSideBySideAndNeverLookForAGpu) {
     const Model model = share.fit(table, {.target = {"y"}, .method = Method::fixed, .layers = "2", .restarts = 1}, {});
     EXPECT_EQ(model.summary().backend, "cpu");
     shares.add(number, share);
-    return false;
   };
   run_study(study, {});
   EXPECT_EQ(shares.of.size(), 4);
@@ -71,18 +70,17 @@ TEST(Scheduler, ALargeFitAsksForAGpuAndThatIsNoFailure) {
   study.work = [&](int, const Share& share) {
     devices.push_back(share.device);
     if (share.device.empty()) ADD_FAILURE() << "the fit ended on the cores: " << do_run(data, spec, share)->error;
-    return true;
   };
   run_study(study, {});
   EXPECT_EQ(devices, (Gpus{{}, {7}}));
 }
 
-TEST(Scheduler, LargeFitsAreSpreadOverTheGpusWithAThreadEach) {
-  // Kind 0 asks for a GPU, kind 1 starts on one and does not use it, and kind 2 is small.
+TEST(Scheduler, EachGpuTakesOneLargeFitAtATimeWithItsShareOfTheThreads) {
+  // Kind 0 asks for a GPU, kind 1 starts on one, and kind 2 is small.
   Study study = study_of(24, 4, {{3}, {5}});
   for (FitJob& job : study.jobs) job.starts_on_gpu = job.kind == 1;
   Shares shares;
-  std::barrier all_four(4);
+  std::barrier both(2);
   std::atomic<int> tried = 0;
   study.work = [&](int number, const Share& share) {
     if (number < 8 && share.before_gpu) {
@@ -91,9 +89,8 @@ TEST(Scheduler, LargeFitsAreSpreadOverTheGpusWithAThreadEach) {
       share.before_gpu();
     }
     share.monitor.progress({"", 0.1});
-    if (number < 8) all_four.arrive_and_wait();
+    if (number < 16) both.arrive_and_wait();
     shares.add(number, share);
-    return number < 8;
   };
   Progress last;
   const auto follow = [&](const Progress& now) {
@@ -106,16 +103,13 @@ TEST(Scheduler, LargeFitsAreSpreadOverTheGpusWithAThreadEach) {
   EXPECT_LE(tried, 4);
   ASSERT_EQ(shares.of.size(), 24);
   std::multiset<int> devices;
-  for (int number = 0; number < 8; ++number) {
-    devices.insert(shares.of[number].device.at(0));
-    EXPECT_EQ(shares.of[number].threads, 1);
+  for (const auto& [number, share] : shares.of) {
+    devices.insert(share.device.begin(), share.device.end());
+    EXPECT_EQ(share.device.size(), number < 16 ? 1 : 0) << number;
+    EXPECT_EQ(share.threads, number < 16 ? 2 : 1) << number;
   }
-  EXPECT_EQ(devices, (std::multiset{3, 3, 3, 3, 5, 5, 5, 5}));
-  for (int number = 10; number < 24; ++number) {
-    const std::vector<int>& device = shares.of[number].device;
-    EXPECT_TRUE(number < 16 ? device == std::vector{3} || device == std::vector{5} : device.empty()) << number;
-    EXPECT_EQ(shares.of[number].threads, 1);
-  }
+  EXPECT_EQ(devices.count(3), 8);
+  EXPECT_EQ(devices.count(5), 8);
 }
 
 TEST(Scheduler, WithoutAGpuEveryFitRunsOnceOnTheCores) {
@@ -127,7 +121,6 @@ TEST(Scheduler, WithoutAGpuEveryFitRunsOnceOnTheCores) {
     ++begun;
     if (share.before_gpu) share.before_gpu();
     shares.add(number, share);
-    return false;
   };
   run_study(study, {});
   EXPECT_EQ(begun, 6);
@@ -143,7 +136,6 @@ TEST(Scheduler, FewFitsShareAllThreadsAndAnExceptionStopsTheRest) {
     all.arrive_and_wait();
     if (number == 1) throw std::runtime_error("the disk is full");
     while (!share.monitor.stop()) std::this_thread::yield();
-    return false;
   };
   EXPECT_THROW(run_study(study, {}), std::runtime_error);
   EXPECT_EQ(threads, 8);
