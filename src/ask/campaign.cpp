@@ -255,6 +255,15 @@ class CampaignReader {
     return own;
   }
 
+  /// A finished run has a value for each of its settings, but seldom a remark.
+  [[nodiscard]] bool holds_remarks(int column) const {
+    std::vector<int> finished = rows_;
+    std::erase_if(finished,
+                  [&](int row) { return cell_is_missing(table_, row, outcomes_.begin()->first, ColumnKind::number); });
+    const auto empty = [&](int row) { return cell_is_missing(table_, row, column, ColumnKind::category); };
+    return !among_candidates(column) && 2 * std::ranges::count_if(finished, empty) > std::ssize(finished);
+  }
+
   /// Why a column that no option names is no input, if it is none.
   [[nodiscard]] std::string why_left_out(int column, bool category) const {
     if (is_named_as_counter(table_.name(column)) && !categorical_.contains(column)) return "seems to number the runs";
@@ -262,9 +271,9 @@ class CampaignReader {
     const int present = table_.rows() - spellings.missing;
     if (present == 0 && table_.rows() > 0 && !among_candidates(column)) return "has no values";
     if (!category || table_.data().columns[column].verbatim || categorical_.contains(column)) return "";
-    return !spellings.complete || is_free_text(static_cast<int>(spellings.distinct.size()), present, table_.rows())
-               ? "is free text"
-               : "";
+    if (!spellings.complete || is_free_text(static_cast<int>(spellings.distinct.size()), present, table_.rows()))
+      return "is free text";
+    return holds_remarks(column) ? "is empty in most runs, as remarks are" : "";
   }
 
   [[nodiscard]] bool is_category(int column) const {

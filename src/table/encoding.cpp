@@ -72,8 +72,16 @@ void warn_of_unknown(const Table& table, int column, std::span<const int> rows, 
                                  suggestion(cell, known)));
 }
 
-void report_gaps(const SourceColumn& source, const InputCells& cells, const Table& table, std::span<const int> rows,
-                 EncodedInputs& encoded) {
+/// What imputing does to a prediction. A classifier that saw enough gaps in a column has learnt what they mean.
+std::string_view effect_of_gaps(const Encoding& encoding, const SourceColumn& source) {
+  constexpr int kEnoughGaps = 10;
+  if (!encoding.classifies()) return "Error bars leave out the doubt about what is missing";
+  return source.missing >= kEnoughGaps ? "Training had such gaps too"
+                                       : "Training had few such gaps or none, so the probabilities may be too bold";
+}
+
+void report_gaps(const Encoding& encoding, const SourceColumn& source, const InputCells& cells, const Table& table,
+                 std::span<const int> rows, EncodedInputs& encoded) {
   int missing = 0;
   int first = 0;
   for (std::size_t index = 0; index < rows.size(); ++index) {
@@ -81,9 +89,9 @@ void report_gaps(const SourceColumn& source, const InputCells& cells, const Tabl
     if (!cells.levels.empty() && cells.levels[index] == kUnknownLevel) encoded.extrapolating[index] = 1;
   }
   if (missing > 0) {
-    encoded.warnings.push_back(fmt::format("{}: {} imputed{}. Error bars leave out the doubt about what is missing.",
-                                           cell_place(table, first, cells.column), counted(missing, "missing value"),
-                                           missing > 1 ? ", the first here" : ""));
+    encoded.warnings.push_back(fmt::format("{}: {} imputed{}. {}.", cell_place(table, first, cells.column),
+                                           counted(missing, "missing value"), missing > 1 ? ", the first here" : "",
+                                           effect_of_gaps(encoding, source)));
   }
   warn_of_unknown(table, cells.column, rows, cells.levels, source.levels,
                   "got the average level and the mark extrapolating", encoded.warnings);
@@ -224,7 +232,7 @@ EncodedInputs encode_inputs(const Encoding& encoding, const Table& table, std::s
     const InputCells cells(encoding, encoding.columns[column], table, rows);
     const auto reads_value = [&](int index) { return encoding.features[index].kind != FeatureKind::missing; };
     if (std::ranges::any_of(features_of[column], reads_value)) {
-      report_gaps(encoding.columns[column], cells, table, rows, encoded);
+      report_gaps(encoding, encoding.columns[column], cells, table, rows, encoded);
     }
     for (const int index : features_of[column]) {
       const Feature& feature = encoding.features[index];

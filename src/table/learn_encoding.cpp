@@ -61,6 +61,19 @@ const Spelling* first_with_shared_unit(const Spellings& spellings) {
   return nullptr;
 }
 
+/// Whether `end`, the least or the greatest of some values, is written as 99, -999 or 999.9 are, and lies far from all
+/// the others.
+bool may_mark_gaps(double end, std::span<const double> values) {
+  constexpr double kLeastRangesAway = 2;
+  const std::string text = fmt::format("{}", std::fabs(end));
+  if (!text.starts_with("99") || text.find_first_not_of("9.") != std::string::npos) return false;
+  std::vector<double> others;
+  std::ranges::remove_copy(values, std::back_inserter(others), end);
+  const ColumnMoments rest = moments_of(others);
+  return rest.varies &&
+         std::max(end - rest.maximum, rest.minimum - end) > kLeastRangesAway * (rest.maximum - rest.minimum);
+}
+
 class EncodingLearner {
  public:
   EncodingLearner(const Table& table, const FitOptions& options, std::vector<std::string>& warnings)
@@ -105,6 +118,17 @@ class EncodingLearner {
 
   [[nodiscard]] std::vector<double> values(int column, ColumnKind kind, std::vector<Side>* sides = nullptr) const {
     return column_values(table_, column, rows_, kind, DateOrder::unknown, Reading::to_learn, sides);
+  }
+
+  void warn_of_codes(int column, const std::vector<double>& numbers, const ColumnMoments& moments) {
+    for (const double end : {moments.minimum, moments.maximum}) {
+      if (!may_mark_gaps(end, numbers)) continue;
+      warnings_.push_back(fmt::format(
+          "{}: {} lies far from the other values, in {}. If it means that there is no value, empty such cells or name "
+          "it with --missing.",
+          cell_place(table_, rows_[std::ranges::find(numbers, end) - numbers.begin()], column), end,
+          counted(std::ranges::count(numbers, end), "row")));
+    }
   }
 
   void assign_roles() {
@@ -241,6 +265,7 @@ class EncodingLearner {
                           "classes, pass --task classification; if not, --task regression.",
                           table_.source(), in_quotes(source.name), codes));
         }
+        warn_of_codes(column, targets, moments);
         encoding_.targets.push_back({.name = source.name,
                                      .centre = moments.mean,
                                      .scale = moments.scale,
@@ -412,9 +437,11 @@ class EncodingLearner {
   }
 
   void learn_number(int column) {
-    const ColumnMoments moments = moments_of(values(column, encoding_.columns[column].kind));
+    const std::vector<double> numbers = values(column, encoding_.columns[column].kind);
+    const ColumnMoments moments = moments_of(numbers);
     encoding_.columns[column].missing = row_count() - moments.count;
     if (!moments.varies) return;
+    warn_of_codes(column, numbers, moments);
     encoding_.features.push_back({.column = column,
                                   .imputed = moments.mean,
                                   .centre = moments.mean,

@@ -61,24 +61,40 @@ class LevelIndex {
   std::map<double, int> by_value_;
 };
 
-/// Warns of the first rare word that is nearly a common one, such as "north." beside "north".
-void warn_of_slip(const Table& table, int column, const Spellings& spellings, std::vector<std::string>& warnings) {
+/// The one word that a lone letter begins, as "F" does "Female". Words in capitals are codes, as AB is beside A.
+std::optional<std::string> word_for_initial(const std::string& letter, std::span<const std::string> words) {
+  const auto is_begun = [&](const std::string& word) {
+    return word.size() > 1 && word[1] >= 'a' && word[1] <= 'z' && folded(word).starts_with(folded(letter));
+  };
+  if (letter.size() != 1 || std::ranges::count_if(words, is_begun) != 1) return std::nullopt;
+  return *std::ranges::find_if(words, is_begun);
+}
+
+/// Warns of the first word that may be a slip for a common one: a rare "north." beside "north", or an initial.
+void warn_of_slip(const Table& table, int column, const Spellings& spellings, std::span<const std::string> levels,
+                  std::vector<std::string>& warnings) {
   constexpr int kMostRare = 2;
   constexpr int kLeastCommon = 5;
   constexpr std::size_t kMostCompared = 50;
+  constexpr std::size_t kShortestWord = 3;
   std::vector<std::string> common;
-  std::vector<const Spelling*> rare;
+  std::vector<const Spelling*> doubtful;
   for (const Spelling& spelling : spellings.distinct) {
-    if (spelling.text.size() < 3 || std::ranges::any_of(spelling.text, is_digit)) continue;  // Codes are alike anyway.
-    if (spelling.count >= kLeastCommon && common.size() < kMostCompared) common.push_back(spelling.text);
-    if (spelling.count <= kMostRare && rare.size() < kMostCompared) rare.push_back(&spelling);
+    if (std::ranges::any_of(spelling.text, is_digit)) continue;  // Codes are alike anyway.
+    if (spelling.count >= kLeastCommon && common.size() < kMostCompared &&
+        std::ranges::find(levels, spelling.text) != levels.end())
+      common.push_back(spelling.text);
+    if ((spelling.count <= kMostRare || spelling.text.size() == 1) && doubtful.size() < kMostCompared)
+      doubtful.push_back(&spelling);
   }
-  for (const Spelling* spelling : rare) {
-    const auto nearest = nearest_name(spelling->text, common);
-    if (!nearest || folded(*nearest) == folded(spelling->text)) continue;
+  for (const Spelling* spelling : doubtful) {
+    const bool is_short = spelling->text.size() < kShortestWord;
+    const auto meant = is_short ? word_for_initial(spelling->text, common) : nearest_name(spelling->text, common);
+    if (!meant || folded(*meant) == folded(spelling->text)) continue;
+    if (meant->size() < kShortestWord && spelling->count > kMostRare) continue;  // Such as N and Na.
     warnings.push_back(fmt::format("{}: {} is a level of its own, in {}. If it means {}, correct it.",
                                    cell_place(table, spelling->first_row, column), in_quotes(spelling->text),
-                                   counted(spelling->count, "row"), in_quotes(*nearest)));
+                                   counted(spelling->count, "row"), in_quotes(*meant)));
     return;
   }
 }
@@ -135,7 +151,7 @@ std::vector<std::string> learn_levels(const Table& table, int column, const Spel
                                      in_quotes(usual->second.text), apart ? "another" : "the same"));
     }
   }
-  warn_of_slip(table, column, spellings, warnings);
+  warn_of_slip(table, column, spellings, levels, warnings);
   return levels;
 }
 

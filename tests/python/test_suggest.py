@@ -144,6 +144,7 @@ def test_a_mistyped_span_is_no_level(tmp_path, span):
     ("columns", "options", "words"),
     [
         ({"Run": [1, 2, 2, *range(5, 18)]}, {}, "seems to number the runs"),
+        ({"notes": ["burnt", None, None, None] * 4}, {}, '"notes" is empty in most runs'),
         ({"day": pd.date_range("2026-01-01", periods=16)}, {}, "dates or times"),
         ({"kind": ["water", "oil"] * 8}, {"fix": {"kind": "watr"}}, 'no row has had.*"water"'),
         ({}, {"range": {"a": (0, 100)}}, "Check the units"),
@@ -156,7 +157,7 @@ def test_likely_slips_are_warned_of(runs, columns, options, words):
         warnings.simplefilter("always")
         found = suggest(runs.assign(**columns), "y", "min", **options)
     assert any(pd.Series([str(own.message) for own in caught]).str.contains(words))
-    assert not {"Run", "day"} & set(found)
+    assert not {"Run", "day", "notes"} & set(found)
 
 
 def test_a_range_with_a_decimal_comma_is_warned_of(runs, tmp_path):

@@ -202,6 +202,42 @@ TEST(Encoding, WarnsOfARareLevelThatIsNearlyACommonOne) {
   EXPECT_TRUE(mentions(warnings, "line 12, column \"site\": \"north.\" is a level of its own"));
 }
 
+/// The warnings on a table whose column `x` has each cell so many times.
+Texts warnings_on(const std::vector<std::pair<std::string, int>>& cells, const std::string& target = "y") {
+  std::string text = "x,y\n";
+  for (int row = 0; const auto& [cell, count] : cells) {
+    for (int copy = 0; copy < count; ++copy) text += fmt::format("{},{}.5\n", cell, row++);
+  }
+  Texts warnings;
+  std::ignore = learnt(text, {.target = {target}}, &warnings);
+  return warnings;
+}
+
+TEST(Encoding, WarnsOfAnInitialBesideItsWord) {
+  EXPECT_TRUE(mentions(warnings_on({{"Yes", 6}, {"No", 6}, {"N", 1}}, "x"),
+                       "line 14, column \"x\": \"N\" is a level of its own, in 1 row. If it means \"No\""));
+  EXPECT_TRUE(mentions(warnings_on({{"Female", 6}, {"female", 5}, {"Male", 6}, {"f", 9}}), "If it means \"Female\""));
+  EXPECT_EQ(warnings_on({{"AB", 6}, {"B", 6}, {"A", 1}}), Texts());
+  EXPECT_EQ(warnings_on({{"Na", 6}, {"N", 6}}), Texts());
+}
+
+TEST(Encoding, WarnsOfANumberThatMayMeanNoValue) {
+  EXPECT_TRUE(mentions(warnings_on({{"18", 3}, {"80", 3}, {"999", 2}}),
+                       "line 8, column \"x\": 999 lies far from the other values, in 2 rows"));
+  EXPECT_TRUE(mentions(warnings_on({{"-99.9", 1}, {"1.5", 3}, {"20", 3}}, "x"), "-99.9 lies far"));
+  EXPECT_EQ(warnings_on({{"18", 3}, {"80", 3}, {"99", 2}}), Texts());
+  EXPECT_EQ(warnings_on({{"1", 3}, {"10", 3}, {"1000", 2}}), Texts());
+}
+
+TEST(Encoding, SaysWhetherAClassifierKnowsTheGapsOfAColumn) {
+  std::string text = "often,never,y\n";
+  for (int row = 0; row < 30; ++row)
+    text += fmt::format("{},{},{}\n", row < 10 ? "" : std::to_string(row), row, row % 2 == 0 ? "pass" : "fail");
+  const Encoding encoding = learnt(text);
+  EXPECT_TRUE(mentions(encoded(encoding, "often,never\n,1\n").warnings, "Training had such gaps too"));
+  EXPECT_TRUE(mentions(encoded(encoding, "often,never\n12,\n").warnings, "may be too bold"));
+}
+
 TEST(Encoding, DoesNotTakeOneColumnForTwoThatDifferInCase) {
   const Encoding encoding = learnt("t,T,y\n1,5,1\n2,3,2\n4,4,4\n");
   EXPECT_TRUE(refuses([&] { return encoded(encoding, "t\n1\n"); }, {"no column \"T\""}));
