@@ -48,7 +48,7 @@ class ComponentReader {
       const Activated<Value> held = activate(Activation::softplus, named("held", at_least(part.location, kLeastBent)));
       part.model = part.model * square(held.slope / held.value);
     }
-    if (row.local && takes_local_term(set_.law)) add_local(part, *row.local);
+    if (row.local && takes_local_term(set_.law)) add_local(part, named("noise", noise), *row.local);
     part.model = named("doubt", part.model);
     return part;
   }
@@ -126,11 +126,10 @@ class ComponentReader {
     if (at_.variance) part.model = part.model + model_variance(at_least(variance - known(&GroupTerms::overlaps), 0));
   }
 
-  /// As with_local does.
-  void add_local(LoweredComponent& part, const Value& effects) const {
+  /// As with_local does. `variance` is the noise of a row with a typical measurement error.
+  void add_local(LoweredComponent& part, Value variance, const Value& effects) const {
     std::vector<int> factors = set_.targets;
     for (int& entry : factors) entry += model_.encoding->outputs();
-    Value variance = part.noise;
     if (set_.law == Law::negative_binomial) {
       const Value mean = named("count", part.exposure * part.bent_mean.value_or(exp(part.location)));
       variance = variance + 1 / at_least(mean, std::numeric_limits<double>::min());

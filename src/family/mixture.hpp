@@ -61,6 +61,7 @@ struct Component {
   double zero = 0, one = 0;
   double trials = 1;
   std::span<const Bump> bumps;
+  double sigma = 1;  ///< The row's measurement error over a typical one, which `noise` has taken in.
   [[nodiscard]] double scale() const { return std::sqrt(noise + model); }
 };
 

@@ -98,7 +98,8 @@ constexpr int kNewGroup = -1;
   const double variance = at.variance.empty() ? 0 : at.variance(row, k);
   Component part{.location = scale.offset + scale.scale * at.outputs(row, k),
                  .noise = (adds_noise(law) ? squared : 1) * factor * (at.noise(row, k) * square(conditions.sigma)),
-                 .model = squared * model_factor * variance};
+                 .model = squared * model_factor * variance,
+                 .sigma = conditions.sigma};
   part.model *= square(bend_slope(scale.knee, part.location));
   part.location = bent(scale.knee, part.location) + exposure_offset(law, conditions.exposure);
   if (law == Law::beta_binomial) part.trials = conditions.exposure;
@@ -120,9 +121,11 @@ constexpr int kNewGroup = -1;
 
 [[nodiscard]] constexpr bool takes_local_term(Law law) { return link_of(law) != LinkKind::logit; }
 
-/// The sd of the noise as a change of eta, under a law that takes a local term.
+/// The sd of the noise as a change of eta, under a law that takes a local term. It is for a typical measurement error,
+/// since what neighbours share does not depend on how well a row is measured.
 [[nodiscard]] inline double noise_scale(Law law, const Component& part) {
-  return std::sqrt(law == Law::negative_binomial ? part.noise + std::exp(-part.location) : part.noise);
+  const double counting = law == Law::negative_binomial ? std::exp(-part.location) : 0;
+  return std::sqrt(part.noise / square(part.sigma) + counting);
 }
 
 /// A law that does not add noise has its mean multiplied by 1 + the move, but by no less than this.

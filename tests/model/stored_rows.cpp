@@ -126,6 +126,24 @@ TEST(StoredRows, ADamagedKernelIsRefused) {
                                  {"not finite", [](KernelOutput& k) { k.factor[1] = NAN; }}});
 }
 
+/// The means at a = 0, where the line is 1 and a stored row gives a shift of 0.1, for these values of the column s.
+std::vector<double> means_at_a_stored_row(ModelData model, ColumnRole role, const std::vector<double>& values) {
+  model.encoding.columns.push_back({.name = "s", .role = role});
+  model.committee = {.members = model.best.members, .local = {local_term()}};
+  LocalTerm& term = model.committee.local[0];
+  term.rows(0, 0) = term.rows(0, 1) = 0;
+  term.same.strength = 1e12;
+  const std::vector<double> zeros(values.size());
+  return model_of(read_back(model)).predict(Table({{"a", zeros}, {"b", zeros}, {"s", values}})).targets[0].mean;
+}
+
+TEST(StoredRows, ALocalTermMovesAMeanAlikeWhateverTheRowsMeasurementError) {
+  ModelData model = line_model();
+  model.encoding.sigma = "s";
+  for (const double mean : means_at_a_stored_row(model, ColumnRole::sigma, {0.01, 1, 100}))
+    EXPECT_NEAR(mean, 1 + 0.1 * 0.5, 1e-9);
+}
+
 TEST(StoredRows, ADamagedLocalTermIsRefused) {
   expect_refusals<LocalTerm>(model_with_rows(), [](ModelData& model) -> LocalTerm& { return model.committee.local[0]; },
                              {{"stored rows", [](LocalTerm& term) { term = local_term(kNeighbours - 1); }},
