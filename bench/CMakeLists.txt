@@ -13,7 +13,7 @@ endforeach()
 
 add_library(bench_core_peak STATIC support/core_peak.cpp)
 target_include_directories(bench_core_peak PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(bench_core_peak PRIVATE evinet_internal hwy::hwy)
+target_link_libraries(bench_core_peak PRIVATE evinet_internal PUBLIC hwy::hwy)
 target_link_libraries(bench_throughput PRIVATE bench_core_peak)
 target_link_libraries(bench_backends PRIVATE bench_core_peak)
 

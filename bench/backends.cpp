@@ -9,6 +9,7 @@
 #include "backend/cpu/curvature_plan.hpp"
 #include "search/evolve/operators.hpp"
 #include "support/core_peak.hpp"
+#include "support/simd.hpp"
 #include "support/timing.hpp"
 #include "support/workload.hpp"
 
@@ -109,6 +110,7 @@ void share_of_peak(int units, int rows) {
 int main() {
   using namespace evinet;
   using namespace evinet::bench;
+  limit_simd();
   const DataView data = make_data(kRows);
   fmt::print("{}, {:.0f} GFLOP/s a core in float. {} rows; Levenberg-Marquardt for {} steps.\n\n", cpu_simd_target(),
              core_peak_flops() / 1e9, kRows, kSteps);

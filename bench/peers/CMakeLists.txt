@@ -1,5 +1,7 @@
 add_executable(bench_evinet_trainer evinet_trainer.cpp)
-target_link_libraries(bench_evinet_trainer PRIVATE evinet_whole)
+target_link_libraries(bench_evinet_trainer PRIVATE evinet_whole hwy::hwy)
+add_executable(bench_evinet_sampler evinet_sampler.cpp)
+target_link_libraries(bench_evinet_sampler PRIVATE evinet_whole bench_core_peak)
 
 find_package(Ceres QUIET)
 if(Ceres_FOUND)

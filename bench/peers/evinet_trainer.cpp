@@ -1,6 +1,7 @@
 // Trains a problem of speed.py on one of Evinet's back ends.
 #include <map>
 
+#include "../support/simd.hpp"
 #include "backend/select.hpp"
 #include "network/topology.hpp"
 #include "problem.hpp"
@@ -60,6 +61,7 @@ Outcome train(const Problem& problem, Backend& backend, int threads) {
 
 int main(int count, char** arguments) try {
   using evinet::BackendName;
+  evinet::bench::limit_simd();
   if (count != 4) throw std::runtime_error("usage: bench_evinet_trainer PROBLEM.json THREADS cpu|cuda|reference");
   const std::map<std::string, BackendName> names = {
       {"cpu", BackendName::cpu}, {"cuda", BackendName::cuda}, {"reference", BackendName::reference}};

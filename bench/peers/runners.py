@@ -1,5 +1,6 @@
 """Ways to train a problem's networks on the benchmark's cores: a program with threads, or a process on each core."""
 
+import argparse
 import importlib
 import json
 import multiprocessing
@@ -15,6 +16,23 @@ from typing import Any
 import numpy as np
 from problem import Outcome, Problem
 from threadpoolctl import threadpool_info
+
+
+#: What holds every library to the vectors of an older processor.
+NARROWER = {
+    "AVX2": {"OPENBLAS_CORETYPE": "Haswell", "XLA_FLAGS": "--xla_cpu_max_isa=AVX2", "ONEDNN_MAX_CPU_ISA": "AVX2"},
+    "SSE4": {"OPENBLAS_CORETYPE": "Nehalem", "XLA_FLAGS": "--xla_cpu_max_isa=SSE4_2", "ONEDNN_MAX_CPU_ISA": "SSE41"},
+}
+
+
+def add_simd_option(parser: argparse.ArgumentParser) -> None:
+    """It acts on processes and libraries that start later."""
+
+    def limit(name: str) -> str:
+        os.environ.update(NARROWER.get(name, {}), EVINET_BENCH_SIMD=name)
+        return name
+
+    parser.add_argument("--simd", type=limit, choices=NARROWER, help="use narrower vectors than the processor has")
 
 
 def run_program(program: Path, cores: set[int], arguments: Sequence[str], problem: Problem) -> Outcome:

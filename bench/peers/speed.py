@@ -21,7 +21,7 @@ from pathlib import Path
 
 import numpy as np
 from problem import Outcome, Problem, make_problem
-from runners import Workers, run_program
+from runners import Workers, add_simd_option, run_program
 
 SAME_LOSS = 1.02  # The largest loss_ratio that counts as the same loss.
 CPU_BATCH = 8
@@ -163,6 +163,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--gpu", nargs="?", const="cuda", metavar="PLATFORM", help="also run the cuda back end, and JAX on the GPU")
     add("--build", type=Path, default="build")
     add("--json", type=Path, help="write every variant's results here")
+    add_simd_option(parser)
     args = parser.parse_args()
     if not 1 <= args.threads <= args.networks:
         parser.error("--threads must be from 1 to the number of networks.")

@@ -83,14 +83,16 @@ struct Chain {
     pulls = take(2 * prior.block_count * kWideUnits);
   }
 
-  /// Replaces a row's outputs by the derivatives by them of the data error, as if every batch were like this one.
+  /// Of a row's error in output k, as if every batch were like its own.
+  [[nodiscard]] EVINET_HOST_DEVICE float weight_of(int row, int k) const {
+    return leg.worth * (noise_weights != nullptr ? static_cast<float>(noise_weights[k * pitch + row]) : 1);
+  }
+
+  /// Replaces a row's outputs by the derivatives by them of the data error.
   EVINET_HOST_DEVICE void to_slopes(int row, float* outputs) const {
     const auto own = row_likelihood<float>(likelihood, prior.shape.outputs, outputs,
                                            Strided<const T>{targets + row, pitch}, EvenWeights());
-    for (int k = 0; k < own.count; ++k) {
-      const float weight = noise_weights != nullptr ? static_cast<float>(noise_weights[k * pitch + row]) : 1;
-      outputs[k] = leg.worth * weight * own.slope(k);
-    }
+    for (int k = 0; k < own.count; ++k) outputs[k] = weight_of(row, k) * own.slope(k);
   }
 
  private:
@@ -178,13 +180,13 @@ EVINET_HOST_DEVICE inline void pull_back_block(const Chain<T>& chain, int index,
   });
 }
 
-/// Sets the weights and the gradient, for one batch. `pass(begin, end)` adds those rows' gradient to `by_weight`.
+/// Sets the weights and the gradient, for one batch. `pass(batch)` adds its rows' gradient to `by_weight`.
 template <class T, class Team, class Pass>
 EVINET_HOST_DEVICE inline void find_gradient(const Team& team, const Chain<T>& chain, int batch, Pass& pass) {
   const WidePrior& prior = chain.prior;
   team.rows(prior.block_count, [&](int index, const auto& lanes) { place_block(chain, index, lanes); });
   team.each(prior.shape.weights(), [by_weight = chain.by_weight](int i) { by_weight[i] = 0; });
-  pass(chain.batch_start(batch), chain.batch_start(batch + 1));
+  pass(batch);
   team.rows(prior.block_count, [&](int index, const auto& lanes) { pull_back_block(chain, index, lanes); });
   team.each(2 * prior.block_count, [&](int row) {
     float* pulls = wide_row(chain.pulls, row);

@@ -17,8 +17,9 @@ class TeamPass {
   EVINET_HOST_DEVICE TeamPass(const Chain<T>& chain, float* tile, float* outputs)
       : chain_(chain), tile_(tile), outputs_(outputs) {}
 
-  EVINET_HOST_DEVICE void operator()(int begin, int end) {
-    for (first_ = begin; first_ < end; first_ += kChainTileRows) {
+  EVINET_HOST_DEVICE void operator()(int batch) {
+    const int end = chain_.batch_start(batch + 1);
+    for (first_ = chain_.batch_start(batch); first_ < end; first_ += kChainTileRows) {
       rows_ = smaller(kChainTileRows, end - first_);
       forward();
       backward();

@@ -45,3 +45,18 @@ def test_ceres_takes_the_same_first_step(problem):
     actual = np.array(train_by("bench_ceres_trainer", first).errors)
     # Where the first trial is rejected, Ceres stops and Evinet tries again.
     assert np.isclose(actual, expected, rtol=1e-7).any()
+
+
+@pytest.mark.parametrize(("outputs", "form"), [(1, "gather"), (3, "dense")])
+def test_jax_follows_the_same_chain(peers_on_path, outputs, form):
+    from chain import make_chain, run_evinet
+
+    if not (BUILD / "bench_evinet_sampler").exists():
+        pytest.skip("bench_evinet_sampler is not built; it needs -DEVINET_BENCH=ON")
+    pytest.importorskip("jax")
+    from jax_sampler import sample
+
+    chain = make_chain(inputs=12, slots=15, outputs=outputs, batch_rows=401, steps=6)
+    expected = np.array(run_evinet(BUILD, chain, 1).position)
+    assert np.abs(expected - chain.position).mean() > 0.03
+    np.testing.assert_allclose(sample(chain, form, 1).position, expected, atol=1e-3)

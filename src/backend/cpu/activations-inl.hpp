@@ -91,6 +91,23 @@ HWY_INLINE Vector<T> vector_logistic(Vector<T> z) {
   return splat<T>(1) / (splat<T>(1) + bounded_exp<T>(hn::Neg(z)));
 }
 
+/// Turns `count` logits, `stride` apart, into probabilities. Returns the largest logit, and the sum of the exponentials
+/// of all less that.
+template <class T>
+HWY_INLINE std::array<Vector<T>, 2> vector_softmax(const T* logits, T* out, int count, std::ptrdiff_t stride) {
+  auto top = load(logits);
+  for (int k = 1; k < count; ++k) top = hn::Max(top, load(logits + k * stride));
+  auto sum = splat<T>(0);
+  for (int k = 0; k < count; ++k) {
+    const auto term = bounded_exp<T>(load(logits + k * stride) - top);
+    store<T>(term, out + k * stride);
+    sum += term;
+  }
+  const auto scale = splat<T>(1) / sum;
+  for (int k = 0; k < count; ++k) store<T>(scale * load(out + k * stride), out + k * stride);
+  return {top, sum};
+}
+
 /// An activation's value and slope.
 template <class T>
 struct Sloped {

@@ -7,10 +7,11 @@
 #endif
 
 #include <array>
-#include <vector>
 
+#include "backend/cpu/activations-inl.hpp"
+#include "backend/cpu/chain_rows.hpp"
+#include "backend/cpu/products-inl.hpp"
 #include "backend/cpu/wide_units-inl.hpp"
-#include "rules/chain.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace evinet::cpu::HWY_NAMESPACE {
@@ -21,19 +22,43 @@ struct StridedFactors {
   std::ptrdiff_t down, across;
 };
 
-/// Adds to each of `count` rows of `sums` its `terms` factors times the rows of `right`.
-template <int kAtOnce = std::max(1, 8 / Units<float>::kVectors)>
-HWY_NOINLINE void add_row_products(int count, int terms, StridedFactors left, const float* right, float* sums) {
-  for (; count >= kAtOnce; count -= kAtOnce, left.first += kAtOnce * left.down, sums = wide_row(sums, kAtOnce)) {
-    std::array<Units<float>, kAtOnce> own;
-    for (int i = 0; i < kAtOnce; ++i) own[i] = Units(wide_row(sums, i));
-    for (int term = 0; term < terms; ++term) {
-      const Units row(wide_row(right, term));
-      for (int i = 0; i < kAtOnce; ++i) own[i].add(left.first[i * left.down + term * left.across], row);
-    }
-    for (int i = 0; i < kAtOnce; ++i) own[i].write(wide_row(sums, i));
+/// Rows `first` on of some matrix of kWideUnits columns, in registers.
+template <int kCount>
+struct UnitRows {
+  int first;
+  std::array<Units<float>, kCount> at;
+
+  /// Calls `visit(row, its units)`.
+  template <class Visit>
+  HWY_INLINE void each(Visit visit) {
+    HWY_UNROLL(8)
+    for (int i = 0; i < kCount; ++i) visit(first + i, at[i]);
   }
-  if constexpr (kAtOnce > 1) add_row_products<1>(count, terms, left, right, sums);
+  HWY_INLINE void fill(const Units<float>& units) {
+    for (int i = 0; i < kCount; ++i) at[i] = units;
+  }
+  /// Adds these rows of `left`, which has `terms` columns, times `right`.
+  HWY_INLINE void add_products(int terms, StridedFactors left, const float* right) {
+    const float* factors = left.first + first * left.down;
+    for (int term = 0; term < terms; ++term, factors += left.across, right += kWideUnits) {
+      std::array<Vector<float>, kCount> held;
+      for (int i = 0; i < kCount; ++i) held[i] = hn::Set(Tag<float>(), factors[i * left.down]);
+      for (int v = 0; v < Units<float>::kVectors; ++v) {
+        const auto passing = load_once(right + v * kLanes<float>);
+        for (int i = 0; i < kCount; ++i) at[i].at[v] = hn::MulAdd(held[i], passing, at[i].at[v]);
+      }
+    }
+  }
+};
+
+/// As many as leave registers for the operands.
+constexpr int kUnitRowsAtOnce = std::max(1, (kRegisters == 32 ? 16 : 12) / Units<float>::kVectors);
+
+/// Calls `body(UnitRows)` until the rows from `first` to `end` are covered.
+template <int kCount = kUnitRowsAtOnce, class Body>
+HWY_INLINE void in_registers(int first, int end, Body body) {
+  for (; first + kCount <= end; first += kCount) body(UnitRows<kCount>{first});
+  if constexpr (kCount > 1) in_registers<(kCount + 1) / 2>(first, end, body);
 }
 
 class ChainPass {
@@ -41,136 +66,188 @@ class ChainPass {
   explicit ChainPass(const Chain<double>& chain)
       : chain_(chain),
         shape_(chain.prior.shape),
-        offsets_(static_cast<std::size_t>(chain.prior.inputs) * kRows),
-        fractions_(offsets_.size()),
-        outputs_(static_cast<std::size_t>(shape_.outputs) * kRows) {}
+        stretches_(chain),
+        outputs_(memory_.reserve(shape_.outputs * kRows)) {}
 
-  HWY_NOINLINE void operator()(int begin, int end) {
+  HWY_NOINLINE void operator()(int batch) {
     for (int i = 0; i < kWideUnits; ++i) {
-      for (int j = 0; j < kWideUnits; ++j) wide_row(transposed_.data(), j)[i] = weights(shape_.unit_row(i))[j];
+      for (int j = 0; j < kWideUnits; ++j) transposed_.row(j)[i] = weights(shape_.unit_row(i))[j];
     }
-    for (int first = begin; first < end; first += kRows) {
-      locate(first, std::min(kRows, end - first));
-      forward(first);
-      backward();
-    }
+    stretches_.each(batch, [&](const ChainRows& rows) HWY_ATTR {
+      gather(rows);
+      for (int first = 0; first < rows.count; first += kRows) {
+        const int count = std::min(kRows, rows.count - first);
+        forward(sums_.row(first), count);
+        to_slopes(rows, first);
+        backward(sums_.row(first), count);
+      }
+      scatter(rows);
+    });
   }
 
  private:
-  static constexpr int kRows = 32;
-  static_assert(kRows == kWideUnits, "one type holds a tile and a layer's weights");
-  struct alignas(64) Square : std::array<float, std::size_t{kRows} * kWideUnits> {
-    float* row(int index) { return wide_row(data(), index); }
+  /// The layers above the slots take this many rows at a time.
+  static constexpr int kRows = kWideUnits;
+  /// The weights of so many slots stay in the level 1 cache while all the rows pass.
+  static constexpr int kSlotsAtOnce = 160;
+
+  template <int kCount>
+  struct alignas(64) Block : std::array<float, std::size_t{kCount} * kWideUnits> {
+    float* row(int index) { return wide_row(this->data(), index); }
   };
 
   [[nodiscard]] const float* weights(int row) const { return wide_row(chain_.weights, row); }
   [[nodiscard]] float* gradient(int row) const { return wide_row(chain_.by_weight, row); }
 
-  HWY_FLATTEN void locate(int first, int count) {
-    for (int input = 0; input < chain_.prior.inputs; ++input) {
-      const WideBlock block = chain_.prior.blocks[input];
-      const double* places = chain_.places + input * chain_.pitch + first;
-      int* offsets = &offsets_[static_cast<std::size_t>(input) * kRows];
-      float* fractions = &fractions_[static_cast<std::size_t>(input) * kRows];
-      // A category's last slot needs no neighbour above it.
-      const int slots = block.count + (input < chain_.prior.numbers ? 0 : 1);
-      OneThread::each(count, [=](int row) {
-        const Between<float> at(static_cast<float>(places[row]), slots);
-        offsets[row] = (block.first + at.slot) * kWideUnits;
-        fractions[row] = at.fraction;
-      });
-    }
-    count_ = 0;
-    for (int row = 0; row < count; ++row) {
-      if (chain_.sees(first + row)) seen_[count_++] = row;
-    }
-  }
-
-  void forward(int first) {
-    const int numbers = chain_.prior.numbers * kRows;
-    const int inputs = chain_.prior.inputs * kRows;
+  /// Sets the first layer's sums.
+  HWY_NOINLINE void gather(const ChainRows& rows) {
+    const WidePrior& prior = chain_.prior;
     const float* slots = chain_.weights;
-    for (int row = 0; row < count_; ++row) {
-      Units z(weights(shape_.bias_row(0)));
-      auto upper = Units<float>::zeros();
-      int cell = seen_[row];
-      for (; cell < numbers; cell += kRows) {
-        z.add(1 - fractions_[cell], Units(slots + offsets_[cell]));
-        upper.add(fractions_[cell], Units(slots + offsets_[cell] + kWideUnits));
+    int begin = 0;
+    do {
+      int end = std::min(begin + 1, prior.inputs);
+      while (end < prior.inputs && prior.blocks[end + 1].first - prior.blocks[begin].first <= kSlotsAtOnce) ++end;
+      const int numbers_end = clamped(prior.numbers, begin, end);
+      constexpr int kAtOnce = std::max(1, 8 / Units<float>::kVectors);
+      for (UnitRows<kAtOnce> z{0}; z.first < rows.count; z.first += kAtOnce) {
+        z.each([&](int row, Units<float>& own)
+                   HWY_ATTR { own = Units(begin == 0 ? weights(shape_.bias_row(0)) : sums_.row(row)); });
+        const ChainRows::Link* links = rows.slots.data() + std::ptrdiff_t{begin} * rows.pitch;
+        for (int input = begin; input < numbers_end; ++input, links += rows.pitch) {
+          z.each([&](int row, Units<float>& own)
+                     HWY_ATTR { own.add_between(links[row].fraction, slots + links[row].offset); });
+        }
+        for (int input = numbers_end; input < end; ++input, links += rows.pitch)
+          z.each([&](int row, Units<float>& own) HWY_ATTR { own.add(Units(slots + links[row].offset)); });
+        z.each([&](int row, Units<float>& own) HWY_ATTR { own.write(sums_.row(row)); });
       }
-      for (; cell < inputs; cell += kRows) z.add(1, Units(slots + offsets_[cell]));
-      z.add(1, upper);
-      z.write(taps_[0].row(row));
-      z.activate(taps_[1].row(row), slopes_[0].row(row));
-      Units(weights(shape_.bias_row(1))).write(taps_[2].row(row));
-    }
-    add_row_products(count_, kWideUnits, {taps_[1].data(), kWideUnits, 1}, weights(shape_.unit_row(0)),
-                     taps_[2].data());
-    for (int row = 0; row < count_; ++row) {
-      Units(taps_[2].row(row)).activate(taps_[2].row(row), slopes_[1].row(row));
-      float* outputs = &outputs_[static_cast<std::size_t>(row) * shape_.outputs];
-      for (int k = 0; k < shape_.outputs; ++k) {
-        auto sum = Units<float>::zeros();
-        for (int tap = 0; tap < kWideTaps; ++tap)
-          sum.add(Units(taps_[tap].row(row)), Units(weights(shape_.tap_row(tap, k))));
-        outputs[k] = chain_.weights[shape_.output_bias(k)] + sum.sum();
+      begin = end;
+    } while (begin < prior.inputs);
+  }
+
+  /// Sets the outputs, and leaves the second layer's slopes in its deltas.
+  HWY_NOINLINE void forward(const float* z, int count) {
+    for (int row = 0; row < count; ++row) Units(wide_row(z, row)).activate(first_.row(row), slopes_.row(row));
+    in_registers(0, count, [&](auto sums) HWY_ATTR {
+      sums.fill(Units(weights(shape_.bias_row(1))));
+      sums.add_products(kWideUnits, {first_.data(), kWideUnits, 1}, weights(shape_.unit_row(0)));
+      sums.each([&](int row, Units<float>& own) HWY_ATTR { own.activate(second_.row(row), deltas_.row(row)); });
+    });
+    const std::array<const float*, kWideTaps> taps = {z, first_.data(), second_.data()};
+    for (int k = 0; k < shape_.outputs; ++k) {
+      float* outputs = outputs_ + std::ptrdiff_t{k} * kRows;
+      std::fill_n(outputs, kRows, chain_.weights[shape_.output_bias(k)]);
+      for (int first = 0; first < count; first += kDotWidth) {
+        std::array<Vector<float>, kDotWidth> sums;
+        sums.fill(splat<float>(0));
+        for (int tap = 0; tap < kWideTaps; ++tap) {
+          for (int at = 0; at < kWideUnits; at += kLanes<float>) {
+            const auto own = load_once(weights(shape_.tap_row(tap, k)) + at);
+            for (int i = 0; i < kDotWidth; ++i)
+              sums[i] = hn::MulAdd(own, load(wide_row(taps[tap], first + i) + at), sums[i]);
+          }
+        }
+        add_totals<float>(sums, outputs + first);
       }
-    }
-    for (int row = 0; row < count_; ++row) {
-      float* outputs = &outputs_[static_cast<std::size_t>(row) * shape_.outputs];
-      chain_.to_slopes(first + seen_[row], outputs);
-      for (int k = 0; k < shape_.outputs; ++k) chain_.by_weight[shape_.output_bias(k)] += outputs[k];
     }
   }
 
-  void backward() {
-    for (int tap = 0; tap < kWideTaps; ++tap) {
-      for (int row = 0; row < count_; ++row) Units<float>::zeros().write(deltas_[tap].row(row));
-      add_row_products(count_, shape_.outputs, {outputs_.data(), shape_.outputs, 1}, weights(shape_.tap_row(tap, 0)),
-                       deltas_[tap].data());
-      add_row_products(shape_.outputs, count_, {outputs_.data(), 1, shape_.outputs}, taps_[tap].data(),
-                       gradient(shape_.tap_row(tap, 0)));
+  /// Chain::to_slopes, with a lane for each row.
+  HWY_NOINLINE void to_slopes(const ChainRows& rows, int first) {
+    const int size = shape_.outputs * kRows;
+    for (int at = 0; at < kRows; at += kLanes<float>) {
+      if (chain_.likelihood == Likelihood::softmax)
+        vector_softmax<float>(outputs_ + at, outputs_ + at, shape_.outputs, kRows);
+      for (int i = at, cell = first + at; i < size; i += kRows, cell += rows.pitch) {
+        const auto own = load(outputs_ + i);
+        const auto mean = chain_.likelihood == Likelihood::bernoulli ? vector_logistic<float>(own) : own;
+        store<float>(load(&rows.weights[cell]) * (mean - load(&rows.targets[cell])), outputs_ + i);
+      }
     }
-    for (int row = 0; row < count_; ++row) {
-      auto delta = Units<float>::zeros();
-      delta.add(Units(slopes_[1].row(row)), Units(deltas_[2].row(row)));
-      delta.write(deltas_[2].row(row));
-      delta.add_to(gradient(shape_.bias_row(1)));
-    }
-    add_row_products(count_, kWideUnits, {deltas_[2].data(), kWideUnits, 1}, transposed_.data(), deltas_[1].data());
-    add_row_products(kWideUnits, count_, {taps_[1].data(), 1, kWideUnits}, deltas_[2].data(),
-                     gradient(shape_.unit_row(0)));
+    for (int k = 0; k < shape_.outputs; ++k)
+      chain_.by_weight[shape_.output_bias(k)] += Units<float>(wide_row(outputs_, k)).sum();
+  }
 
-    const int numbers = chain_.prior.numbers * kRows;
-    const int inputs = chain_.prior.inputs * kRows;
+  /// Adds the transpose of `left` times `right`, which have `count` rows, to `rows` rows of the gradient.
+  HWY_NOINLINE void add_gradient(int first_row, int rows, StridedFactors left, const float* right, int count) {
+    float* target = gradient(first_row);
+    in_registers(0, rows, [&](auto sums) HWY_ATTR {
+      sums.each([&](int row, Units<float>& own) HWY_ATTR { own = Units<float>(wide_row(target, row)); });
+      sums.add_products(count, left, right);
+      sums.each([&](int row, Units<float>& own) HWY_ATTR { own.write(wide_row(target, row)); });
+    });
+  }
+
+  /// Replaces the sums by the derivatives by them.
+  HWY_NOINLINE void backward(float* z, int count) {
+    const int outputs = shape_.outputs;
+    const std::array<const float*, kWideTaps> taps = {z, first_.data(), second_.data()};
+    for (int tap = 0; tap < kWideTaps; ++tap)
+      add_gradient(shape_.tap_row(tap, 0), outputs, {outputs_, kRows, 1}, taps[tap], count);
+
+    const StridedFactors by_output{outputs_, 1, kRows};
+    Units<float> by_bias(gradient(shape_.bias_row(1)));
+    in_registers(0, count, [&](auto sums) HWY_ATTR {
+      sums.fill(Units<float>::zeros());
+      sums.add_products(outputs, by_output, weights(shape_.tap_row(2, 0)));
+      sums.each([&](int row, Units<float>& own) HWY_ATTR {
+        own.scale(Units<float>(deltas_.row(row)));
+        own.write(deltas_.row(row));
+        by_bias.add(own);
+      });
+    });
+    by_bias.write(gradient(shape_.bias_row(1)));
+    add_gradient(shape_.unit_row(0), kWideUnits, {first_.data(), 1, kWideUnits}, deltas_.data(), count);
+
+    in_registers(0, count, [&](auto sums) HWY_ATTR {
+      sums.fill(Units<float>::zeros());
+      sums.add_products(kWideUnits, {deltas_.data(), kWideUnits, 1}, transposed_.data());
+      sums.add_products(outputs, by_output, weights(shape_.tap_row(1, 0)));
+      sums.each([&](int row, Units<float>& own) HWY_ATTR { own.scale(Units<float>(slopes_.row(row))); });
+      sums.add_products(outputs, by_output, weights(shape_.tap_row(0, 0)));
+      sums.each([&](int row, Units<float>& own) HWY_ATTR { own.write(wide_row(z, row)); });
+    });
+    by_bias = Units<float>(gradient(shape_.bias_row(0)));
+    for (int row = 0; row < count; ++row) by_bias.add(Units<float>(wide_row(z, row)));
+    by_bias.write(gradient(shape_.bias_row(0)));
+  }
+
+  /// Adds the derivatives by the sums to those by the slots.
+  HWY_NOINLINE void scatter(const ChainRows& rows) {
+    constexpr int kAtOnce = kRegisters / Units<float>::kVectors >= 16 ? 2 : 1;
+    const float* deltas = sums_.data();
     float* slots = chain_.by_weight;
-    const int* offsets = offsets_.data();
-    const float* fractions = fractions_.data();
-    for (int row = 0; row < count_; ++row) {
-      Units delta(deltas_[0].row(row));
-      delta.add(Units(slopes_[0].row(row)), Units(deltas_[1].row(row)));
-      delta.add_to(gradient(shape_.bias_row(0)));
-      int cell = seen_[row];
-      for (; cell < numbers; cell += kRows) {
-        float* lower = slots + offsets[cell];
-        const float fraction = fractions[cell];
-        delta.add_to(lower, 1 - fraction);
-        delta.add_to(lower + kWideUnits, fraction);
+    const ChainRows::Link* member = rows.members.data();
+    for (const auto [offset, count] : rows.segments) {
+      std::array<Units<float>, kAtOnce> both, upper;
+      both.fill(Units<float>::zeros());
+      upper.fill(Units<float>::zeros());
+      const ChainRows::Link* end = member + count;
+      do {
+        for (int i = 0; i < 2; ++i, ++member) {
+          const Units delta(deltas + member->offset);
+          both[i % kAtOnce].add(delta);
+          upper[i % kAtOnce].add(member->fraction, delta);
+        }
+      } while (member < end);
+      if constexpr (kAtOnce == 2) {
+        both[0].add(both[1]);
+        upper[0].add(upper[1]);
       }
-      for (; cell < inputs; cell += kRows) delta.add_to(slots + offsets[cell]);
+      both[0].add(-1, upper[0]);
+      both[0].add_to(slots + offset);
+      upper[0].add_to(slots + offset + kWideUnits);
     }
   }
 
-  std::array<Square, kWideTaps> taps_{}, deltas_{};
-  std::array<Square, 2> slopes_{};
-  Square transposed_{};
+  Block<ChainRows::kMost + 1> sums_{};
+  Block<kRows> first_{}, slopes_{}, second_{}, deltas_{};  // Each layer's units, and what becomes its derivatives.
+  Block<kWideUnits> transposed_{};
   const Chain<double>& chain_;
   WideShape shape_;
-  std::vector<int> offsets_;  // For each input and row of the tile, as are the fractions.
-  std::vector<float> fractions_;
-  std::vector<float> outputs_;
-  std::array<int, kRows> seen_{};  // The rows of the tile that are not held out. All else is by their place here.
-  int count_ = 0;
+  ChainStretches stretches_;
+  Scratch<float> memory_;
+  float* outputs_;  // For each output and row.
 };
 
 /// Flattening compiles the rules' loops for this instruction set.

@@ -183,7 +183,7 @@ class Cholesky {
     HWY_UNROLL(4)
     for (std::size_t k = 0; k < columns; ++k, source += kStrip, coefficients += kStrip) {
       std::array<Vector<T>, kCount> earlier;
-      for (int v = 0; v < kCount; ++v) earlier[v] = load(source + v * kLanes<T>);
+      for (int v = 0; v < kCount; ++v) earlier[v] = load_once(source + v * kLanes<T>);
       for (int c = 0; c < kPanel; ++c) {
         const auto coefficient = hn::Set(Tag<T>(), coefficients[c]);
         for (int v = 0; v < kCount; ++v) sums[c][v] = hn::NegMulAdd(coefficient, earlier[v], sums[c][v]);

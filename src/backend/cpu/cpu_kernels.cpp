@@ -13,6 +13,7 @@
 #include <numeric>
 #include <utility>
 
+#include "backend/cpu/chain_rows.hpp"
 #include "backend/cpu/cpu_kernels.hpp"
 #include "backend/cpu/curvature_plan.hpp"
 #include "backend/cpu/flush_to_zero.hpp"

@@ -85,7 +85,8 @@ class GaussNewton {
     for (int j = 0; j < right_.size(); ++j) right_[j] = rows_[block.right[j]];
 
     const int lefts = static_cast<int>(block.left.size());
-    const std::array<const T*, kDotHeight> formed{prepared[0], prepared[1], prepared[2]};
+    std::array<const T*, kDotHeight> formed;
+    for (int k = 0; k < kDotHeight; ++k) formed[k] = prepared[k];
     for (int i = 0, height = 0; i < lefts; i += height) {
       height = even_share(lefts - i, kDotHeight);
       const RowProduct* left = &block.left[i];

@@ -96,16 +96,7 @@ class TileLikelihood {
   HWY_INLINE void normalise(Rows<T> y, int count, int length) const {
     const Rows<T> out = means;
     for (int i = 0; i < length; i += kLanes<T>) {
-      auto top = load(y[0] + i);
-      for (int k = 1; k < count; ++k) top = hn::Max(top, load(y[k] + i));
-      auto sum = splat<T>(0);
-      for (int k = 0; k < count; ++k) {
-        const auto term = bounded_exp<T>(load(y[k] + i) - top);
-        store<T>(term, out[k] + i);
-        sum += term;
-      }
-      const auto scale = splat<T>(1) / sum;
-      for (int k = 0; k < count; ++k) store<T>(scale * load(out[k] + i), out[k] + i);
+      const auto [top, sum] = vector_softmax<T>(y[0] + i, out[0] + i, count, kStride<T>);
       store<T>(top + hn::Log(Tag<T>(), sum), out[count] + i);
     }
   }

@@ -90,7 +90,7 @@ class Prediction {
         for (auto& pair : sums) pair.fill(splat<T>(0));
         const T* end = jacobian + std::ptrdiff_t{2} * kLanes<T> * std::min(first + kFactorRows, size);
         for (const T* entry = jacobian; entry < end; entry += 2 * kLanes<T>) {
-          const std::array<Vector<T>, 2> entries{load(entry), load(entry + kLanes<T>)};
+          const std::array<Vector<T>, 2> entries{load_once(entry), load_once(entry + kLanes<T>)};
           for (auto& pair : sums) {
             const auto coefficient = hn::Set(Tag<T>(), *coefficients++);
             for (int v = 0; v < 2; ++v) pair[v] = hn::MulAdd(coefficient, entries[v], pair[v]);

@@ -25,11 +25,11 @@ template <class T>
 constexpr std::ptrdiff_t kStride = kTileRows<T> + 64 / sizeof(T);
 /// Tile lengths are multiples of this.
 template <class T>
-constexpr int kGrain = 2 * kLanes<T>;
+constexpr int kGrain = (kRegisters == 32 ? 1 : 2) * kLanes<T>;
 /// Loops that sum nothing over data rows may run on to a multiple of this many vectors.
 constexpr int kRunOn = 4;
 /// Left-hand rows in a block of dot products. They stay in the level 1 cache while the right-hand rows stream by.
-constexpr int kDotHeight = 3;
+constexpr int kDotHeight = kRegisters == 32 ? 6 : 3;
 
 /// Consecutive rows of a tile, such as one for each unit, numbered from `start`.
 template <class T>
@@ -73,7 +73,7 @@ HWY_INLINE void combine_block(const Combination<T> job, int first, int length) {
       std::array<Vector<T>, kOutputs> factors;
       for (int u = 0; u < kOutputs; ++u) factors[u] = hn::Set(Tag<T>(), coefficients[u]);
       for (int v = 0; v < kRunOn; ++v) {
-        const auto values = load(in + i + v * kLanes<T>);
+        const auto values = load_once(in + i + v * kLanes<T>);
         for (int u = 0; u < kOutputs; ++u) sums[u][v] = hn::MulAdd(factors[u], values, sums[u][v]);
       }
       coefficients += job.outputs;
@@ -143,7 +143,7 @@ struct Factors {
 
 template <class T>
 HWY_INLINE Vector<T> operand(const T* row, std::ptrdiff_t i) {
-  return load(row + i);
+  return load_once(row + i);
 }
 
 /// Forming a product where it is first used hides its loads and its store behind the multiply-adds.
@@ -169,12 +169,12 @@ HWY_NOINLINE void dot_blocks(const Left* left_rows, const T* const* right_rows, 
     for (auto& row : sums) row.fill(splat<T>(0));
     std::ptrdiff_t start = 0;
     do {
-      for (int half = 0; half < 2; ++half) {
-        const std::ptrdiff_t i = start + half * kLanes<T>;
+      for (int part = 0; part < kGrain<T>; part += kLanes<T>) {
+        const std::ptrdiff_t i = start + part;
         std::array<Vector<T>, kLefts> held;
         for (int r = 0; r < kLefts; ++r) held[r] = operand<T>(left[r], i);
         for (int c = 0; c < kRights; ++c) {
-          const auto passing = load(right[c] + i);
+          const auto passing = load_once(right[c] + i);
           for (int r = 0; r < kLefts; ++r) sums[r][c] = hn::MulAdd(held[r], passing, sums[r][c]);
         }
       }

@@ -24,10 +24,23 @@ template <class T>
 using Vector = hn::Vec<Tag<T>>;
 template <class T>
 constexpr int kLanes = static_cast<int>(hn::MaxLanes(Tag<T>()));
+constexpr int kRegisters = HWY_ARCH_ARM_A64 || (HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX3) ? 32 : 16;
 
 template <class T>
 HWY_INLINE Vector<T> load(const T* from) {
   return hn::LoadU(Tag<T>(), from);
+}
+template <class V>
+HWY_INLINE V in_register(V vector) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  asm("" : "+v"(vector.raw));  // NOLINT(hicpp-no-assembler)
+#endif
+  return vector;
+}
+/// For an operand of several multiply-adds. g++ would otherwise load it again for each, at half the speed.
+template <class T>
+HWY_INLINE Vector<T> load_once(const T* from) {
+  return in_register(load(from));
 }
 template <class T>
 HWY_INLINE void store(Vector<T> vector, T* to) {

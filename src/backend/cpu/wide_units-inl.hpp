@@ -27,7 +27,7 @@ struct Units {
     return own;
   }
   HWY_INLINE explicit Units(const T* from) {
-    for (int v = 0; v < kVectors; ++v) at[v] = load(from + v * kLanes<T>);
+    for (int v = 0; v < kVectors; ++v) at[v] = load_once(from + v * kLanes<T>);
   }
   HWY_INLINE void add(T factor, const Units& other) {
     for (int v = 0; v < kVectors; ++v) at[v] = hn::MulAdd(hn::Set(Tag<T>(), factor), other.at[v], at[v]);
@@ -35,12 +35,27 @@ struct Units {
   HWY_INLINE void add(const Units& factors, const Units& other) {
     for (int v = 0; v < kVectors; ++v) at[v] = hn::MulAdd(factors.at[v], other.at[v], at[v]);
   }
+  HWY_INLINE void add(const Units& other) {
+    for (int v = 0; v < kVectors; ++v) at[v] += other.at[v];
+  }
+  /// Adds what lies that far from the row at `lower` to the next.
+  HWY_INLINE void add_between(T fraction, const T* lower) {
+    const auto above = in_register(hn::Set(Tag<T>(), fraction));
+    const auto below = splat<T>(1) - above;
+    for (int v = 0; v < kVectors; ++v) {
+      at[v] = hn::MulAdd(below, load(lower + v * kLanes<T>), at[v]);
+      at[v] = hn::MulAdd(above, load(lower + kWideUnits + v * kLanes<T>), at[v]);
+    }
+  }
+  HWY_INLINE void scale(const Units& factors) {
+    for (int v = 0; v < kVectors; ++v) at[v] *= factors.at[v];
+  }
   HWY_INLINE void write(T* to) const {
     for (int v = 0; v < kVectors; ++v) store<T>(at[v], to + v * kLanes<T>);
   }
-  HWY_INLINE void add_to(T* to, T factor = 1) const {
+  HWY_INLINE void add_to(T* to) const {
     Units sum(to);
-    sum.add(factor, *this);
+    sum.add(*this);
     sum.write(to);
   }
   [[nodiscard]] HWY_INLINE T sum() const {
