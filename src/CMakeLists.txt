@@ -9,7 +9,8 @@ target_link_libraries(evinet_whole PUBLIC evinet_internal PRIVATE ${CMAKE_DL_LIB
 target_link_options(evinet PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(evinet PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 # Otherwise a caller that is built without optimisation would lend the library its own slow copies of inline functions.
-target_link_options(evinet_whole PRIVATE LINKER:-Bsymbolic-functions)
+# bench/cores.cpp replaces one function, to trace the parallel loops.
+target_link_options(evinet_whole PRIVATE LINKER:-Bsymbolic-functions LINKER:--export-dynamic-symbol=*share_with_crew*)
 # The structs of options and results gain members, so each minor version has a binary interface of its own. A wheel
 # cannot hold links, and holds its only users.
 if(NOT SKBUILD)

@@ -1,4 +1,4 @@
-"""The leg of chain.py in JAX, as one compiled loop in float. It follows src/rules/chain.hpp, random numbers included."""
+"""The leg of chain.py in JAX, as one compiled loop in float. It follows src/rules/chain.hpp, noise included."""
 
 # mypy: allow-untyped-calls
 

@@ -17,7 +17,6 @@ import numpy as np
 from problem import Outcome, Problem
 from threadpoolctl import threadpool_info
 
-
 #: What holds every library to the vectors of an older processor.
 NARROWER = {
     "AVX2": {"OPENBLAS_CORETYPE": "Haswell", "XLA_FLAGS": "--xla_cpu_max_isa=AVX2", "ONEDNN_MAX_CPU_ISA": "AVX2"},

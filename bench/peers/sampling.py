@@ -37,10 +37,9 @@ def main() -> None:
         own = run_evinet(args.build, chain, args.repeats)
         peer = min((sample(chain, form, args.repeats).seconds for form in args.forms), default=float("nan"))
         ratios.append(peer / own.seconds)
+        rate = args.steps / own.seconds
         share = chain.operations / own.seconds / own.peak
-        print(
-            f"{chain.weights:>8}{inputs:>8}{outputs:>8}{args.steps / own.seconds:>10.0f}{share:>9.0%}{ratios[-1]:>10.1f}"
-        )
+        print(f"{chain.weights:>8}{inputs:>8}{outputs:>8}{rate:>10.0f}{share:>9.0%}{ratios[-1]:>10.1f}")
     print(f"Over JAX, as a geometric mean: {statistics.geometric_mean(ratios):.1f}")
 
 
