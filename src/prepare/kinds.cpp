@@ -27,6 +27,9 @@ constexpr double kClearLead = 1;
 /// is large. So it may raise the error in the target's own units by at most this factor.
 constexpr double kLargestErrorRatio = 1.2;
 
+/// How many times its least value a target's greatest must be, for a power law to be tried.
+constexpr double kPowerLawRange = 30;
+
 /// Links with and without a knee that come within this many nats are compared again, on this many times the rows
 /// and by lines alone. Hidden units can make up for either link, at a cost that leaving one out understates.
 constexpr double kCloseLinks = 10;
@@ -114,6 +117,31 @@ std::string note_on(const Target& target, double gain) {
 }
 
 }  // namespace
+
+std::optional<std::string> try_power_law(const Pilot& pilot, TrainingRows& rows) {
+  constexpr Form kLogNormal = {TargetKind::positive, true};
+  const Target target = rows.encoding.targets.front();
+  if (rows.encoding.targets.size() > 1 || rows.encoding.sigma || target.kind != TargetKind::real ||
+      !(target.minimum > 0 && target.maximum > kPowerLawRange * target.minimum))
+    return std::nullopt;
+  std::vector<std::string>& notes = pilot.search.run.notes;
+  const auto noted = notes.size();
+  TrainingRows logged = rows;
+  set_form(logged, 0, kLogNormal);
+  take_logarithms(pilot, logged);
+  if (logged.encoding.features != rows.encoding.features) {
+    const Support support = support_of(rows.alone(0), TargetKind::automatic);
+    const Trial real = try_form(pilot, rows.alone(0), {}, support);
+    const Trial power = try_form(pilot, logged.alone(0), kLogNormal, support);
+    const double gain = power.log_probability - real.log_probability;
+    if (power.rows > 0 && gain > kClearLead * power.rows && (power.is_line || !errs_more(power, real))) {
+      rows = std::move(logged);
+      return note_on(rows.encoding.targets.front(), gain);
+    }
+  }
+  notes.resize(noted);
+  return std::nullopt;
+}
 
 std::vector<std::string> choose_kinds(const Pilot& pilot, TrainingRows& rows, TargetKind given) {
   const bool exposed = rows.encoding.column_with(ColumnRole::exposure) != nullptr;

@@ -49,6 +49,10 @@ void screen_features(const Pilot& pilot, TrainingRows& rows, const Advice& advic
 /// values and the `given` kind allow. Returns the notes that say so.
 [[nodiscard]] std::vector<std::string> choose_kinds(const Pilot& pilot, TrainingRows& rows, TargetKind given);
 
+/// Takes the logarithms of a lone real target and of its inputs together, since neither may help without the other.
+/// Returns the note that says so, if that predicts far better.
+[[nodiscard]] std::optional<std::string> try_power_law(const Pilot& pilot, TrainingRows& rows);
+
 /// Replaces many real targets by their principal components, if half as many will do. A component is kept while it
 /// stands above the noise or a pilot can predict it; with `exact`, until nothing is left. Rows that have
 /// components get new ones.

@@ -55,6 +55,12 @@ void prepare_numbers(const Pilot& pilot, TrainingRows& rows, const Preparation& 
     notes = choose_kinds(pilot, rows, plan.kind);
     settle_if_guided(pilot, rows);
   }
+  if (chooses && plan.kind == TargetKind::automatic) {
+    if (const auto note = try_power_law(pilot, rows)) {
+      notes = {*note};
+      settle_if_guided(pilot, rows);
+    }
+  }
   std::vector<std::string>& all = pilot.search.run.notes;
   all.insert(all.end(), notes.begin(), notes.end());
   if (rows.groups && rows.encoding.column_with(ColumnRole::group) == nullptr) {

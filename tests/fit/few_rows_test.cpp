@@ -235,6 +235,36 @@ TEST(FewRows, CountsThatNoSmallNetworkFollowsAreNotOvershot) {
   }
 }
 
+/// Three readings of each standard, with noise of 4%.
+Model calibrated(const std::vector<double>& standards, const std::function<double(double)>& curve) {
+  std::vector<NamedColumn> columns = sample_columns(3 * static_cast<int>(standards.size()), 1, 1,
+                                                    [](const Inputs&, Random& random) { return random.normal(); });
+  for (int row = 0; double& reading : numbers(columns[1])) {
+    const double amount = numbers(columns[0])[row] = standards[row / 3];
+    reading = curve(amount) * (1 + 0.04 * reading);
+    ++row;
+  }
+  return fit(Table(columns), defaults());
+}
+
+void expect_curve(const Model& model, const std::vector<double>& amounts, const std::function<double(double)>& curve) {
+  const TargetPrediction found = model.predict(Table({{"x0", amounts}})).targets[0];
+  for (int row = 0; const double amount : amounts) {
+    EXPECT_NEAR(found.mean[row] / curve(amount), 1, 0.08) << amount;
+    EXPECT_LT(found.sd[row++] / curve(amount), 0.12) << amount;
+  }
+}
+
+TEST(FewRows, DilutionsWithBlanksAreFollowedBetweenTheStandards) {
+  const auto assay = [](double amount) { return 0.05 + 2.6 * amount / (amount + 180); };
+  expect_curve(calibrated({0, 7.8, 15.6, 31.25, 62.5, 125, 250, 500, 1000}, assay), {4, 45, 180, 375, 750}, assay);
+}
+
+TEST(FewRows, ALineOverDecadesIsAsSureOfItsSmallValues) {
+  const auto line = [](double amount) { return 5200 * amount; };
+  expect_curve(calibrated({0.01, 0.1, 1, 10, 100, 1000}, line), {0.03, 3, 300}, line);
+}
+
 TEST(NoNoise, TheModelPassesThroughSmoothAndRoughTargetsAlike) {
   for (const Truth& truth : {Truth(branin), Truth(plane), Truth([](const Inputs&x, Random&) { return x[0] - x[1]; })}) {
     auto columns = sample_columns(80, 2, 1, truth);

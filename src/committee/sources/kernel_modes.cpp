@@ -26,6 +26,8 @@ constexpr double kLeastStretchingWeight = 0.01;
 constexpr std::array kBendShares = {0.0, 1.0, 0.3};
 constexpr double kMostInputShrinking = 10;
 constexpr double kMostTargetShrinking = 20;
+/// How many times its lower quartile the top of a series must be.
+constexpr double kWideSeries = 15;
 /// The powers of a mode's evidence, and of the likelihood of its left-out errors, in its weight.
 constexpr double kEvidencePower = 0.2;
 constexpr double kErrorPower = 0.35;
@@ -45,12 +47,25 @@ double bend_towards_logarithm(std::span<const double> standardised, double centr
   return -std::min(-nearest * scale / centre, 1 - 1 / most) / nearest;
 }
 
+/// If a number is a series of dilutions with its blanks, which is a few zeros and other values that span decades: the
+/// bend that gives ln(x + its least positive value). Otherwise zero.
+double bend_of_series(const Feature& feature, std::span<const double> standardised) {
+  if (feature.kind != FeatureKind::number || feature.minimum != 0) return 0;
+  std::vector<double> sorted(standardised.begin(), standardised.end());
+  std::ranges::sort(sorted);
+  const double zero = sorted.front();
+  const double quartile = sorted[sorted.size() / 4] - zero;
+  if (quartile == 0 || sorted.back() - zero < kWideSeries * quartile) return 0;
+  return 1 / (*std::ranges::upper_bound(sorted, zero) - 2 * zero);
+}
+
 std::vector<double> input_bends_of(const Encoding& encoding, const Matrix& inputs) {
   std::vector<double> bends(inputs.cols);
   for (int j = 0; j < inputs.cols; ++j) {
     const Feature& feature = encoding.features[j];
-    if (!can_log_feature(encoding, j)) continue;
-    bends[j] = bend_towards_logarithm(inputs.column(j), feature.centre, feature.scale, kMostInputShrinking);
+    bends[j] = can_log_feature(encoding, j)
+                   ? bend_towards_logarithm(inputs.column(j), feature.centre, feature.scale, kMostInputShrinking)
+                   : bend_of_series(feature, inputs.column(j));
   }
   return std::ranges::count(bends, 0.0) == inputs.cols ? std::vector<double>() : bends;
 }
