@@ -131,7 +131,8 @@ class ComponentReader {
     std::vector<int> factors = set_.targets;
     for (int& entry : factors) entry += model_.encoding->outputs();
     if (set_.law == Law::negative_binomial) {
-      const Value mean = named("count", part.exposure * part.bent_mean.value_or(exp(part.location)));
+      const Value exposure = model_.exposure ? numbers({model_.encoding->typical_exposure}) : 1;
+      const Value mean = named("count", exposure * part.bent_mean.value_or(exp(part.location)));
       variance = variance + 1 / at_least(mean, std::numeric_limits<double>::min());
     }
     const Value move = named("move", pick(effects, set_.targets) * sqrt(variance));

@@ -61,7 +61,7 @@ struct Component {
   double zero = 0, one = 0;
   double trials = 1;
   std::span<const Bump> bumps;
-  double sigma = 1;  ///< The row's measurement error over a typical one, which `noise` has taken in.
+  double sigma = 1, exposure = 1;  ///< The row's over a typical row's. The other fields have taken them in.
   [[nodiscard]] double scale() const { return std::sqrt(noise + model); }
 };
 

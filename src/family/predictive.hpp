@@ -99,7 +99,8 @@ constexpr int kNewGroup = -1;
   Component part{.location = scale.offset + scale.scale * at.outputs(row, k),
                  .noise = (adds_noise(law) ? squared : 1) * factor * (at.noise(row, k) * square(conditions.sigma)),
                  .model = squared * model_factor * variance,
-                 .sigma = conditions.sigma};
+                 .sigma = conditions.sigma,
+                 .exposure = conditions.relative_exposure};
   part.model *= square(bend_slope(scale.knee, part.location));
   part.location = bent(scale.knee, part.location) + exposure_offset(law, conditions.exposure);
   if (law == Law::beta_binomial) part.trials = conditions.exposure;
@@ -121,10 +122,10 @@ constexpr int kNewGroup = -1;
 
 [[nodiscard]] constexpr bool takes_local_term(Law law) { return link_of(law) != LinkKind::logit; }
 
-/// The sd of the noise as a change of eta, under a law that takes a local term. It is for a typical measurement error,
-/// since what neighbours share does not depend on how well a row is measured.
+/// The sd of the noise as a change of eta, under a law that takes a local term. It is for a typical measurement error
+/// and exposure, since what neighbours share does not depend on how well, or for how long, a row is observed.
 [[nodiscard]] inline double noise_scale(Law law, const Component& part) {
-  const double counting = law == Law::negative_binomial ? std::exp(-part.location) : 0;
+  const double counting = law == Law::negative_binomial ? part.exposure * std::exp(-part.location) : 0;
   return std::sqrt(part.noise / square(part.sigma) + counting);
 }
 

@@ -29,7 +29,7 @@ std::vector<double> checked_values(const Encoding& encoding, const SourceColumn&
 }  // namespace
 
 Observations observe_conditions(const Encoding& encoding, const Table& table, std::span<const int> rows) {
-  Observations observed{.sigma = encode_sigma(encoding, table, rows)};
+  Observations observed{.sigma = encode_sigma(encoding, table, rows), .typical_exposure = encoding.typical_exposure};
   if (const SourceColumn* source = encoding.column_with(ColumnRole::exposure)) {
     const bool trials = std::ranges::count(encoding.targets, TargetKind::proportion, &Target::kind) > 0;
     observed.exposure = checked_values(

@@ -17,6 +17,7 @@ struct Observation {
   Side side = Side::exact;
   double sigma = 1;  ///< As from encode_sigma.
   double exposure = 1;
+  double relative_exposure = 1;  ///< Over the typical one.
 
   [[nodiscard]] bool missing() const { return std::isnan(value); }
 };
@@ -25,11 +26,13 @@ struct Observations {
   Matrix values;                         ///< Rows by targets.
   std::vector<std::vector<Side>> sides;  ///< For each target; empty if none of its values is censored.
   std::vector<double> sigma, exposure;   ///< Empty without those columns.
+  double typical_exposure = 1;
 
   [[nodiscard]] bool censors(int k) const { return k < sides.size() && !sides[k].empty(); }
   [[nodiscard]] Observation at(int row, int k) const {
     return {values.empty() ? Observation{}.value : values(row, k), censors(k) ? sides[k][row] : Side::exact,
-            sigma.empty() ? 1 : sigma[row], exposure.empty() ? 1 : exposure[row]};
+            sigma.empty() ? 1 : sigma[row], exposure.empty() ? 1 : exposure[row],
+            exposure.empty() ? 1 : exposure[row] / typical_exposure};
   }
 };
 

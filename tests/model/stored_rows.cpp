@@ -144,6 +144,16 @@ TEST(StoredRows, ALocalTermMovesAMeanAlikeWhateverTheRowsMeasurementError) {
     EXPECT_NEAR(mean, 1 + 0.1 * 0.5, 1e-9);
 }
 
+TEST(StoredRows, UnderALocalTermACountStaysInProportionToItsExposure) {
+  ModelData model = line_model();
+  model.encoding.targets[0].kind = TargetKind::count;
+  model.encoding.typical_exposure = 4;
+  const std::vector<double> exposures = {0.001, 4, 1000};
+  const double rate = std::exp(1) * (1 + 0.1 * std::sqrt(0.25 + 1 / (4 * std::exp(1))));
+  for (int row = 0; const double mean : means_at_a_stored_row(model, ColumnRole::exposure, exposures))
+    EXPECT_NEAR(mean / exposures[row++], rate, 1e-9);
+}
+
 TEST(StoredRows, ADamagedLocalTermIsRefused) {
   expect_refusals<LocalTerm>(model_with_rows(), [](ModelData& model) -> LocalTerm& { return model.committee.local[0]; },
                              {{"stored rows", [](LocalTerm& term) { term = local_term(kNeighbours - 1); }},
