@@ -26,8 +26,6 @@ class Pool {
   /// Ignores one that is null or unfit.
   void add(const SharedCandidate& candidate);
   void add(Candidate candidate) { add(std::make_shared<const Candidate>(std::move(candidate))); }
-  /// Whether a candidate of this fitness and so many live weights would be kept.
-  [[nodiscard]] bool admits(double fitness, int weights) const { return ranks(fitness) || leads(fitness, weights); }
 
   /// Fittest first.
   [[nodiscard]] const std::vector<SharedCandidate>& ranked() const { return ranked_; }

@@ -5,18 +5,14 @@
 #include "rules/random.hpp"
 
 namespace evinet {
-namespace {
 
-void set_prior(Network& network, const Search& search, const Topology& topology, double input_scale) {
+Network with_prior(const Search& search, const Topology& topology, double input_scale) {
   const Training& training = search.training;
   const Family& family = search.set.family();
-  network.topology = topology;
-  network.weights.clear();
-  network.groups.clear();
-  network.beta = family.has_noise ? training.beta : 1.0;
+  Network network{.topology = topology, .beta = family.has_noise ? training.beta : 1.0};
   if (family.learns_prior || training.single_prior) {
     network.precisions = {{training.alpha, false}};
-    return;
+    return network;
   }
   enum : Group { kFromInputs, kHidden, kOutput, kOutputBias };
   network.precisions = {{input_alpha(topology.inputs(), input_scale), true},
@@ -33,28 +29,6 @@ void set_prior(Network& network, const Search& search, const Topology& topology,
     append(topology.fan_in(layer) - inputs, output ? kOutput : kHidden);
     append(1, output ? kOutputBias : kHidden);
   }
-}
-
-/// Sets all of a job but its network.
-void set_schedule(TrainJob& job, const Search& search, std::uint64_t seed, double input_scale) {
-  search.set.set_view(job.data, job.network.topology);
-  job.seed = seed;
-  job.input_scale = input_scale;
-  job.schedule = search.training.schedule;
-  job.progress = {};
-  job.budget = search.training.epochs;
-}
-
-void set_warm_schedule(TrainJob& job, const Search& search) {
-  set_schedule(job, search, 0, 1);
-  job.schedule.warm_up /= 2;
-}
-
-}  // namespace
-
-Network with_prior(const Search& search, const Topology& topology, double input_scale) {
-  Network network;
-  set_prior(network, search, topology, input_scale);
   return network;
 }
 
@@ -68,26 +42,22 @@ void split_prior_by_input(Network& network) {
   });
 }
 
-void set_fresh(TrainJob& job, const Search& search, const HashedTopology& shape, int restart) {
-  const double scale = kInputScales[restart % kInputScales.size()];
-  set_prior(job.network, search, shape.topology, scale);
-  set_schedule(job, search, derive_key(search.seed, Stream::restart, shape.hash, restart), scale);
-}
-
 TrainJob fresh_job(const Search& search, const Topology& topology, int restart) {
-  TrainJob job;
-  set_fresh(job, search, hashed(topology), restart);
-  return job;
-}
-
-void set_warm(TrainJob& job, const Search& search, const Topology& topology) {
-  set_prior(job.network, search, topology, 1);
-  set_warm_schedule(job, search);
+  const double scale = kInputScales[restart % kInputScales.size()];
+  return {.data = search.set.view_for(topology),
+          .network = with_prior(search, topology, scale),
+          .seed = derive_key(search.seed, Stream::restart, topology_hash(topology), restart),
+          .input_scale = scale,
+          .schedule = search.training.schedule,
+          .budget = search.training.epochs};
 }
 
 TrainJob warm_job(const Search& search, Network network) {
-  TrainJob job{.network = std::move(network)};
-  set_warm_schedule(job, search);
+  TrainJob job{.data = search.set.view_for(network.topology),
+               .network = std::move(network),
+               .schedule = search.training.schedule,
+               .budget = search.training.epochs};
+  job.schedule.warm_up /= 2;
   return job;
 }
 

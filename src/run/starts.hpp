@@ -21,14 +21,6 @@ constexpr double kClassHiddenAlpha = 1;
   return larger(inputs, 1) / square(input_scale);
 }
 
-/// A topology and its hash, which seeds its starts.
-struct HashedTopology {
-  Topology topology;
-  std::uint64_t hash = 0;
-};
-
-[[nodiscard]] inline HashedTopology hashed(const Topology& topology) { return {topology, topology_hash(topology)}; }
-
 /// A network without weights. In regression all share one re-estimated precision.
 [[nodiscard]] Network with_prior(const Search& search, const Topology& topology, double input_scale);
 
@@ -37,13 +29,9 @@ void split_prior_by_input(Network& network);
 
 /// The `restart`-th fresh start of a topology. It depends on nothing else but the seed.
 [[nodiscard]] TrainJob fresh_job(const Search& search, const Topology& topology, int restart);
-/// The same, written over an old job so as to use its memory.
-void set_fresh(TrainJob& job, const Search& search, const HashedTopology& shape, int restart);
 
 /// Goes on from trained weights and precisions, which need little warm-up.
 [[nodiscard]] TrainJob warm_job(const Search& search, Network network);
-/// The same for a network with a new prior, written over an old job. The caller supplies the weights.
-void set_warm(TrainJob& job, const Search& search, const Topology& topology);
 
 /// The model that ignores its inputs: a linear one with all but its biases pruned.
 [[nodiscard]] TrainJob constant_job(const Search& search);

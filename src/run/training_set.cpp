@@ -27,14 +27,9 @@ double TrainingSet::screening_optimism() const {
 }
 
 DataView TrainingSet::view_for(const Topology& topology) const {
-  DataView view;
-  set_view(view, topology);
-  return view;
-}
-
-void TrainingSet::set_view(DataView& view, const Topology& topology) const {
-  view = data;
+  DataView view = data;
   if (wants_raw_targets(topology)) view.targets = raw_targets;
+  return view;
 }
 
 double TrainingSet::evidence_shift(const Topology& topology) const {

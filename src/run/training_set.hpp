@@ -71,8 +71,6 @@ struct TrainingSet {
     return topology.layers[topology.count - 1].activation != Activation::identity;
   }
   [[nodiscard]] DataView view_for(const Topology& topology) const;
-  /// The same in place, which leaves alone the reference counts of the matrices that `view` already shows.
-  void set_view(DataView& view, const Topology& topology) const;
   /// What to add to a log evidence on that view to have it in the targets' own units.
   [[nodiscard]] double evidence_shift(const Topology& topology) const;
 };

@@ -58,8 +58,6 @@ TEST_F(Searching, ThePoolKeepsTheChampionOfASizeHoweverUnfit) {
   for (int fitness = 0; fitness < 300; ++fitness) pool.add(Candidate{{{tanh_layer(5)}}, 0, 1.0 * fitness});
   EXPECT_GT(pool.ranked().back()->fitness, 0);
   EXPECT_EQ(pool.champions().at(5)->fitness, -1);
-  EXPECT_TRUE(pool.admits(-0.5, 5));
-  EXPECT_FALSE(pool.admits(-0.5, 21));
 }
 
 TEST_F(Searching, AStartIsCountedOnceHoweverOftenItIsTrained) {
