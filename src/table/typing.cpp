@@ -174,7 +174,9 @@ bool is_named_as_id(std::string_view name) {
   if (key.starts_with("id") && kJoints.find(key[2]) != std::string_view::npos) return true;
   if (key.ends_with("id") && kJoints.find(key[key.size() - 3]) != std::string_view::npos) return true;
   // PassengerId and sampleID, but neither acid nor LIPID.
-  return name.size() > 2 && (name.ends_with("Id") || name.ends_with("ID")) && name[name.size() - 3] >= 'a';
+  if (name.size() < 3 || !(name.ends_with("Id") || name.ends_with("ID"))) return false;
+  const char before = name[name.size() - 3];
+  return before >= 'a' && before <= 'z';
 }
 
 /// Names that a measurement may have too: "index", "No." or "Test #", but not "Mach number".

@@ -2,6 +2,11 @@
 
 // The kernels keep vectors in arrays, which the scalable instruction sets do not allow.
 #define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+// That leaves 64-bit Arm with NEON, which all its processors have. This turns off Highway's choice at run time, under
+// which g++ would compile the kernels for NEON with AES, and then refuse to construct a std::array of their vectors.
+#ifdef __aarch64__
+#define TOOLCHAIN_MISS_SYS_AUXV_H
+#endif
 
 // Included before Highway sets a target, so that their inline functions are compiled for the baseline.
 #include <algorithm>

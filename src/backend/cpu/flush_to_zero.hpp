@@ -7,7 +7,7 @@ namespace evinet::cpu {
 
 /// While it lives, this thread rounds subnormal results to zero. Products of saturated units are often that small,
 /// and x86 cores can take a hundred times longer over them. Other processors need nothing.
-class FlushToZero {
+class [[maybe_unused]] FlushToZero {
 #ifdef __SSE__
  public:
   FlushToZero() { _mm_setcsr(saved_ | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON); }
