@@ -19,11 +19,10 @@ constexpr double kClearGain = 0.1;
 constexpr int kFewestRowsToSample = 150;
 
 /// The best network as a committee of one. Nothing if it has no posterior.
-std::optional<ScoredCommittee> weigh_alone(const Search& search, const SharedCandidate& best, const NoiseRules& noise,
-                                           bool calibrate, bool essential = true) {
-  std::vector<MemberCandidate> one = finish_members(search, {&best, 1}, noise, essential);
+std::optional<ScoredCommittee> weigh_alone(const TrainingSet& set, std::vector<MemberCandidate> one,
+                                           const NoiseRules& noise, bool calibrate) {
   if (one.empty()) return std::nullopt;
-  return alone(search.set, std::move(one.front()), noise.kind, calibrate);
+  return alone(set, std::move(one.front()), noise.kind, calibrate);
 }
 
 std::optional<MemberCandidate> sample(const Findings& findings, const CommitteePlan& plan,
@@ -58,9 +57,9 @@ std::vector<MemberCandidate> kernel_candidates(const Findings& findings, std::sp
 }
 
 std::optional<ScoredCommittee> number_committee(const Findings& findings, const CommitteePlan& plan) {
-  const auto& [found, encoding, unscreened, best, kernels, noise] = findings;
+  const auto& [found, encoding, unscreened, best, kernels, noise, finished] = findings;
   const Search& search = found.search;
-  std::vector<MemberCandidate> finite = finish_members(search, {&best, 1}, noise);
+  std::vector<MemberCandidate> finite = findings.best_member();
   // Chains take rows to be independent, and cannot follow exact data as closely as kernels do.
   const bool samples =
       !search.set.data.groups && !kernels.finds_no_noise() &&
@@ -105,7 +104,7 @@ std::optional<ScoredCommittee> number_committee(const Findings& findings, const 
 
 std::optional<ScoredCommittee> class_committee(const Findings& findings, const CommitteePlan& plan) {
   const Search& search = findings.found.search;
-  std::vector<MemberCandidate> finite = finish_members(search, {&findings.best, 1}, findings.noise);
+  std::vector<MemberCandidate> finite = findings.best_member();
   const std::optional<MemberCandidate> sampled = sample(findings, plan, finite);
   // Of the search's own networks, none is better than a constant that won.
   if (!is_constant(findings.best->network())) add_networks(findings, plan, finite);
@@ -118,6 +117,14 @@ std::optional<ScoredCommittee> class_committee(const Findings& findings, const C
 }
 
 }  // namespace
+
+std::vector<MemberCandidate> Findings::best_member() const {
+  if (finished) return *finished;
+  std::vector<MemberCandidate> own = finish_members(found.search, {&best, 1}, noise);
+  // A later stage may have the time that this one lacked.
+  if (!found.search.run.stopped()) finished = own;
+  return own;
+}
 
 ScoredCommittee alone(const TrainingSet& set, MemberCandidate network, const NoiseKind& kind, bool calibrate) {
   if (set.family().weighting == Weighting::class_shares) return class_shares(set, {&network, 1});
@@ -150,7 +157,10 @@ std::optional<ScoredCommittee> build_committee(const Findings& findings, const C
   return chosen;
 }
 
-ScoredCommittee finish_best(const Found& found, SharedCandidate best, const NoiseRules& noise, const FinishPlan& plan) {
+ScoredCommittee finish_best(const Findings& findings, const FinishPlan& plan) {
+  const Found& found = findings.found;
+  const NoiseRules& noise = findings.noise;
+  SharedCandidate best = findings.best;
   Run& run = found.search.run;
   run.begin(plan.stage);
   std::optional<ScoredCommittee> finished;
@@ -163,11 +173,16 @@ ScoredCommittee finish_best(const Found& found, SharedCandidate best, const Nois
       best = trained.ranked().front();
       // The noise is fitted on the sample, where the units' values fit in memory. A stopped run has no time for more.
       if (!noise.kind.varies && noise.rounds == 0 && !found.all.data.groups && !run.stopped()) {
-        finished = weigh_alone(whole, best, noise, plan.calibrate, false);
+        finished = weigh_alone(whole.set, finish_members(whole, {&best, 1}, noise, false), noise, plan.calibrate);
       }
     }
   }
-  if (!finished) finished = weigh_alone(found.search, best, noise, plan.calibrate);
+  if (!finished) {
+    finished =
+        weigh_alone(found.search.set,
+                    best == findings.best ? findings.best_member() : finish_members(found.search, {&best, 1}, noise),
+                    noise, plan.calibrate);
+  }
   if (!finished) throw std::runtime_error("the best network's posterior could not be computed. Try a larger --alpha.");
   add_group_levels(run, found.all, found.search.set.rows(), finished->committee);
   if (const Network& network = best->network();

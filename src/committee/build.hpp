@@ -39,6 +39,10 @@ struct Findings {
   SharedCandidate best;
   const Kernels& kernels;
   NoiseRules noise;
+
+  /// The best network as a member, unless it has no posterior. It is finished only once.
+  [[nodiscard]] std::vector<MemberCandidate> best_member() const;
+  mutable std::optional<std::vector<MemberCandidate>> finished;
 };
 
 /// Nothing if it would be the best network alone.
@@ -56,7 +60,6 @@ struct FinishPlan {
 };
 
 /// The best network, trained on all rows as far as time and memory allow, with its noise and posterior.
-[[nodiscard]] ScoredCommittee finish_best(const Found& found, SharedCandidate best, const NoiseRules& noise,
-                                          const FinishPlan& plan);
+[[nodiscard]] ScoredCommittee finish_best(const Findings& findings, const FinishPlan& plan);
 
 }  // namespace evinet

@@ -5,17 +5,16 @@
 #include "run/group_fit.hpp"
 
 namespace evinet {
-namespace {
 
-// Not tuned: a bound on time or memory.
-/// Networks whose units are in memory at once.
-constexpr int kFinishingBatch = 8;
-
-}  // namespace
+int finishing_batch(const Run& run) {
+  // Not tuned: a bound on time or memory.
+  constexpr int kFewest = 8;
+  return std::max(kFewest, run.threads());
+}
 
 std::vector<MemberCandidate> finish_members(const Search& search, std::span<const SharedCandidate> networks,
                                             const NoiseRules& rules, bool essential) {
-  const int batch = std::max(kFinishingBatch, search.run.threads());
+  const int batch = finishing_batch(search.run);
   const auto count = static_cast<double>(networks.size());
   std::vector<MemberCandidate> candidates;
   for (int first = 0; first < networks.size() && (first == 0 || !search.run.stopped()); first += batch) {

@@ -13,6 +13,9 @@ struct ScoredCommittee {
   std::optional<LeaveOneOut> leave_one_out;  ///< Absent if it could not be trusted.
 };
 
+/// How many networks are finished at a time. Their units are in memory at once.
+[[nodiscard]] int finishing_batch(const Run& run);
+
 /// As fit_members, a few networks at a time.
 [[nodiscard]] std::vector<MemberCandidate> finish_members(const Search& search,
                                                           std::span<const SharedCandidate> networks,

@@ -36,7 +36,7 @@ void keep_within_limit(const Findings& findings, const Recipe& recipe, Products&
                          findings.noise};
   std::vector<SizedNetwork>& front = products.front.networks;
   if (front.empty()) {
-    front.push_back({finish_best(found, limited.best, findings.noise, recipe.finish),
+    front.push_back({finish_best(limited, recipe.finish),
                      input_relevance(found.search.run, found.search.set.data, limited.best->network())});
   }
   const ScoredCommittee& best = front[products.front.best].alone;
@@ -59,7 +59,7 @@ void keep_within_limit(const Findings& findings, const Recipe& recipe, Products&
 Products make_products(const Findings& findings, const Recipe& recipe, Encoding& unscreened) {
   Products products{first_committee(findings, recipe)};
   std::optional<ScoredCommittee>& committee = products.committee;
-  const ScoredCommittee best = finish_best(findings.found, findings.best, findings.noise, recipe.finish);
+  const ScoredCommittee best = finish_best(findings, recipe.finish);
   const ScoredCommittee& teacher = committee ? *committee : best;
   products.relevance = relevance_of(findings, teacher.committee);
   products.unscreened = teacher.committee.has_draws();

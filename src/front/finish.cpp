@@ -1,5 +1,6 @@
 #include "front/finish.hpp"
 
+#include "base/parallel.hpp"
 #include "family/packing.hpp"
 #include "network/edit.hpp"
 #include "run/relevance.hpp"
@@ -11,30 +12,47 @@ namespace {
 // Not tuned: a bound on time or memory.
 constexpr int kMostRowsForNoise = 4000;
 
-/// With the noise that it leaves on the search's rows.
-Candidate measured(const Search& search, const Network& network) {
-  TrainJob job = warm_job(search, network);
-  job.budget = 0;
-  if (search.set.numbers) {
-    const double values = search.set.values();
-    const double error = search.run.evaluate_one({job.data, &job.network, {.gradient = true}}).data_error;
-    job.network.beta = updated_beta(std::min<double>(live_weight_count(network), values / 2), error, values);
+/// With the noise that each leaves on the search's rows.
+std::vector<TaughtNetwork> measured(const Search& search, std::span<const Pupil> pupils) {
+  std::vector<TrainJob> jobs;
+  std::vector<EvaluateJob> looks;
+  for (const Pupil& pupil : pupils) {
+    TrainJob& job = jobs.emplace_back(warm_job(search, pupil.network));
+    job.data = pupil.view_of(search.set);
+    job.budget = 0;
+    if (search.set.numbers) looks.push_back({job.data, &pupil.network, {.gradient = true}});
   }
-  return score(search.run.train({&job, 1}, {.retraining = true}).front(), search.set, search.scoring);
+  const double values = search.set.values();
+  for (auto job = jobs.begin(); const Evaluation& seen : search.run.evaluate(looks)) {
+    Network& network = job++->network;
+    network.beta = updated_beta(std::min<double>(live_weight_count(network), values / 2), seen.data_error, values);
+  }
+  std::vector<TaughtNetwork> networks;
+  for (auto job = jobs.begin(); TrainResult & result : search.run.train(jobs, {.retraining = true}))
+    networks.push_back({score(std::move(result), search.set, search.scoring), job++->data.inputs});
+  return networks;
 }
 
-std::optional<ScoredCommittee> with_noise(const Search& search, const Candidate& candidate, const NoiseRules& noise) {
-  // The teacher's probabilities were moderated already, so a classifier needs no posterior.
-  if (!search.set.numbers) {
-    const Member member{.network = candidate.network(),
-                        .effective_weights = candidate.trained.evidence.gamma,
-                        .log_evidence = candidate.log_evidence};
-    return ScoredCommittee{{.members = {member}}};
-  }
-  std::optional<MemberCandidate> member = fit_taught(search, candidate, noise);
-  if (!member) return std::nullopt;
-  // Its posterior is that of a network fitted to the noise, which it was not, so there is no call to widen it.
-  return alone(search.set, std::move(*member), noise.kind, false);
+std::vector<std::optional<ScoredCommittee>> with_noise(const Search& search, std::span<const TaughtNetwork> networks,
+                                                       const NoiseRules& noise) {
+  std::vector<std::optional<MemberCandidate>> members;
+  if (search.set.numbers) members = fit_taught(search, networks, noise);
+  std::vector<std::optional<ScoredCommittee>> committees(networks.size());
+  parallel_for(static_cast<int>(networks.size()), search.run.threads(), [&](int index, int) {
+    const Candidate& candidate = networks[index].candidate;
+    if (!std::isfinite(candidate.log_evidence)) return;
+    if (!search.set.numbers) {
+      // The teacher's probabilities were moderated already, so a classifier needs no posterior.
+      const Member member{.network = candidate.network(),
+                          .effective_weights = candidate.trained.evidence.gamma,
+                          .log_evidence = candidate.log_evidence};
+      committees[index] = {{.members = {member}}};
+    } else if (members[index]) {
+      // Its posterior is that of a network fitted to the noise, which it was not, so there is no call to widen it.
+      committees[index] = alone(search.set, std::move(*members[index]), noise.kind, false);
+    }
+  });
+  return committees;
 }
 
 /// Makes it read the first few features, and at least `fewest`, as a model's networks do.
@@ -67,22 +85,28 @@ TrainingSet with_first_features(const Found& found, int features) {
   return set;
 }
 
-std::optional<SizedNetwork> finish_pupil(const Findings& findings, const TrainingSet& rows, const Pupil& pupil) {
+std::vector<SizedNetwork> finish_pupils(const Findings& findings, const TrainingSet& rows,
+                                        std::span<const Pupil> pupils) {
   const Found& found = findings.found;
   Search search = found.search.on(rows);
-  search.set.data.inputs = pupil.view_of(rows).inputs;
-  const Candidate candidate = measured(search, pupil.network);
-  if (!std::isfinite(candidate.log_evidence)) return std::nullopt;
+  const std::vector<TaughtNetwork> taught = measured(search, pupils);
   // Groups' terms are stored by their numbers in the search's rows.
   if (!rows.data.groups) search.set = search.set.first(std::min(rows.rows(), kMostRowsForNoise));
-  std::optional<ScoredCommittee> committee = with_noise(search, candidate, findings.noise);
-  if (!committee) return std::nullopt;
-  SizedNetwork own{.alone = std::move(*committee),
-                   .relevance = input_relevance(search.run, search.set.data, pupil.network),
-                   .taught = true};
-  spread_inputs(own, pupil.features, found.all.inputs());
-  add_group_levels(search.run, found.all, rows.rows(), own.alone.committee);
-  return own;
+  std::vector<std::optional<ScoredCommittee>> committees = with_noise(search, taught, findings.noise);
+  std::vector<SizedNetwork> networks;
+  for (int index = 0; index < pupils.size(); ++index) {
+    std::optional<ScoredCommittee>& committee = committees[index];
+    if (!committee) continue;
+    DataView data = search.set.data;
+    data.inputs = taught[index].inputs;
+    SizedNetwork& own =
+        networks.emplace_back(SizedNetwork{.alone = std::move(*committee),
+                                           .relevance = input_relevance(search.run, data, pupils[index].network),
+                                           .taught = true});
+    spread_inputs(own, pupils[index].features, found.all.inputs());
+    add_group_levels(search.run, found.all, rows.rows(), own.alone.committee);
+  }
+  return networks;
 }
 
 }  // namespace evinet

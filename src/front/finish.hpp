@@ -16,8 +16,9 @@ struct SizedNetwork {
 /// The rows that the search ended on, with the first so many of all the features.
 [[nodiscard]] TrainingSet with_first_features(const Found& found, int features);
 
-/// Gives it its evidence, noise and posterior on those rows. Nothing if the run stops, or they cannot be found.
-[[nodiscard]] std::optional<SizedNetwork> finish_pupil(const Findings& findings, const TrainingSet& rows,
-                                                       const Pupil& pupil);
+/// Gives each its evidence, noise and posterior on those rows. One is left out if the run stops, or they cannot be
+/// found.
+[[nodiscard]] std::vector<SizedNetwork> finish_pupils(const Findings& findings, const TrainingSet& rows,
+                                                      std::span<const Pupil> pupils);
 
 }  // namespace evinet

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/parallel.hpp"
 #include "front/features.hpp"
 #include "front/first_pupils.hpp"
 #include "front/ladder.hpp"
@@ -45,19 +46,26 @@ double clear_lead(const Teaching& teaching, const TrainingSet& set) {
 std::vector<SizedNetwork> finish_all(const Findings& findings, const Lesson& lesson, std::vector<Pupil> pupils) {
   const TrainingSet rows = with_first_features(findings.found, lesson.study().inputs());
   std::ranges::stable_sort(pupils, {}, &Pupil::error);
+  std::vector<Pupil> useful;
+  for (Pupil& pupil : pupils) {
+    if (useful.empty() || pupil.weights() < useful.back().weights()) useful.push_back(std::move(pupil));
+  }
+  Run& run = findings.found.search.run;
+  const std::size_t batch = finishing_batch(run);
   std::vector<SizedNetwork> networks;
-  for (const Pupil& pupil : pupils) {
-    if (findings.found.search.run.stopped()) break;
-    if (!networks.empty() && pupil.weights() >= networks.back().weights()) continue;
-    std::optional<SizedNetwork> own = finish_pupil(findings, rows, pupil);
-    if (!own) continue;
-    Lesson::Verdict verdict = lesson.judge(own->alone.committee);
-    // The exam says nothing of error bars, so the rows' own verdict on them counts where there is one.
-    if (verdict.leave_one_out && own->alone.leave_one_out)
-      verdict.leave_one_out->log_likelihood = own->alone.leave_one_out->log_likelihood;
-    own->alone.leave_one_out = verdict.leave_one_out;
-    own->excess = verdict.excess;
-    networks.push_back(std::move(*own));
+  for (std::size_t first = 0; first < useful.size() && !run.stopped(); first += batch) {
+    std::vector<SizedNetwork> some =
+        finish_pupils(findings, rows, std::span(useful).subspan(first, std::min(batch, useful.size() - first)));
+    parallel_for(static_cast<int>(some.size()), run.threads(), [&](int index, int) {
+      ScoredCommittee& own = some[index].alone;
+      Lesson::Verdict verdict = lesson.judge(own.committee);
+      // The exam says nothing of error bars, so the rows' own verdict on them counts where there is one.
+      if (verdict.leave_one_out && own.leave_one_out)
+        verdict.leave_one_out->log_likelihood = own.leave_one_out->log_likelihood;
+      own.leave_one_out = verdict.leave_one_out;
+      some[index].excess = verdict.excess;
+    });
+    std::ranges::move(some, std::back_inserter(networks));
   }
   return networks;
 }

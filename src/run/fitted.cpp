@@ -55,9 +55,9 @@ void evaluate_evenly(Run& run, Unfinished& own, bool units) {
 }
 
 /// Drops those that cannot be evaluated.
-void evaluate_all(const Search& search, std::vector<Unfinished>& members, bool units, bool last, bool essential) {
+void evaluate_all(const Search& search, std::vector<Unfinished>& members, bool units, bool essential) {
   const TrainingSet& set = search.set;
-  const bool grouped = set.data.groups && (set.numbers || last);
+  const bool grouped = set.data.groups != nullptr;
   const Wanted wanted{.outputs = true,
                       .units = units || (set.numbers && !set.numbers->guides.empty()),
                       .evidence = true,
@@ -67,7 +67,7 @@ void evaluate_all(const Search& search, std::vector<Unfinished>& members, bool u
   std::vector<EvaluateJob> jobs;
   double work = 0;
   for (Unfinished& own : members) {
-    if (last && set.numbers && search.training.schedule.update_every > 0)
+    if (own.last_round && set.numbers && search.training.schedule.update_every > 0)
       free_output_biases(own.member.network, set.rows());
     const double each = variance_work(own.member.network.topology);
     own.even_leverage = each > kMostVarianceWork && !set.data.groups;
@@ -87,7 +87,8 @@ void evaluate_all(const Search& search, std::vector<Unfinished>& members, bool u
   parallel_for(static_cast<int>(members.size()), search.run.threads(), [&](int index, int) {
     Unfinished& own = members[index];
     const double beta = own.member.network.beta;
-    if (last) own.groups_left_out = leave_groups_out(own.data, beta, own.seen, std::min(set.rows(), kLeaveOneOutRows));
+    if (own.last_round)
+      own.groups_left_out = leave_groups_out(own.data, beta, own.seen, std::min(set.rows(), kLeaveOneOutRows));
     if (set.numbers) own.member.groups = take_in_groups(own.data, beta, own.seen);
     own.seen.tangents = {};
   });
@@ -175,7 +176,8 @@ std::vector<MemberCandidate> fit_members(const Search& search, std::span<const S
   for (const SharedCandidate& candidate : networks) members.push_back(begin_member(set, *candidate));
   for (int round = 0;; ++round) {
     const bool last = !set.numbers || round == rules.rounds || search.run.stopped();
-    evaluate_all(search, members, rules.kind.varies, last, essential);
+    for (Unfinished& own : members) own.last_round = last;
+    evaluate_all(search, members, rules.kind.varies, essential);
     if (!set.numbers) break;
     parallel_for(static_cast<int>(members.size()), search.run.threads(), [&](int index, int) {
       fit_own_noise(members[index], set, rules);
@@ -184,25 +186,39 @@ std::vector<MemberCandidate> fit_members(const Search& search, std::span<const S
     if (last) break;
     retrain(search, members);
   }
-  std::vector<MemberCandidate> fitted;
-  fitted.reserve(members.size());
-  for (Unfinished& own : members) fitted.push_back(finish(own, set, rules));
+  std::vector<MemberCandidate> fitted(members.size());
+  parallel_for(static_cast<int>(members.size()), search.run.threads(),
+               [&](int index, int) { fitted[index] = finish(members[index], set, rules); });
   return fitted;
 }
 
-std::optional<MemberCandidate> fit_taught(const Search& search, const Candidate& network, const NoiseRules& rules) {
+std::vector<std::optional<MemberCandidate>> fit_taught(const Search& search, std::span<const TaughtNetwork> networks,
+                                                       const NoiseRules& rules) {
   constexpr int kMostRounds = 8;
   const TrainingSet& set = search.set;
-  std::vector<Unfinished> own = {begin_member(set, network)};
   const int fewest = set.data.groups ? kGuidedRounds : 1;
-  bool last = !set.is_guided();
-  for (int round = 1;; ++round) {
-    evaluate_all(search, own, rules.kind.varies, last, false);
-    if (own.empty()) return std::nullopt;
-    fit_own_noise(own.front(), set, rules);
-    if (last) return finish(own.front(), set, rules);
-    last = (level_biases(own.front(), set, rules.kind) && round >= fewest) || round == kMostRounds;
+  std::vector<Unfinished> going;
+  for (const auto& [candidate, inputs] : networks) {
+    Unfinished& own = going.emplace_back(begin_member(set, candidate));
+    own.data.inputs = inputs;
+    own.place = static_cast<int>(going.size()) - 1;
+    own.last_round = !set.is_guided();
   }
+  std::vector<std::optional<MemberCandidate>> fitted(networks.size());
+  for (int round = 1; !going.empty(); ++round) {
+    evaluate_all(search, going, rules.kind.varies, false);
+    parallel_for(static_cast<int>(going.size()), search.run.threads(), [&](int index, int) {
+      Unfinished& own = going[index];
+      fit_own_noise(own, set, rules);
+      if (own.last_round) {
+        fitted[own.place] = finish(own, set, rules);
+      } else {
+        own.last_round = (level_biases(own, set, rules.kind) && round >= fewest) || round == kMostRounds;
+      }
+    });
+    std::erase_if(going, [&](const Unfinished& own) { return fitted[own.place].has_value(); });
+  }
+  return fitted;
 }
 
 MemberCandidate fit_to_unseen(const Search& search, Member member, DataView data, const MemberRows& unseen,
@@ -234,7 +250,7 @@ NoiseKind supported_noise(const Search& search, const Candidate& network) {
   const TrainingSet& set = sample.set;
   if (set.values() > kMostLateValues && search.run.stopped()) return {};
   std::vector<Unfinished> own = {begin_member(set, network)};
-  evaluate_all(sample, own, true, false, true);
+  evaluate_all(sample, own, true, true);
   if (own.empty()) return {};
 
   const NumericTargets& numbers = *set.numbers;

@@ -35,9 +35,15 @@ struct MemberCandidate {
 [[nodiscard]] std::vector<MemberCandidate> fit_members(const Search& search, std::span<const SharedCandidate> networks,
                                                        const NoiseRules& rules, bool essential = true);
 
-/// The same for a network of numbers that was taught. Retraining would undo its lesson, so only its output biases move.
-[[nodiscard]] std::optional<MemberCandidate> fit_taught(const Search& search, const Candidate& network,
-                                                        const NoiseRules& rules);
+struct TaughtNetwork {
+  Candidate candidate;
+  std::shared_ptr<const Matrix> inputs;  ///< The features that it reads, on the set's rows.
+};
+
+/// The same for networks of numbers that were taught. Retraining would undo a lesson, so only the output biases move.
+[[nodiscard]] std::vector<std::optional<MemberCandidate>> fit_taught(const Search& search,
+                                                                     std::span<const TaughtNetwork> networks,
+                                                                     const NoiseRules& rules);
 
 /// Gives noise to a member that is no network. `unseen` has its outputs and their variance on the set's rows, each
 /// found without that row, and `data` the sites and precisions that it was fitted to.

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/dot.hpp"
+#include "base/parallel.hpp"
 #include "rules/random.hpp"
 #include "run/fitted.hpp"
 
@@ -27,7 +28,8 @@ std::vector<double> as_shares(std::vector<double> moves) {
 
 /// Only one input's part of the first layer is found again, so the time grows with the inputs and not their square. A
 /// component's move is divided among its features by their loadings' squares.
-std::vector<double> relevance_to_draws(const TrainingSet& set, const Encoding& encoding, const Member& member) {
+std::vector<double> relevance_to_draws(const TrainingSet& set, const Encoding& encoding, const Member& member,
+                                       int threads) {
   const Draws& draws = *member.draws;
   std::vector<int> rows(std::min({set.rows(), kMostRowsForDraws, rows_at_once(set.all_features)}));
   std::iota(rows.begin(), rows.end(), 0);
@@ -53,10 +55,13 @@ std::vector<double> relevance_to_draws(const TrainingSet& set, const Encoding& e
     return set.family().expected(encoding, member, average.outputs()).values;
   };
   const std::vector<double> plain = expected_without(-1);
+  std::vector<double> by_input(draws.inputs.size());
+  parallel_for(static_cast<int>(by_input.size()), threads, [&](int input, int) {
+    for (int i = 0; const double value : expected_without(input)) by_input[input] += square(value - plain[i++]);
+  });
   std::vector<double> moves(encoding.features.size());
   for (int index = 0; const WideInput& input : draws.inputs) {
-    double move = 0;
-    for (int i = 0; const double value : expected_without(index++)) move += square(value - plain[i++]);
+    const double move = by_input[index++];
     if (input.is_category()) moves[input.features.front()] += move;
     const double squares = dot(input.loadings, input.loadings);
     for (int i = 0; i < input.loadings.size(); ++i)
@@ -139,7 +144,7 @@ std::vector<double> input_relevance(Run& run, const TrainingSet& set, const Enco
     return sum;
   });
   if (sampled == nullptr) return relevance;
-  std::vector<double> mixed = relevance_to_draws(set, encoding, *sampled);
+  std::vector<double> mixed = relevance_to_draws(set, encoding, *sampled, run.threads());
   for (int i = 0; i < mixed.size(); ++i)
     mixed[i] = sampled->share * mixed[i] + (i < relevance.size() ? other_shares * relevance[i] : 0);
   return as_shares(std::move(mixed));

@@ -14,6 +14,8 @@ struct Unfinished {
   MemberRows groups_left_out;
   double gamma = 0;            ///< As its last training found.
   bool even_leverage = false;  ///< Whether `seen` has no posterior, and the same variance for every value.
+  bool last_round = false;
+  int place = 0;  ///< Among the networks that are finished together.
 };
 
 struct TargetNoise {

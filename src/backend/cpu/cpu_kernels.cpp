@@ -57,8 +57,8 @@ class CpuKernels final : public host::Kernels {
                      : ready(precise_).sum(pass, curvature_plan_, weights, rows);
   }
 
-  void add_sums(host::Sums& total, bool first) override {
-    summed_in_float_ ? single_.add_sums(total, first) : precise_.add_sums(total, first);
+  void add_sums(host::Sums& total, host::Turn turn) override {
+    summed_in_float_ ? single_.add_sums(total, turn) : precise_.add_sums(total, turn);
   }
 
   void predict(std::span<const double> weights, std::span<const double> posterior, host::RowRange rows,

@@ -44,23 +44,27 @@ class GaussNewton {
     }
   }
 
-  /// Adds the sums to a lower triangle in the flat order of weights, or puts them there.
-  void write(Matrix& lower, bool replace) const {
+  void write(host::Sums& total, host::Turn turn) const {
+    if (turn.first && turn.last) return sort_into(total.curvature, sums_.data());
+    if (turn.first) total.unsorted.assign(sums_.size(), 0);
+    double* HWY_RESTRICT unsorted = total.unsorted.data();
+    for (std::size_t i = 0; i < sums_.size(); ++i) unsorted[i] += sums_[i];
+    if (turn.last) sort_into(total.curvature, unsorted);
+  }
+
+ private:
+  /// Fills a lower triangle in the flat order of weights.
+  template <class Sum>
+  void sort_into(Matrix& lower, const Sum* sums) const {
     const std::int32_t* place = plan_->places.data();
-    const T* sums = sums_.data();
     for (int col = 0; col < lower.cols; ++col) {
       double* out = &lower(col, col);
       const int count = lower.rows - col;
-      if (replace) {
-        for (int i = 0; i < count; ++i) out[i] = sums[place[i]];
-      } else {
-        for (int i = 0; i < count; ++i) out[i] += sums[place[i]];
-      }
+      for (int i = 0; i < count; ++i) out[i] = sums[place[i]];
       place += count;
     }
   }
 
- private:
   /// The product's row: `out`, or a row that is there already.
   HWY_INLINE const T* form(RowProduct product, int units, T* out, int length) const {
     const T* first = rows_[product.first];

@@ -41,11 +41,11 @@ class Passes {
     });
   }
 
-  void add_sums(host::Sums& total, bool first) const {
+  void add_sums(host::Sums& total, host::Turn turn) const {
     total.error += error_;
     for (int i = 0; i < total.gradient.size(); ++i) total.gradient[tile.plan->flat[i]] += gradient_[i];
-    if (pass_ == host::Pass::gauss_newton) gauss_newton_.write(total.curvature, first);
-    if (pass_ == host::Pass::hessian) hessian_.write(*tile.plan, total.curvature, first);
+    if (pass_ == host::Pass::gauss_newton) gauss_newton_.write(total, turn);
+    if (pass_ == host::Pass::hessian) hessian_.write(*tile.plan, total.curvature, turn.first);
   }
 
  private:

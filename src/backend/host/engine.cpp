@@ -9,8 +9,18 @@
 
 namespace evinet::host {
 
+int chunk_rows(const Topology& topology) {
+  // Not tuned: a bound on time or memory.
+  /// Half of this takes some tens of microseconds, which is worth handing to another thread.
+  constexpr double kWorkToHalve = 1.2e7;
+  int rows = kChunkRows;
+  while (rows > kChunkRows / 4 && rows * variance_work(topology) > kWorkToHalve) rows /= 2;
+  while (rows > kChunkRows / 16 && rows * variance_work(topology) > kMostUnbrokenWork) rows /= 2;
+  return rows;
+}
+
 Engine::Engine(Team team, const DataView& data, const Network& network, const Control& control)
-    : team_(team), data_(data), network_(network), control_(control) {
+    : team_(team), data_(data), network_(network), control_(control), chunk_rows_(chunk_rows(network.topology)) {
   bind(data);
 }
 
@@ -18,17 +28,10 @@ void Engine::bind(const DataView& view) {
   for (const auto& kernels : team_) kernels->bind(view, network_.topology);
 }
 
-int Engine::chunk_rows() const {
-  constexpr int kFewestRows = kChunkRows / 16;
-  int rows = kChunkRows;
-  while (rows > kFewestRows && rows * variance_work(network_.topology) > kMostUnbrokenWork) rows /= 2;
-  return rows;
-}
-
-int Engine::chunk_count() const { return (data_.rows + chunk_rows() - 1) / chunk_rows(); }
+int Engine::chunk_count() const { return (data_.rows + chunk_rows_ - 1) / chunk_rows_; }
 
 RowRange Engine::chunk(int index) const {
-  return {index * chunk_rows(), std::min((index + 1) * chunk_rows(), data_.rows)};
+  return {index * chunk_rows_, std::min((index + 1) * chunk_rows_, data_.rows)};
 }
 
 void Engine::sum(Pass pass, Arithmetic arithmetic, std::span<const double> weights, Sums& sums) {
@@ -52,7 +55,7 @@ void Engine::sum_chunks(Pass pass, Arithmetic arithmetic, std::span<const double
     if (first > 0 && control_.stopped()) throw Stopped();
     const int count = std::min(team, chunk_count() - first);
     parallel_for(count, team, [&](int k, int) { team_[k]->sum(pass, arithmetic, weights, chunk(first + k)); });
-    for (int k = 0; k < count; ++k) team_[k]->add_sums(sums, first + k == 0);
+    for (int k = 0; k < count; ++k) team_[k]->add_sums(sums, {first + k == 0, first + k + 1 == chunk_count()});
   }
 }
 

@@ -38,7 +38,6 @@ class Engine {
   [[nodiscard]] Kernels& kernels() { return *team_.front(); }
 
  private:
-  [[nodiscard]] int chunk_rows() const;
   [[nodiscard]] int chunk_count() const;
   [[nodiscard]] RowRange chunk(int index) const;
   void bind(const DataView& view);
@@ -49,6 +48,7 @@ class Engine {
   const DataView& data_;
   const Network& network_;
   const Control& control_;
+  int chunk_rows_;
   std::vector<double> ridge_;
   Inverse inverse_;
   DataView shifted_;  // These two are sum_grouped's.

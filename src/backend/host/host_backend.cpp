@@ -1,8 +1,7 @@
-#include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "backend/host/engine.hpp"
+#include "backend/host/rota.hpp"
 #include "backend/host/sampler.hpp"
 #include "backend/host/unit_climb.hpp"
 #include "base/parallel.hpp"
@@ -19,16 +18,9 @@ class HostBackend final : public Backend {
   [[nodiscard]] std::string_view name() const override { return name_; }
 
   std::vector<TrainResult> train(std::span<const TrainJob> jobs, const Control& control) override {
-    // The dearest jobs go first, so that no thread is left with a long one at the end.
-    std::vector<int> order(jobs.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, std::greater(), [&](int at) {
-      return square<double>(jobs[at].network.topology.weight_count()) * jobs[at].data.rows * jobs[at].budget;
-    });
-
     std::vector<TrainResult> results(jobs.size());
     run(jobs, [&](int index, Team team) {
-      results[order[index]] = host::train(team, jobs[order[index]], control);
+      results[index] = host::train(team, jobs[index], control);
       if (control.finished) control.finished(1);
     });
     return results;
@@ -76,13 +68,11 @@ class HostBackend final : public Backend {
 
   template <class Job, class Body>
   void run(std::span<const Job> jobs, Body body) {
-    const int count = static_cast<int>(jobs.size());
-    // Sharing out rows pays only if it keeps more threads busy than sharing out jobs would.
-    if (count > 0 && count < threads() && jobs.front().data.rows > count * kChunkRows) {
-      for (int index = 0; index < count; ++index) body(index, Team(kernels_));
-    } else {
-      parallel_for(count, threads(), [&](int index, int thread) { body(index, Team(kernels_).subspan(thread, 1)); });
-    }
+    const Rota rota(loads_of(jobs), threads());
+    for (const int index : rota.in_turn()) body(index, Team(kernels_));
+    const std::span<const int> rest = rota.side_by_side();
+    parallel_for(static_cast<int>(rest.size()), threads(),
+                 [&](int at, int thread) { body(rest[at], Team(kernels_).subspan(thread, 1)); });
   }
 
   std::string_view name_;

@@ -11,9 +11,11 @@
 // The reference and cpu back ends share every algorithm in this folder. They differ only in their Kernels.
 namespace evinet::host {
 
-/// Passes go over one chunk of this many rows at a time, or of fewer for a very large network. The last chunk may be
-/// shorter.
+/// Passes go over one chunk of at most this many rows at a time.
 constexpr int kChunkRows = 3072;
+
+/// The rows in each chunk but the last. A larger network has shorter chunks, which more threads can share.
+[[nodiscard]] int chunk_rows(const Topology& topology);
 
 struct RowRange {
   int begin = 0;
@@ -28,7 +30,14 @@ enum class Pass { error, gradient, gauss_newton, hessian };
 struct Sums {
   double error = 0;
   std::vector<double> gradient;
-  Matrix curvature;  ///< Only the lower triangle is read or written.
+  Matrix curvature;              ///< Only the lower triangle is read or written.
+  std::vector<double> unsorted;  ///< Where kernels may keep the curvature, in their own order, until the last chunk.
+};
+
+/// Where a chunk stands among those of its pass.
+struct Turn {
+  bool first = true;
+  bool last = true;
 };
 
 /// The inverse of a matrix B = L L^T.
@@ -58,8 +67,8 @@ class Kernels {
 
   /// Sums a pass over `rows`, and keeps the result for add_sums.
   virtual void sum(Pass pass, Arithmetic arithmetic, std::span<const double> weights, RowRange rows) = 0;
-  /// Before the `first` addition, the error and the gradient of `total` are zero, but its curvature is anything.
-  virtual void add_sums(Sums& total, bool first) = 0;
+  /// Before the first addition, the error and the gradient of `total` are zero, but its curvature is anything.
+  virtual void add_sums(Sums& total, Turn turn) = 0;
 
   /// Fills `rows` of those of the outputs, units, variance and tangents that `result` has room for. With no
   /// posterior, the tangents are the Jacobian.

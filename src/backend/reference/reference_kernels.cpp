@@ -93,8 +93,8 @@ class ReferenceKernels final : public host::Kernels {
     if (pass == Pass::hessian) curvature_ = hessian(graph, likelihood, backward, topology_->weight_count());
   }
 
-  void add_sums(host::Sums& total, bool first) override {
-    if (first) as_eigen(total.curvature).setZero();
+  void add_sums(host::Sums& total, host::Turn turn) override {
+    if (turn.first) as_eigen(total.curvature).setZero();
     total.error += error_;
     if (!total.gradient.empty()) VectorXd::Map(total.gradient.data(), gradient_.size()) += gradient_;
     if (!total.curvature.empty()) as_eigen(total.curvature).triangularView<Eigen::Lower>() += curvature_;

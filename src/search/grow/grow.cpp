@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/parallel.hpp"
 #include "network/edit.hpp"
 #include "rules/random.hpp"
 #include "run/starts.hpp"
@@ -133,15 +134,17 @@ class Grower {
         if (!looks.empty() && values > kMostTangentValues) break;
         looks.push_back({set.data, &path->network, {.outputs = true, .units = true, .tangents = true}});
       }
-      for (Evaluation& seen : search_.run.evaluate(looks)) {
-        const Network& network = active_[result.seen.size()]->network;
-        std::vector<UnitProblem>& problems = result.problems.emplace_back();
+      const std::size_t first = result.seen.size();
+      std::ranges::move(search_.run.evaluate(looks), std::back_inserter(result.seen));
+      result.problems.resize(result.seen.size());
+      parallel_for(static_cast<int>(looks.size()), search_.run.threads(), [&](int look, int) {
+        Evaluation& seen = result.seen[first + look];
         for (int turn = 0; seen.finite && turn < turns; ++turn) {
-          problems.push_back(unit_problem(set.data, network, seen, (round + turn) % set.outputs()));
+          result.problems[first + look].push_back(
+              unit_problem(set.data, *looks[look].network, seen, (round + turn) % set.outputs()));
         }
         seen.tangents.clear();
-        result.seen.push_back(std::move(seen));
-      }
+      });
     }
     return result;
   }
