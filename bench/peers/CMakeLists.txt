@@ -2,6 +2,8 @@ add_executable(bench_evinet_trainer evinet_trainer.cpp)
 target_link_libraries(bench_evinet_trainer PRIVATE evinet_whole hwy::hwy)
 add_executable(bench_evinet_sampler evinet_sampler.cpp)
 target_link_libraries(bench_evinet_sampler PRIVATE evinet_whole bench_core_peak)
+add_executable(bench_evinet_process evinet_process.cpp)
+target_link_libraries(bench_evinet_process PRIVATE evinet_whole hwy::hwy)
 
 find_package(Ceres QUIET)
 if(Ceres_FOUND)

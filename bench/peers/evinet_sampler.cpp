@@ -10,14 +10,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Leg, key, steps, batches, worth, step_size, f
 
 namespace {
 
-std::shared_ptr<const Matrix> matrix_of(const std::vector<std::vector<double>>& columns) {
-  Matrix matrix(static_cast<int>(columns.front().size()), static_cast<int>(columns.size()));
-  for (int col = 0; col < matrix.cols; ++col) std::ranges::copy(columns[col], matrix.column(col).begin());
-  return std::make_shared<Matrix>(std::move(matrix));
-}
-
 nlohmann::json sample(const nlohmann::json& given) {
-  DataView data{matrix_of(given["places"]), matrix_of(given["targets"])};
+  DataView data{bench::matrix_of(given["places"]), bench::matrix_of(given["targets"])};
   data.rows = data.inputs->rows;
   if (data.targets->cols > 1) data.likelihood = Likelihood::softmax;
   const int inputs = data.inputs->cols;

@@ -9,15 +9,6 @@
 namespace evinet::bench {
 namespace {
 
-DataView data_of(const Problem& problem) {
-  const int rows = static_cast<int>(problem.targets.size());
-  auto inputs = std::make_shared<Matrix>(rows, static_cast<int>(problem.inputs.size()));
-  for (int col = 0; col < inputs->cols; ++col) std::ranges::copy(problem.inputs[col], inputs->column(col).begin());
-  auto targets = std::make_shared<Matrix>(rows, 1);
-  targets->values = problem.targets;
-  return {inputs, targets, nullptr, rows};
-}
-
 Network network_of(const Problem& problem, const std::vector<double>& start) {
   const int inputs = static_cast<int>(problem.inputs.size());
   const Layer hidden{problem.units, Activation::tanh};
@@ -31,7 +22,8 @@ Network network_of(const Problem& problem, const std::vector<double>& start) {
 }
 
 Outcome train(const Problem& problem, Backend& backend, int threads) {
-  const DataView data = data_of(problem);
+  const DataView data{matrix_of(problem.inputs), matrix_of({problem.targets}), nullptr,
+                      static_cast<int>(problem.targets.size())};
   std::vector<TrainJob> jobs;
   jobs.reserve(problem.starts.size());
   for (const std::vector<double>& start : problem.starts) {

@@ -1,11 +1,14 @@
 #pragma once
+#include <algorithm>
 #include <fstream>
 #include <iostream>
+#include <memory>
 #include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
 
 #include "../support/timing.hpp"
+#include "base/matrix.hpp"
 
 // The C++ side of problem.py, which describes both structs.
 namespace evinet::bench {
@@ -29,6 +32,12 @@ struct Outcome {
   std::vector<double> log_evidences;
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, seconds, errors, log_evidences)
+
+inline std::shared_ptr<const Matrix> matrix_of(const std::vector<std::vector<double>>& columns) {
+  Matrix matrix(static_cast<int>(columns.front().size()), static_cast<int>(columns.size()));
+  for (int col = 0; col < matrix.cols; ++col) std::ranges::copy(columns[col], matrix.column(col).begin());
+  return std::make_shared<Matrix>(std::move(matrix));
+}
 
 inline Problem read_problem(const std::string& path) { return nlohmann::json::parse(std::ifstream(path)); }
 

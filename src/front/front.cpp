@@ -111,6 +111,8 @@ Front build_front(const Findings& findings, const Teaching& teaching, const Fron
     const int features = std::max(found.all.inputs(), unscreened ? std::min(found.all.all_features, kMostFeatures) : 0);
     const Lesson lesson(found, findings.unscreened, teacher,
                         {rows_to_teach(std::min(top, plan.top), search.set.outputs()), features});
+    // Left-out rows flatter a network that swings between them. The exam shows that.
+    if (climbs) searched.excess = std::max(lead, lesson.judge(searched.alone.committee).excess);
     const std::vector<double> worth = feature_worth(findings.unscreened, teaching.relevance);
     std::vector<Pupil> starts =
         fresh_pupils(search, std::span(worth).first(features), top, climbs ? plan.paths : 0, plan.activations);

@@ -34,6 +34,16 @@ TEST_P(Sample, AMixedBatchMatchesTheReference) {
   EXPECT_EQ(sample(jobs[1]).state, actual[1].state);
 }
 
+TEST_P(Sample, LongBatchesAndLongTablesMatchTheReference) {
+  // The cpu back end cuts the first's batches into parts, and has no room to keep the second's arranged.
+  for (const auto& [rows, batches] : {std::pair{401, 2}, {300'000, 30'000}}) {
+    const ChainProblem own(Likelihood::gaussian, 1, rows);
+    SampleJob job = own.job(3);
+    job.leg.batches = batches;
+    expect_near(sample(job).state.position, reference->sample({&job, 1}, {}).front().state.position);
+  }
+}
+
 TEST_P(Sample, AChainKnowsNothingOfItsFold) {
   const ChainProblem own(Likelihood::gaussian, 1, 12);
   SampleJob job = own.job(2);
