@@ -34,7 +34,7 @@ FunctionDraws::FunctionDraws(const Encoding& encoding, Predictors predictors, co
   std::vector<std::vector<Belief>> beliefs;
   if (!encoding.classifies()) beliefs = posterior_.emplace(encoding, predictors).at(support);
   for (int k = 0; k < std::max<int>(std::ssize(beliefs), 1); ++k) {
-    // A network's outputs err together, but components are taken to be independent.
+    // A network's outputs err together, but components are drawn apart, and their sum is scaled.
     const std::uint64_t key = derive_key(seed, encoding.loadings.empty() ? 0 : k);
     Random picker(key);
     picks_.push_back(draws_by_member(predictors.members, count, picker));
@@ -61,22 +61,27 @@ FunctionDraws::FunctionDraws(const Encoding& encoding, Predictors predictors, co
 
 std::vector<MatrixXd> FunctionDraws::at(const QueryRows& query) const {
   if (!posterior_) return classes_at(query);
-  std::vector<MatrixXd> outputs = numbers_at(query);
+  const std::vector<std::vector<Belief>> beliefs = posterior_->at(query);
+  std::vector<MatrixXd> outputs = numbers_from(beliefs);
   if (encoding_.loadings.empty()) return outputs;
+  std::vector<Eigen::VectorXd> means;
+  for (int c = 0; MatrixXd & own : outputs) own.colwise() -= means.emplace_back(mean_of(beliefs[c++]));
   std::vector<MatrixXd> targets;
   targets.reserve(encoding_.targets.size());
   for (int k = 0; const Target& target : encoding_.targets) {
     MatrixXd& sum = targets.emplace_back(MatrixXd::Constant(query.inputs.rows, count_, target.centre));
-    for (int c = 0; c < outputs.size(); ++c) sum += encoding_.loadings(k, c) * outputs[c];
+    const double gain = std::sqrt(predictors_.committee->target_factor(k));
+    for (int c = 0; c < outputs.size(); ++c)
+      sum += encoding_.loadings(k, c) * ((gain * outputs[c]).colwise() + means[c]);
     ++k;
   }
   return targets;
 }
 
-std::vector<MatrixXd> FunctionDraws::numbers_at(const QueryRows& query) const {
+std::vector<MatrixXd> FunctionDraws::numbers_from(const std::vector<std::vector<Belief>>& beliefs) const {
   std::vector<MatrixXd> outputs;
-  for (int k = 0; const std::vector<Belief>& members : posterior_->at(query)) {
-    MatrixXd& values = outputs.emplace_back(query.inputs.rows, count_);
+  for (int k = 0; const std::vector<Belief>& members : beliefs) {
+    MatrixXd& values = outputs.emplace_back(members.front().mean.size(), count_);
     for (int index = 0; index < members.size(); ++index) {
       const std::vector<int>& draws = picks_[k][index];
       if (draws.empty()) continue;

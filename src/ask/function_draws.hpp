@@ -25,7 +25,7 @@ class FunctionDraws {
     Doubt pivots;
   };
 
-  [[nodiscard]] std::vector<Eigen::MatrixXd> numbers_at(const QueryRows& query) const;
+  [[nodiscard]] std::vector<Eigen::MatrixXd> numbers_from(const std::vector<std::vector<Belief>>& beliefs) const;
   [[nodiscard]] std::vector<Eigen::MatrixXd> classes_at(const QueryRows& query) const;
 
   const Encoding& encoding_;

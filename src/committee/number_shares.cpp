@@ -224,6 +224,35 @@ void thin_posteriors(Committee& committee) {
   if (kept > 0) committee.model_factor *= all / kept;
 }
 
+/// Committee::target_factors, from the members' left-out errors. A row with independent errors is added, as weighty as
+/// those that count most, so that a few rows cannot show errors to cancel.
+std::vector<double> target_factors(const TrainingSet& set, std::span<const MemberCandidate> members) {
+  const Matrix& loadings = set.numbers->loadings;
+  const HeldOut held_out(set, members.front().left_out.outputs.rows);
+  const std::vector<double> errors = mean_errors(held_out, set, std::vector(held_out.values(), 1.0), members);
+  std::vector<double> factors;
+  for (int k = 0; k < loadings.rows; ++k) {
+    double together = 0;
+    double apart = 0;
+    double squares = 0;
+    for (int row = 0; row < held_out.rows(); ++row) {
+      double sum = 0;
+      double own = 0;
+      for (int c = 0; c < loadings.cols; ++c) {
+        const double part = loadings(k, c) * errors[c * held_out.rows() + row];
+        sum += part;
+        own += set.count(row) * square(part);
+      }
+      together += set.count(row) * square(sum);
+      apart += own;
+      squares += square(own);
+    }
+    const double factor = (together + squares / apart) / (apart + squares / apart);
+    factors.push_back(std::isnormal(factor) ? factor : 1);
+  }
+  return factors;
+}
+
 /// Noise measured from few residuals is itself uncertain, which gives the predictions Student's tails.
 int tails_for(const TrainingSet& set, const MemberCandidate& first, int of_noise) {
   const double spare = set.values() / set.outputs() -
@@ -299,6 +328,7 @@ ScoredCommittee scored(const TrainingSet& set, Panel panel) {
   });
   std::optional<LeaveOneOut> estimate;
   if (trusted) estimate = HeldOut(set, panel.chosen.front().left_out.outputs.rows).estimate(panel);
+  if (set.numbers->loadings.cols > 1) panel.committee.target_factors = target_factors(set, panel.chosen);
   for (MemberCandidate& candidate : panel.chosen) panel.committee.members.push_back(std::move(candidate.member));
   thin_posteriors(panel.committee);
   return {std::move(panel.committee), std::move(estimate)};

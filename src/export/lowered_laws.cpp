@@ -32,9 +32,10 @@ class ComponentReader {
     const Value variance = at_.variance ? set_.of(*at_.variance) : 0;
     const Value noise = each([&](int k) { return (adds_noise(set_.law) ? squared_scale(k) : 1) * noise_factor(); }) *
                         exp(logarithm([&](int k) { return &member_.noise[k]; }));
-    LoweredComponent part{.location = each([&](int k) { return member_.scales[k].offset; }) +
-                                      each([&](int k) { return member_.scales[k].scale; }) * set_.of(at_.outputs),
-                          .noise = named("noise", model_.sigma ? noise * square(row.sigma) : noise),
+    const Value location = each([&](int k) { return member_.scales[k].offset; }) +
+                           each([&](int k) { return member_.scales[k].scale; }) * set_.of(at_.outputs);
+    LoweredComponent part{.location = location,
+                          .noise = named("noise", noise * error_factor(row, location)),
                           .model = model_variance(variance),
                           .zero = chance(&NoiseShape::zero),
                           .one = chance(&NoiseShape::one),
@@ -64,6 +65,16 @@ class ComponentReader {
     std::vector<double> values(set_.targets.size());
     std::ranges::transform(set_.targets, values.begin(), number);
     return numbers(values);
+  }
+
+  /// As NoiseModel::error_factor, for the row's measurement error or for Encoding::sigma_at.
+  [[nodiscard]] Value error_factor(const Row& row, const Value& location) const {
+    const Encoding& encoding = *model_.encoding;
+    if (!model_.sigma && encoding.noise_knee == 0) return 1;
+    const Value squared =
+        model_.sigma ? square(row.sigma) : square(location / encoding.sigma_rms) + evinet::square(encoding.sigma_at(0));
+    const Value even = each([&](int k) { return member_.noise[k].even_share; });
+    return even + (1 - even) * squared;
   }
 
   [[nodiscard]] Value model_variance(const Value& variance) const {

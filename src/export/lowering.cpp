@@ -118,7 +118,7 @@ void apply_loadings(const FlatModel& model, std::vector<Value>& moments, Lowered
     leftovers.push_back(model.encoding->targets[k].leftover);
     for (int c = 0; c < loadings.cols; ++c) {
       links.push_back({c, k, loadings(k, c)});
-      squares.push_back({c, k, evinet::square(loadings(k, c))});
+      squares.push_back({c, k, model.committee->target_factor(k) * evinet::square(loadings(k, c))});
     }
   }
   const auto mean_from = [&](const Value& x) { return numbers(centres) + linear(x, loadings.rows, links); };

@@ -27,6 +27,11 @@ struct NoiseModel {
   std::vector<double> coefficients;  ///< One for each unit; empty if the noise is constant.
   double lowest = 0;
   double highest = 0;
+  /// With measurement errors: the share of a typical row's noise that is the same whatever the error, as misfit is.
+  double even_share = 0;
+
+  /// What multiplies the variance of a row whose measurement error is `sigma` times the typical one.
+  [[nodiscard]] double error_factor(double sigma) const { return even_share + (1 - even_share) * sigma * sigma; }
 };
 
 /// One of the Gaussians that skewed noise is a mixture of. The mixture has mean 0 and variance 1.
@@ -92,7 +97,11 @@ struct Committee {
   std::vector<GroupLogits> groups;  ///< Classes: one for each output, or none.
   Matrix rows;                      ///< The features of the training rows that kernels predict from.
   std::vector<LocalTerm> local;     ///< For some of the outputs, in their order.
+  /// With Encoding::loadings, for each target: the variance that it gets from the components, over what it would get
+  /// if their errors were independent. Empty: all are 1.
+  std::vector<double> target_factors;
 
+  [[nodiscard]] double target_factor(int k) const { return target_factors.empty() ? 1 : target_factors[k]; }
   [[nodiscard]] bool has_draws() const {
     return std::ranges::any_of(members, [](const Member& member) { return member.draws.has_value(); });
   }

@@ -28,8 +28,11 @@ Mixtures Mixer::mix(const QueryRows& query, Doubts doubts) const {
     for (int k = 0; k < outputs; ++k) {
       const Law law = law_of(encoding_, k);
       for (int row = 0; row < mixed.rows; ++row) {
+        Observation conditions = query.conditions[row];
+        if (encoding_.noise_knee > 0)
+          conditions.sigma = encoding_.sigma_at(member.scales[k].offset + member.scales[k].scale * at.outputs(row, k));
         Component& part = mixed.components[mixed.start(k, row) + index] =
-            member_component(committee, member, law, at, row, k, query.conditions[row], query.groups[row]);
+            member_component(committee, member, law, at, row, k, conditions, query.groups[row]);
         if (!local[k].empty()) part = with_local(law, part, local[k][row]);
         part.share = share;
       }

@@ -62,7 +62,8 @@ class NumberPredictor {
   void describe_by_components(std::span<const int> rows, const Mixtures& mixed) const {
     const Matrix& loadings = task_.encoding.loadings;
     Distribution distribution = mixer_.distribution_of(0);
-    const double tails = Student(task_.predictors.committee->degrees_of_freedom).variance();
+    const Committee& committee = *task_.predictors.committee;
+    const double tails = Student(committee.degrees_of_freedom).variance();
     std::vector<Moments> own(loadings.cols);
     for (int row = 0; row < std::ssize(rows); ++row) {
       for (int c = 0; c < loadings.cols; ++c) own[c] = distribution.of(mixed.of(c, row)).moments();
@@ -70,8 +71,9 @@ class NumberPredictor {
         Component sum{.location = target.centre, .noise = target.leftover / tails};
         for (int c = 0; c < loadings.cols; ++c) {
           sum.location += loadings(k, c) * own[c].mean;
-          sum.noise += square(loadings(k, c)) * own[c].noise_variance / tails;
-          sum.model += square(loadings(k, c)) * own[c].model_variance / tails;
+          const double part = committee.target_factor(k) * square(loadings(k, c));
+          sum.noise += part * own[c].noise_variance / tails;
+          sum.model += part * own[c].model_variance / tails;
         }
         describe_row(distribution.of(sum), k++, rows[row]);
       }

@@ -96,10 +96,11 @@ constexpr int kNewGroup = -1;
   const double factor = finite && law <= Law::log_student ? committee.noise_factor : 1;
   const double model_factor = finite ? committee.model_factor : 1;
   const double variance = at.variance.empty() ? 0 : at.variance(row, k);
+  const double error = member.noise.empty() ? square(conditions.sigma) : member.noise[k].error_factor(conditions.sigma);
   Component part{.location = scale.offset + scale.scale * at.outputs(row, k),
-                 .noise = (adds_noise(law) ? squared : 1) * factor * (at.noise(row, k) * square(conditions.sigma)),
+                 .noise = (adds_noise(law) ? squared : 1) * factor * (at.noise(row, k) * error),
                  .model = squared * model_factor * variance,
-                 .sigma = conditions.sigma,
+                 .sigma = std::sqrt(error),
                  .exposure = conditions.relative_exposure};
   part.model *= square(bend_slope(scale.knee, part.location));
   part.location = bent(scale.knee, part.location) + exposure_offset(law, conditions.exposure);

@@ -50,7 +50,8 @@ void note_outcome(Run& run, const ModelData& model, const Kernels& kernels) {
       run.warnings.push_back(phrase("{}, so despite {noise} none the model does not pass through the rows.",
                                     run.ran_out_of_time() ? "Time ran out" : "No kernel could be fitted"));
   } else if (kernels.finds_no_noise()) {
-    run.notes.emplace_back("No noise shows in these rows, so the best network's noise sd is its own misfit.");
+    run.notes.emplace_back(
+        "No noise shows in these rows, so any noise or residual sd here is only the networks' misfit.");
   }
   if (!is_constant(model.best.members.front().network) || model.encoding.features.empty()) return;
   if (run.stopped() || run.ran_out_of_time() || model.record.options.max_weights) {
@@ -84,33 +85,28 @@ void note_screening(Run& run, const TrainingRows& rows, const Encoding& unscreen
 void restore_targets(const SharedTargets& shared, ModelData& model) {
   model.encoding.targets = shared.targets;
   model.encoding.loadings = shared.loadings;
-  const auto by_target = [&](std::vector<double>& deviations) {
+  const auto by_target = [&](const Committee& committee, std::vector<double>& deviations) {
     std::vector<double> own;
     for (int k = 0; const Target& target : shared.targets) {
-      double variance = target.leftover;
+      double variance = 0;
       for (int c = 0; c < deviations.size(); ++c) variance += square(shared.loadings(k, c) * deviations[c]);
-      own.push_back(std::sqrt(variance));
-      ++k;
+      own.push_back(std::sqrt(target.leftover + committee.target_factor(k++) * variance));
     }
     deviations = std::move(own);
   };
-  std::vector committees = {&model.best, &model.committee};
-  std::vector estimates = {&model.record.leave_one_out, &model.record.best_leave_one_out};
-  for (FrontNetwork& own : model.front) {
-    committees.push_back(&own.packed);
-    estimates.push_back(&own.leave_one_out);
-  }
-  for (Committee* committee : committees) {
-    for (Member& member : committee->members) by_target(member.noise_sd);
-  }
-  for (std::optional<LeaveOneOut>* estimate : estimates) {
-    if (!*estimate) continue;
-    auto& [rmse, log_likelihood, error_rate, noise_sd] = **estimate;
-    by_target(rmse);
-    by_target(noise_sd);
+  const auto restore = [&](Committee& committee, std::optional<LeaveOneOut>& estimate) {
+    for (Member& member : committee.members) by_target(committee, member.noise_sd);
+    if (!estimate) return;
+    auto& [rmse, log_likelihood, error_rate, noise_sd] = *estimate;
+    by_target(committee, rmse);
+    by_target(committee, noise_sd);
     log_likelihood = 0;
     for (const double own : rmse) log_likelihood += Student(0).log_density(1) - std::log(own);
-  }
+  };
+  const bool alone = model.committee.members.empty();
+  restore(model.best, alone ? model.record.leave_one_out : model.record.best_leave_one_out);
+  if (!alone) restore(model.committee, model.record.leave_one_out);
+  for (FrontNetwork& own : model.front) restore(own.packed, own.leave_one_out);
 }
 
 void train(Run& run, Recipe recipe, TrainingRows rows, ModelData& model) {
@@ -129,8 +125,12 @@ void train(Run& run, Recipe recipe, TrainingRows rows, ModelData& model) {
     return kernels.takes(fewer.size(), fewer.encoding.outputs()) &&
            !kernels.do_with_fewer(run, fewer.encoded(), fewer.encoding);
   };
+  const auto prefers = [&](const TrainingRows& other) {
+    return kernels.takes(other.size(), other.encoding.outputs()) &&
+           kernels.do_better_on(run, other.encoded(), other.encoding);
+  };
   rows = prepare(run, std::move(rows), recipe.preparation, recipe.search.seed,
-                 {!kernels.finds_no_noise(), kernels.predict_closely(), misses_features});
+                 {!kernels.finds_no_noise(), kernels.predict_closely(), misses_features, prefers});
   fit_kernels();
   lighten(recipe, family_of(model.likelihood), rows.size(), static_cast<int>(rows.encoding.features.size()),
           rows.encoding.outputs());

@@ -96,5 +96,10 @@ void evinet::check_encoding(const Encoding& encoding) {
   require(encoding.missing_codes.size() <= kMaxLevels && all_finite(encoding.missing_codes),
           "the codes for a missing value are too many or not numbers");
   check_roles(encoding);
+  const Target& first = encoding.targets.front();
+  require(
+      encoding.noise_knee == 0 || (is_scale(encoding.noise_knee) && !encoding.sigma && encoding.targets.size() == 1 &&
+                                   first.kind == TargetKind::real && first.classes.empty() && !first.logarithm),
+      "the noise's knee does not fit the target");
   check_components(encoding);
 }

@@ -29,6 +29,7 @@ void check_network(const Network& network, const Encoding& encoding) {
 }
 
 void check_noise(const NoiseModel& noise, const Topology& topology) {
+  require(noise.even_share >= 0 && noise.even_share <= 1, "a noise's even share is out of range");
   if (noise.coefficients.empty())
     return require(is_positive(std::exp(noise.intercept)), "a noise level is out of range");
   require(std::ssize(noise.coefficients) == topology.unit_count(), "a noise model does not fit its network");
@@ -101,6 +102,9 @@ void check_committee(const Committee& committee, const Encoding& encoding) {
   require(nu == 0 || (nu >= 3 && nu <= kMaxDegreesOfFreedom), "the degrees of freedom are out of range");
   require(is_positive(committee.noise_factor) && (committee.model_factor == 0 || is_positive(committee.model_factor)),
           "a committee's factors are out of range");
+  require(committee.target_factors.empty() || (std::ssize(committee.target_factors) == encoding.loadings.rows &&
+                                               std::ranges::all_of(committee.target_factors, is_positive)),
+          "a committee's factors do not fit the targets");
   for (const Member& member : committee.members) {
     check_member(member, encoding);
     for (int k = 0; k < member.noise.size(); ++k) {

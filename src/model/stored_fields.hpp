@@ -95,6 +95,7 @@ void fields(Encoding& encoding, auto&& field) {
   field("missing_codes", encoding.missing_codes, {});
   field("typical_exposure", encoding.typical_exposure, 1);
   field("loadings", encoding.loadings, {});
+  field("noise_knee", encoding.noise_knee, 0);
 }
 
 void fields(Layer& layer, auto&& field) {
@@ -119,6 +120,7 @@ void fields(NoiseModel& noise, auto&& field) {
   field("coefficients", noise.coefficients);
   field("lowest", noise.lowest);
   field("highest", noise.highest);
+  field("even_share", noise.even_share, 0);
 }
 
 void fields(Bump& bump, auto&& field) {
@@ -211,6 +213,7 @@ void fields(Committee& committee, auto&& field) {
   field("group_logits", committee.groups, {});
   field("rows", committee.rows, {});
   field("local", committee.local, {});
+  field("target_factors", committee.target_factors, {});
 }
 
 void fields(Spread& spread, auto&& field) {

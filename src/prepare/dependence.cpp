@@ -4,6 +4,7 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "base/dot.hpp"
 #include "base/words.hpp"
 #include "evinet/error.hpp"
 #include "rules/random.hpp"
@@ -18,6 +19,14 @@ constexpr int kRowsKeptTogether = 4;
 /// To start with. Too small a ratio lets a network learn each group by heart, and then shows no fault.
 constexpr double kFirstNumberRatio = 4;
 constexpr double kFirstClassRatio = 0.25;
+
+/// A longer table shows how its noise varies in the residuals of its networks.
+constexpr int kMostRowsForReplicates = 120;
+/// In nats, over constant noise.
+constexpr double kGrowingNoiseMargin = 5;
+constexpr double kKneeStep = 1.2;
+/// As a share of the largest value.
+constexpr double kLeastKnee = 1e-5;
 
 /// Fewer rows' worth than this draws a warning, if the weights are the cause.
 constexpr double kFewestEffectiveRows = 5;
@@ -39,7 +48,70 @@ double scale_weights(std::vector<double>& weights) {
   return square(sum) / squares / static_cast<double>(weights.size());
 }
 
+/// The readings at one setting of the inputs.
+struct Replicates {
+  int count = 0;
+  double mean = 0;
+  double squares = 0;  ///< About the mean.
+};
+
+/// Of their scatter, if its sd goes as hypot(knee, mean), at the best scale and but for a constant.
+double log_likelihood(std::span<const Replicates> settings, double knee) {
+  double spare = 0;
+  double squares = 0;
+  double logs = 0;
+  for (const auto& [count, mean, own] : settings) {
+    const double sd = std::hypot(1, mean / knee);
+    spare += count - 1;
+    squares += own / square(sd);
+    logs += (count - 1) * std::log(sd);
+  }
+  return -spare * std::log(squares) / 2 - logs;
+}
+
 }  // namespace
+
+bool find_growing_noise(TrainingRows& rows) {
+  Encoding& encoding = rows.encoding;
+  // A group's error is the same at all sizes. Along one input, what passes for it is the large values' misfit.
+  const bool grouped =
+      rows.groups && (encoding.features.size() > 1 || encoding.column_with(ColumnRole::group) != nullptr);
+  if (rows.size() > kMostRowsForReplicates || encoding.targets.size() > 1 || rows.shared || encoding.sigma || grouped ||
+      encoding.targets.front().kind != TargetKind::real || rows.has_sites())
+    return false;
+  const Matrix values = rows.observed(rows.rows).values;
+  const std::vector<int> firsts = first_with_same_inputs(encoding, rows.table, rows.rows);
+  std::vector<Replicates> settings(rows.size());
+  for (int place = 0; const double value : values.values) {
+    auto& [count, mean, squares] = settings[firsts[place++]];
+    const double step = value - mean;
+    mean += step / ++count;
+    squares += step * (value - mean);
+  }
+  // Readings that agree to the last digit were rounded or clipped.
+  std::vector<Replicates> scattered = settings;
+  std::erase_if(scattered, [](const Replicates& own) { return own.squares == 0; });
+  int replicated = 0;
+  for (const Replicates& own : scattered) replicated += own.count;
+  if (2 * replicated < rows.size()) return false;
+
+  // Nothing shows that the noise shrinks on below the least value.
+  const auto [least, most] =
+      std::ranges::minmax(scattered, {}, [](const Replicates& own) { return std::fabs(own.mean); });
+  double top = log_likelihood(scattered, INFINITY) + kGrowingNoiseMargin;
+  for (double knee = std::fabs(most.mean); knee > std::max(std::fabs(least.mean), kLeastKnee * std::fabs(most.mean));) {
+    knee /= kKneeStep;
+    if (const double own = log_likelihood(scattered, knee); own > top)
+      std::tie(top, encoding.noise_knee) = std::pair(own, knee);
+  }
+  if (encoding.noise_knee == 0) return false;
+  encoding.sigma_rms = encoding.sigma_at(std::sqrt(dot(values.values, values.values) / rows.size()));
+  std::vector<double> sigmas(rows.table.rows());
+  for (int place = 0; const int row : rows.rows) sigmas[row] = encoding.sigma_at(settings[firsts[place++]].mean);
+  rows.sigmas = std::make_shared<std::vector<double>>(std::move(sigmas));
+  rows.groups = nullptr;
+  return true;
+}
 
 void find_dependence(Run& run, TrainingRows& rows, bool detects) {
   const bool classifies = rows.encoding.classifies();

@@ -4,6 +4,9 @@
 
 namespace evinet {
 
+/// Gives a short table's lone real target errors that grow with it, if its replicates show that. Says whether they do.
+bool find_growing_noise(TrainingRows& rows);
+
 /// Sets how much each row counts, and which rows share an error. Unless `detects`, only the columns of weights and
 /// groups are read. Otherwise one of each set of copies is kept, and readings of one specimen become a group.
 void find_dependence(Run& run, TrainingRows& rows, bool detects);

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/words.hpp"
 #include "prepare/dependence.hpp"
-#include "prepare/pilot.hpp"
+#include "prepare/forms.hpp"
+#include "table/repeats.hpp"
 
 namespace evinet {
 namespace {
@@ -12,6 +14,10 @@ namespace {
 // Tuned on hard inputs.
 /// Rows with the same inputs are taken for independent if their shared error is a smaller part of the noise than this.
 constexpr double kLeastSpecimenRatio = 0.15;
+
+// Tuned on surrogates.
+/// How many times its least value an exact target's greatest must be, for its logarithm to be tried.
+constexpr double kWideExactRange = 300;
 
 void settle_if_guided(const Pilot& pilot, TrainingRows& rows) {
   if (rows.groups || rows.has_sites()) pilot.settle(rows);
@@ -29,6 +35,23 @@ bool may_follow_a_law(const TrainingRows& rows, const Advice& advice) {
   return false;
 }
 
+/// Small pilots cannot judge the form of an exact target over many decades: they learn its few large values by heart.
+bool take_exact_logarithm(TrainingRows& rows, const Advice& advice) {
+  const Target& target = rows.encoding.targets.front();
+  if (rows.encoding.targets.size() > 1 || rows.encoding.sigma || target.kind != TargetKind::real ||
+      !(target.minimum > 0 && target.maximum > kWideExactRange * target.minimum))
+    return false;
+  // Copies are gone, so rows with the same inputs show noise.
+  for (int place = 0; const int first : first_with_same_inputs(rows.encoding, rows.table, rows.rows)) {
+    if (first != place++) return false;
+  }
+  TrainingRows logged = rows;
+  set_form(logged, 0, {TargetKind::positive, true});
+  if (!advice.prefers(logged)) return false;
+  rows = std::move(logged);
+  return true;
+}
+
 Pilot pilot_of(Run& run, const Preparation& plan, std::uint64_t seed) {
   return {{.run = run, .training = plan.pilot_training, .scoring = plan.pilot_scoring, .seed = seed},
           plan.pilot_rows.value_or(0),
@@ -41,9 +64,13 @@ void prepare_numbers(const Pilot& pilot, TrainingRows& rows, const Preparation& 
       std::ranges::max(rows.group_ratios) < kLeastSpecimenRatio) {
     rows.groups = nullptr;
   }
-  const bool chooses =
-      !rows.shared && !plan.exact && (plan.kind != TargetKind::automatic || may_follow_a_law(rows, advice));
+  const bool open = !rows.shared && !plan.exact;
+  const bool logged = open && plan.kind == TargetKind::automatic && take_exact_logarithm(rows, advice);
+  const bool chooses = open && !logged && (plan.kind != TargetKind::automatic || may_follow_a_law(rows, advice));
   std::vector<std::string> notes;
+  if (logged)
+    notes = {"Fitted " + in_quotes(rows.encoding.targets.front().name) +
+             " as positive, by its logarithm, which is smoother."};
   if (chooses) notes = choose_kinds(pilot, rows, plan.kind);
   settle_if_guided(pilot, rows);
   const std::pair before(rows.encoding.features, rows.size());
@@ -61,10 +88,12 @@ void prepare_numbers(const Pilot& pilot, TrainingRows& rows, const Preparation& 
       settle_if_guided(pilot, rows);
     }
   }
+  if (!plan.exact && find_growing_noise(rows))
+    notes.emplace_back("The replicates show that the noise grows with the target.");
   std::vector<std::string>& all = pilot.search.run.notes;
   all.insert(all.end(), notes.begin(), notes.end());
   if (rows.groups && rows.encoding.column_with(ColumnRole::group) == nullptr) {
-    all.emplace_back("Rows with the same inputs share an error, and are taken for readings of one specimen.");
+    all.emplace_back("Rows with the same inputs may share an error, so they are taken for readings of one specimen.");
   }
   rows.target_precisions = pilot.target_precisions(rows);
 }

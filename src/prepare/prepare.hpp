@@ -36,6 +36,8 @@ struct Advice {
   bool well_predicted = false;
   /// Whether it needs features that these rows lack.
   std::function<bool(const TrainingRows&)> misses_features = [](const TrainingRows&) { return false; };
+  /// Whether it finds no noise in these rows, whose target has another form, and predicts them clearly better.
+  std::function<bool(const TrainingRows&)> prefers = [](const TrainingRows&) { return false; };
 };
 
 /// Arranged rows, encoded as is best for the search.

@@ -65,6 +65,7 @@ void add_numbers(const TrainingRows& rows, std::span<const int> used, TrainingSe
   Matrix targets(set.rows(), encoding.outputs());
   Matrix weights = targets;
   if (rows.has_sites()) numbers.guides = targets;
+  if (rows.shared) numbers.loadings = rows.shared->loadings;
   numbers.log_factors.resize(set.rows());
   numbers.counted.resize(set.rows());
   set.target_precisions = rows.target_precisions;
@@ -137,7 +138,11 @@ TrainingRows::ByRow<T> of_rows(const TrainingRows::ByRow<T>& all, std::span<cons
 }  // namespace
 
 Observations TrainingRows::observed(std::span<const int> used) const {
-  if (scores.empty()) return observe(encoding, table, used);
+  if (scores.empty()) {
+    Observations own = observe(encoding, table, used);
+    if (sigmas) own.sigma = *of_rows(sigmas, used);
+    return own;
+  }
   const int count = static_cast<int>(scores.size());
   Observations own{Matrix(static_cast<int>(used.size()), count), std::vector<std::vector<Side>>(count)};
   for (int k = 0; k < count; ++k) std::ranges::copy(*of_rows(scores[k], used), own.values.column(k).begin());

@@ -28,6 +28,7 @@ struct TrainingRows {
 
   ByRow<double> counts;  ///< How much each counts, by its weight and its copies. Null: 1.
   ByRow<int> copies;     ///< As in TrainingSet.
+  ByRow<double> sigmas;  ///< With Encoding::noise_knee: the measurement errors, as from encode_sigma.
   double counted = 1;    ///< The share of the rows' number that unequal weights leave them worth.
   ByRow<int> groups;     ///< As in Repeats. Null if the rows are independent.
   /// With groups, for each target: the variance between them times a typical row's precision.

@@ -16,6 +16,12 @@ using Eigen::VectorXd;
 
 // Not tuned: a bound on time or memory.
 constexpr int kNoiseFitRows = 3000;
+/// Of the precision to which a level is searched for.
+constexpr int kBits = 8;
+
+// Tuned on hard inputs.
+/// The nats by which residuals must show that part of them ignores the known errors.
+constexpr double kEvenShareMargin = 1;
 
 // Tuned on regression.
 constexpr int kNoiseIterations = 12;
@@ -143,6 +149,25 @@ NoiseFit fit_noise(std::span<const double> squares, std::span<const double> coun
                   inputs);
 }
 
+double fit_even_share(std::span<const double> squares, std::span<const double> counts, int degrees_of_freedom,
+                      std::span<const double> sigmas) {
+  const std::size_t rows = std::min<std::size_t>(counts.size(), kNoiseFitRows);
+  const auto loss = [&](double share) {
+    std::vector<double> scaled(rows);
+    double sum = 0;
+    for (std::size_t row = 0; row < rows; ++row) {
+      const double factor = NoiseModel{.even_share = share}.error_factor(sigmas[row]);
+      scaled[row] = squares[row] / factor;
+      sum += counts[row] * std::log(factor) / 2;
+    }
+    return sum - fit_noise(scaled, counts.first(rows), degrees_of_freedom, {}).log_evidence;
+  };
+  const double least = std::min(square(std::ranges::min(sigmas)), 1.0) / 10;
+  const auto [log_share, lowest] = boost::math::tools::brent_find_minima(
+      [&](double value) { return loss(std::exp(value)); }, std::log(least), 0.0, kBits);
+  return lowest < loss(0) - kEvenShareMargin ? std::exp(log_share) : 0;
+}
+
 NoiseFit fit_by_likelihood(const std::function<double(int row, double value)>& log_likelihood,
                            std::span<const double> counts, double least, double most, const NoiseInputs& inputs) {
   const Eigen::Index rows = rows_to_fit(counts, inputs);
@@ -155,7 +180,6 @@ NoiseFit fit_by_likelihood(const std::function<double(int row, double value)>& l
     return own;
   };
   // Brent's search starts at the upper end, away from the plateau where the noise is too small to matter.
-  constexpr int kBits = 8;
   const auto [level, loss] =
       boost::math::tools::brent_find_minima([&](double value) { return -terms(ArrayXd::Constant(rows, value)).sum(); },
                                             std::log(least), std::log(most), kBits);

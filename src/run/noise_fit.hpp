@@ -43,6 +43,10 @@ struct NoiseInputs {
                                          std::span<const double> counts, double least, double most,
                                          const NoiseInputs& inputs);
 
+/// NoiseModel::even_share, for such squares on rows whose measurement errors are `sigmas`.
+[[nodiscard]] double fit_even_share(std::span<const double> squares, std::span<const double> counts,
+                                    int degrees_of_freedom, std::span<const double> sigmas);
+
 inline void widen(NoiseModel& model, double factor) {
   for (double* value : {&model.intercept, &model.lowest, &model.highest}) *value += std::log(factor);
 }

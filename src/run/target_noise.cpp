@@ -24,9 +24,9 @@ NoiseInputs noise_inputs(const Unfinished& own, bool varies, int k) {
   return inputs;
 }
 
-/// Corrected for leverage, and for any known measurement error.
-double corrected_residual(const Unfinished& own, const TrainingSet& set, int row, int k) {
-  return ((*own.data.targets)(row, k) - own.seen.outputs(row, k)) / set.numbers->observed.at(row, k).sigma /
+/// Corrected for leverage.
+double corrected_residual(const Unfinished& own, int row, int k) {
+  return ((*own.data.targets)(row, k) - own.seen.outputs(row, k)) /
          std::sqrt(1 - leverage(own.data, own.member.network, own.seen, row, k));
 }
 
@@ -38,10 +38,21 @@ TargetNoise from_residuals(const Unfinished& own, const TrainingSet& set, const 
                            std::span<const double> counts) {
   std::vector<double> residuals(set.rows());
   std::vector<double> squares(set.rows());
-  for (int row = 0; row < set.rows(); ++row)
-    squares[row] = square(residuals[row] = corrected_residual(own, set, row, k));
-  TargetNoise noise{
-      fit_noise(squares, counts, tails_in_training(kind, set.numbers->laws[k], k), noise_inputs(own, kind.varies, k))};
+  for (int row = 0; row < set.rows(); ++row) squares[row] = square(residuals[row] = corrected_residual(own, row, k));
+  const int tails = tails_in_training(kind, set.numbers->laws[k], k);
+  const std::vector<double>& sigmas = set.numbers->observed.sigma;
+  // What samples miss is in their own spread.
+  const NoiseModel even{.even_share =
+                            sigmas.empty() || own.member.draws ? 0 : fit_even_share(squares, counts, tails, sigmas)};
+  double log_jacobian = 0;
+  for (int row = 0; !sigmas.empty() && row < set.rows(); ++row) {
+    const double factor = even.error_factor(sigmas[row]);
+    squares[row] = square(residuals[row] /= std::sqrt(factor));
+    log_jacobian -= counts[row] * std::log(factor) / 2;
+  }
+  TargetNoise noise{fit_noise(squares, counts, tails, noise_inputs(own, kind.varies, k))};
+  noise.size.model.even_share = even.even_share;
+  noise.size.log_evidence += log_jacobian;  // Kinds of noise differ in their even shares.
   if (!kind.is_skewed(k)) return noise;
   NoiseModel& model = noise.size.model;
   for (int row = 0; row < set.rows(); ++row) residuals[row] /= std::sqrt(noise_variance(model, own.seen.units, row));
@@ -139,9 +150,10 @@ void renew_sites(Unfinished& own, const TrainingSet& set, const NoiseKind& kind)
     for (int row = 0; row < weights.rows; ++row) {
       const Observation observed = numbers.observed.at(row, k);
       if (numbers.exact(k)) {
-        const double ratio = square(corrected_residual(own, set, row, k)) / at.noise(row, k);
-        weights(row, k) = set.count(row, k) / square(observed.sigma) *
-                          tail_weight(tails_in_training(kind, law, k), ratio) / at.noise(row, k);
+        const double error = own.member.noise[k].error_factor(observed.sigma);
+        const double ratio = square(corrected_residual(own, row, k)) / error / at.noise(row, k);
+        weights(row, k) =
+            set.count(row, k) / error * tail_weight(tails_in_training(kind, law, k), ratio) / at.noise(row, k);
         if (!sites.empty()) sites(row, k) = (*own.data.targets)(row, k);
         continue;
       }

@@ -19,6 +19,7 @@ struct NumericTargets {
   std::vector<double> log_factors;
   std::vector<double> counted;  ///< For each row, how many values it counts as.
   std::vector<bool> guided;     ///< For each target, whether its sites depend on a guide.
+  Matrix loadings;              ///< If the targets are components: as in Encoding.
 
   [[nodiscard]] bool exact(int k) const { return !guided[k]; }
 };

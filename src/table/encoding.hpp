@@ -1,6 +1,7 @@
 #pragma once
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -88,8 +89,13 @@ struct Encoding {
   std::vector<double> missing_codes;  ///< Numbers that stood for "no value" in training, and so do in later tables.
   double typical_exposure = 1;        ///< The median over the training rows.
   /// Targets by components, or empty. Members then have an output for each component, and a target, which is real, is
-  /// its centre plus its loadings times the components. The components' errors are independent.
+  /// its centre plus its loadings times the components. Committee::target_factors says how their errors add up.
   Matrix loadings;
+  /// If positive, the lone real target's measurement error is no column but goes as hypot(noise_knee, its mean).
+  double noise_knee = 0;
+
+  /// That error over the typical one, which is `sigma_rms`.
+  [[nodiscard]] double sigma_at(double mean) const { return std::hypot(noise_knee, mean) / sigma_rms; }
 
   /// The first column of that role, or null.
   [[nodiscard]] const SourceColumn* column_with(ColumnRole role) const {

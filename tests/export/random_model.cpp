@@ -8,7 +8,8 @@
 //
 // `local` gives the committee a local term for a target's output. Some traits stand alone: with `kernels` every other
 // member, from the first on, has kernels; `cancelling` makes their weights huge; `components` gives the targets three.
-// With `draws` the last member has those, and the networks lack the last two features.
+// With `draws` the last member has those, and the networks lack the last two features. With `growing` the noise
+// grows with the target.
 //
 // MODEL.known is the same model without posterior variances, which is what a plain export predicts as.
 #include <algorithm>
@@ -44,6 +45,7 @@ class ModelMaker {
     while (std::ssize(committee.members) < members) committee.members.push_back(member());
     for (int k = 0; encoding_.classifies() && groups() > 0 && k < encoding_.outputs(); ++k)
       committee.groups.push_back({by_group(0.5, 1.5), by_group(-1, 1)});
+    for (int k = 0; k < encoding_.loadings.rows; ++k) committee.target_factors.push_back(0.3 + 0.4 * k);
     if (rows) store_rows(first_columns(*rows, searched()), committee);
     if (rows && traits_.contains("draws")) add_draws(committee.members.back());
     return committee;
@@ -222,6 +224,7 @@ class ModelMaker {
       if (!encoding_.loadings.empty()) target = {};
       member.scales.push_back({target.centre + 0.1 * target.scale * random_.normal(), target.scale, target.knee});
       member.noise.push_back(noise(network.topology));
+      if (encoding_.sigma || encoding_.noise_knee > 0) member.noise.back().even_share = member.share / 2;
     }
     for (const Target& target : encoding_.targets) member.noise_sd.push_back(0.3 * target.scale);
     add_shapes_and_groups(member);
@@ -261,6 +264,7 @@ void apply_traits(const Traits& traits, const Table& table, Encoding& encoding) 
     target.centre = 0.5;
     target.scale = 0.8;
   }
+  if (traits.contains("growing")) std::tie(encoding.noise_knee, encoding.sigma_rms) = std::pair(0.4, 1.5);
   if (traits.contains("components")) add_components(encoding);
 }
 

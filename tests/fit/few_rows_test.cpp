@@ -1,6 +1,7 @@
 // Few rows, exact data, near neighbours and many targets: where members that hold training rows do the work.
 #include <numeric>
 
+#include "evinet/ask.hpp"
 #include "fit/samples.hpp"
 #include "rules/activation.hpp"
 #include "support/scratch.hpp"
@@ -265,6 +266,26 @@ TEST(FewRows, ALineOverDecadesIsAsSureOfItsSmallValues) {
   expect_curve(calibrated({0.01, 0.1, 1, 10, 100, 1000}, line), {0.03, 3, 300}, line);
 }
 
+TEST(FewRows, ALineOverDecadesWithBlanksIsFollowedAtBothEnds) {
+  const auto line = [](double amount) { return 5200 * amount + 300; };
+  const Model model = calibrated({0, 1, 2, 5, 10, 50, 100, 500, 1000}, line);
+  expect_curve(Model::from_json(model.to_json()), {0.5, 1.5, 25, 300, 900}, line);
+  EXPECT_NEAR(model.predict(Table({{"x0", std::vector{900.0}}})).targets[0].sd[0] / line(900), 0.04, 0.015);
+}
+
+TEST(FewRows, AnExactTargetOverDecadesIsFittedByItsLogarithmOnlyIfThatIsSmoother) {
+  const auto drop = [](const Inputs& x, Random&) {
+    return square(0.1 + x[0]) * (1 + x[1] * x[2]) / std::pow(0.3 + x[2], 5);
+  };
+  const TargetMetrics own = metrics_on(fit(sample(50, 3, 1, drop), defaults()), sample(300, 3, 2, drop));
+  EXPECT_GT(own.r2, 0.999);
+  EXPECT_GT(own.coverage, 0.85);
+  const auto valley = [](const Inputs& x, Random&) {
+    return 1e-3 + std::pow(x[0] - x[1], 4) + square(x[0] - x[1]) * 9;
+  };
+  EXPECT_FALSE(mentions(fit(sample(40, 2, 1, valley), defaults()).summary().notes, "logarithm"));
+}
+
 TEST(NoNoise, TheModelPassesThroughSmoothAndRoughTargetsAlike) {
   for (const Truth& truth : {Truth(branin), Truth(plane), Truth([](const Inputs&x, Random&) { return x[0] - x[1]; })}) {
     auto columns = sample_columns(80, 2, 1, truth);
@@ -382,6 +403,30 @@ TEST_F(Curves, AGapOrAConstantTargetChangesLittle) {
   const auto targets = model.predict(Table(table)).targets;
   EXPECT_NEAR(targets[8].mean[7], numbers(columns(40, 1, 0)[10])[7], 0.005);
   EXPECT_TRUE(std::isfinite(targets.back().log_density.at(0)));
+}
+
+TEST_F(Curves, EachTargetGetsItsOwnPartOfASharedError) {
+  // The error is nothing at the start, so there the components' errors cancel.
+  std::vector<NamedColumn> table = columns(200, 1, 0.02);
+  const auto shared = [](int k) { return 0.2 * k / kTimes; };
+  for (int k = 0; NamedColumn & column : std::span(table).subspan(2)) {
+    Random random(3);
+    for (double& value : numbers(column)) value += shared(k) * random.normal();
+    ++k;
+  }
+  const Model model = fitted(table);
+  const Table middle({{"x0", std::vector{0.5}}, {"x1", std::vector{0.5}}});
+  const Prediction prediction = model.predict(middle);
+  const TargetMatrices draws = sample_targets(model, middle, 2000, 1, {.noise = false});
+  for (const int k : {0, kTimes / 2, kTimes - 1}) {
+    const TargetPrediction& own = prediction.targets[k];
+    const double sd = std::hypot(0.02, shared(k));
+    // Summed as if independent, the first would be six times too wide, and the last 40% too narrow.
+    const double tolerance = k == 0 ? 0.6 : 0.2;
+    EXPECT_NEAR(own.sd[0] / sd, 1, tolerance) << k;
+    EXPECT_NEAR(model.summary().model_noise_sd[k] / sd, 1, tolerance) << k;
+    EXPECT_NEAR(moments_of(draws.targets[k]).scale / own.model_sd[0], 1, 0.1) << k;
+  }
 }
 
 TEST_F(Curves, WithSkewedScatterAreSavedAndLoaded) {

@@ -189,6 +189,28 @@ TEST(Auto, TrustsRowsByTheirKnownErrors) {
   EXPECT_NEAR(y.noise_sd[0], 0.1, 0.02);
 }
 
+TEST(Auto, ASmallNetworksMisfitIsNoLessOnPreciseRows) {
+  const auto measured = [](int seed, double least, double most) {
+    auto columns = sample_columns(300, 2, seed, [](const Inputs& x, Random&) {
+      const double hill = std::exp(-36 * (square(x[0] - 0.4) + square(x[1] - 0.4)));
+      return std::tanh(9 * (x[0] - square(x[1]))) * (1 + x[0]) + hill + square(x[1]);
+    });
+    Random random(seed + 100);
+    std::vector<double> sigma;
+    for (double& y : numbers(columns[2]))
+      y += sigma.emplace_back(least * std::pow(most / least, random.uniform())) * random.normal();
+    columns.push_back({"error", sigma});
+    return Table(columns);
+  };
+  FitOptions options = options_for(Method::automatic, Preset::fast);
+  options.sigma = "error";
+  const Model whole = Model::from_json(fit(measured(1, 0.01, 1), options).to_json());
+  for (const Model& model : {whole, whole.of_size(10)}) {
+    EXPECT_GT(metrics_on(model, measured(2, 0.01, 0.02)).coverage, 0.85);
+    EXPECT_NEAR(metrics_on(model, measured(3, 0.5, 1)).coverage, 0.95, 0.04);
+  }
+}
+
 TEST(Fit, ALongTableIsSearchedOnASampleAndFinishedOnAllRows) {
   const Model model = fit(sample(9000, 2, 13, plane), options_for(Method::automatic, Preset::fast));
   const TargetPrediction y =

@@ -252,10 +252,21 @@ TEST(Components, ThoseThatDoNotFitAreRefused) {
                               {"leftover", [](ModelData& m) { m.encoding.loadings = {}; }},
                               {"leftover", [](ModelData& m) { m.encoding.targets[1].leftover = -1; }},
                               {"has components", [](ModelData& m) { m.encoding.targets[1].kind = TargetKind::count; }},
+                              {"factors", [](ModelData& m) { m.best.target_factors = {1}; }},
+                              {"factors",
+                               [](ModelData& m) {
+                                 m.best.target_factors = {1, 0};
+                               }},
                               {"has components", [](ModelData& m) { m.encoding.targets[1].logarithm = true; }},
                               {"network does not fit", [](ModelData& m) { m.encoding.loadings = Matrix(2, 2); }},
                               {"scales or noise", [](ModelData& m) { m.best.members[0].noise_sd.pop_back(); }},
                               {"skewed", [](ModelData& m) { m.best.members[0].shapes = {{.bumps = {Bump{}}}}; }}});
+}
+
+TEST(StoredRows, DamagedMeasurementErrorsAreRefused) {
+  expect_refusals<ModelData>(line_model(), whole_model,
+                             {{"knee", [](ModelData& m) { m.encoding.noise_knee = -1; }},
+                              {"even share", [](ModelData& m) { m.best.members[0].noise[0].even_share = 2; }}});
 }
 
 TEST(Components, TheSummaryNamesThemAsTheOutputs) {

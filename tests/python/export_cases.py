@@ -99,6 +99,7 @@ CASES = {
     "classes, groups": Case(few_inputs, {"y": ["p", "q", "r"]}, roles=("group",)),
     "sampled classes, groups": Case(few_inputs, {"y": ["p", "q", "r"]}, posteriors=False, roles=("group",)),
     "kernels": Case(mixed_inputs, {"y": "number"}, members=11, traits="log:decades kernels cancelling"),
+    "growing": Case(few_inputs, {"y": "number"}, traits="growing kernels local:y"),
     "one kernel": Case(few_inputs, {"y": "number"}, members=1, traits="kernels", roles=("sigma",)),
     "kernels, no inputs": Case(constant_input, {"y": "number"}, members=1, traits="kernels"),
     "local": Case(mixed_inputs, {"y": "number"}, members=1, traits="local:y", roles=("sigma",)),

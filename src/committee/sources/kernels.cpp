@@ -15,6 +15,8 @@ constexpr double kNegligibleNoise = 0.1;  // As a share of the squared error.
 constexpr double kCloseError = 0.15;      // As a share of the target's variance.
 /// For each input. What so many rows leave unpredictable is noise, though short lengths could pass through it.
 constexpr int kAmpleRows = 20;
+constexpr double kRoundingNoise = 1e-4;  // As a share of the target's variance.
+constexpr double kOtherFormLead = 1;     // Nats a row.
 constexpr double kMisfitNoiseRatio = 0.5;
 /// In nats over a network, whose evidence is flattered by the search that chose it.
 constexpr double kRivalLead = -5;
@@ -36,7 +38,7 @@ bool same_rows(const TrainingSet& a, const TrainingSet& b) {
   const auto same = [](const auto& x, const auto& y) { return x && y ? *x == *y : x == y; };
   return a.rows() == b.rows() && same(a.data.inputs, b.data.inputs) && same(a.data.targets, b.data.targets) &&
          same(a.data.groups, b.data.groups) && a.numbers->laws == b.numbers->laws &&
-         a.numbers->guides == b.numbers->guides;
+         a.numbers->guides == b.numbers->guides && a.numbers->observed.sigma == b.numbers->observed.sigma;
 }
 
 }  // namespace
@@ -69,6 +71,18 @@ bool Kernels::do_with_fewer(Run& run, const TrainingSet& set, const Encoding& en
   if (fewer.modes_.empty() || log_evidence(modes_, set_) > log_evidence(fewer.modes_, set) + kDecisiveLead)
     return false;
   *this = std::move(fewer);
+  return true;
+}
+
+bool Kernels::do_better_on(Run& run, const TrainingSet& set, const Encoding& encoding) {
+  if (!comparable()) return false;
+  Kernels other(plan_);
+  other.fit(run, set, encoding);
+  const bool noiseless = other.all_plain_and([](const OutputModes& own) { return own.noise < kRoundingNoise; });
+  if (!noiseless || !other.comparable() ||
+      log_evidence(other.modes_, set) < log_evidence(modes_, set_) + kOtherFormLead * set.rows())
+    return false;
+  *this = std::move(other);
   return true;
 }
 

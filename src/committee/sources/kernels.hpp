@@ -26,6 +26,8 @@ class Kernels {
   void fit(Run& run, const TrainingSet& set, const Encoding& encoding);
   /// As fit, for the same targets with fewer features. If that loses decisively, it keeps its modes and says false.
   [[nodiscard]] bool do_with_fewer(Run& run, const TrainingSet& set, const Encoding& encoding);
+  /// As fit, for the same target in another form, but only if that shows no noise and clearly wins.
+  [[nodiscard]] bool do_better_on(Run& run, const TrainingSet& set, const Encoding& encoding);
 
   [[nodiscard]] bool cut_short() const { return cut_short_; }
   [[nodiscard]] bool exact() const { return plan_ && plan_->exact; }
