@@ -37,6 +37,13 @@ target_compile_options(evinet_internal INTERFACE
                             -fopenmp-simd -fno-math-errno -fno-semantic-interposition>)
 # With this pass, g++ 12.2 has dropped the writes to an object that a callee only passes on by value.
 target_compile_options(evinet_internal INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-ipa-modref>)
+# Clang reports each `omp simd` loop that it leaves scalar, and a deprecated call inside libstdc++ 12's own stable_sort.
+target_compile_options(evinet_internal INTERFACE
+  $<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-pass-failed -Wno-deprecated-declarations>)
+# On Arm, g++ notes every function that passes a std::pair of doubles, which it did differently before version 10.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  target_compile_options(evinet_internal INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-psabi>)
+endif()
 target_link_libraries(evinet_internal INTERFACE
   fmt::fmt Threads::Threads Boost::headers Eigen3::Eigen nlohmann_json::nlohmann_json)
 

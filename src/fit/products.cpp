@@ -66,9 +66,11 @@ Products make_products(const Findings& findings, const Recipe& recipe, Encoding&
   if (committee && products.unscreened)
     sort_dropped_features(findings.found.all.inputs(), unscreened, committee->committee, products.relevance);
 
-  products.front = recipe.front
-                       ? build_front(findings, {best, teacher, products.relevance, recipe.max_weights}, *recipe.front)
-                       : Front{{{best}}};
+  if (recipe.front) {
+    products.front = build_front(findings, {best, teacher, products.relevance, recipe.max_weights}, *recipe.front);
+  } else {
+    products.front.networks.push_back({best});
+  }
   if (recipe.max_weights) keep_within_limit(findings, recipe, products);
   if (products.front.networks[products.front.best].taught) {
     findings.found.search.run.notes.push_back(

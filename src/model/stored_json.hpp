@@ -104,8 +104,7 @@ struct Reader {
   }
   template <class T>
   void read(std::optional<T>& value) const {
-    value.reset();
-    if (!json.is_null()) read(value.emplace());
+    json.is_null() ? value.reset() : read(value.emplace());
   }
   /// Null stands for a number that was not finite; check_model refuses it wherever predictions depend on it.
   void read(double& value) const {

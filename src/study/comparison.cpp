@@ -129,13 +129,13 @@ Section comparison_section(const Rivals& rivals) {
 
   const Measure weights{"weights", "Weights"};
   const Measure seconds{"seconds", "Seconds"};
+  const std::vector<Measure> of_classes{{"error_rate", "Error rate"}, {"log_loss", "Log loss"}};
+  const std::vector<Measure> of_numbers{
+      {"rmse", "RMSE"}, {"log_likelihood", "Log likelihood"}, {"coverage", "Coverage"}};
   for (const bool classifies : {false, true}) {
     const auto of_task = [&](const CellTally& tally) { return tally.ok > 0 && tally.classifies == classifies; };
     if (std::ranges::none_of(rivals.tallies, of_task)) continue;
-    const std::vector<Measure> measures =
-        classifies
-            ? std::vector<Measure>{{"error_rate", "Error rate"}, {"log_loss", "Log loss"}}
-            : std::vector<Measure>{{"rmse", "RMSE"}, {"log_likelihood", "Log likelihood"}, {"coverage", "Coverage"}};
+    const std::vector<Measure>& measures = classifies ? of_classes : of_numbers;
     section.cards.push_back(scores_card(rivals, measures, true, "Accuracy",
                                         "Differences are paired by seed and split. One of less than two standard "
                                         "errors could well be chance."));
