@@ -22,6 +22,9 @@ constexpr double kClearNats = 3;
 constexpr double kMixtureGain = 0.1;
 /// A committee whose excess over the best network passes this does not teach.
 constexpr double kWorstLag = 0.7;
+/// With more effective weights than this for each value, a network can swing between the rows, which flatter it when
+/// they are left out. The search's best must then sit the exam too.
+constexpr double kMostTrustedShare = 0.2;
 /// A network joins the front if its excess is this much less than the last one's.
 constexpr double kLeastStep = 0.003;
 /// The best network's excess is within this of the least.
@@ -111,8 +114,9 @@ Front build_front(const Findings& findings, const Teaching& teaching, const Fron
     const int features = std::max(found.all.inputs(), unscreened ? std::min(found.all.all_features, kMostFeatures) : 0);
     const Lesson lesson(found, findings.unscreened, teacher,
                         {rows_to_teach(std::min(top, plan.top), search.set.outputs()), features});
-    // Left-out rows flatter a network that swings between them. The exam shows that.
-    if (climbs) searched.excess = std::max(lead, lesson.judge(searched.alone.committee).excess);
+    const Member& own = teaching.best.committee.members.front();
+    if (climbs && own.effective_weights > kMostTrustedShare * search.set.values())
+      searched.excess = std::max(lead, lesson.judge(searched.alone.committee).excess);
     const std::vector<double> worth = feature_worth(findings.unscreened, teaching.relevance);
     std::vector<Pupil> starts =
         fresh_pupils(search, std::span(worth).first(features), top, climbs ? plan.paths : 0, plan.activations);

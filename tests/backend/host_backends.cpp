@@ -20,7 +20,7 @@ std::vector<BackendCase> backends_under_test() {
 }
 
 TEST(CpuBackend, SharingOutRowsChangesNoBit) {
-  TrainJob job = perceptron_job(10'000, 3, 3, 1);
+  TrainJob job = perceptron_job(10'000, 3, 14, 1);
   job.budget = 14;
   const TrainResult alone = make_cpu_backend(1)->train({&job, 1}, {}).front();
   ASSERT_EQ(alone.status, TrainStatus::unfinished);
