@@ -4,7 +4,7 @@
 
 A score is the RMSE, or the log loss for classes, as a mean over the folds that index.csv names and over the seeds. CPU
 time covers reading or copying the rows, fitting and predicting. `peer` is the least score of CatBoost and of the other
-peers in baselines.csv. Naval is left out of the geometric means over CatBoost's, where it would hide everything else.
+peers in baselines.csv, if there is one. Naval is left out of the geometric means over CatBoost's, where it would hide everything else.
 `alone` is the best small network's score over the committee's.
 """
 
@@ -77,12 +77,14 @@ def run_catboost(data: DataSet, fold: int, seed: int) -> dict[str, float]:
     return scores | {"cpu_seconds": time.process_time() - start}
 
 
-def print_ratios(runs: pd.DataFrame, baselines: pd.DataFrame) -> None:
+def print_ratios(runs: pd.DataFrame, baselines: Path) -> None:
     means = runs.groupby(["method", "kind", "table"]).mean()
     rival = means.loc[CATBOOST]
-    others = baselines[~baselines["method"].str.match("evinet|catboost$")]
-    least = others["rmse"].fillna(others["log_loss"]).groupby(others["table"]).min()
-    peer = np.minimum(rival["score"], least[rival.index.get_level_values("table")].to_numpy())
+    peer = rival["score"]
+    if baselines.exists():
+        others = pd.read_csv(baselines).query("not method.str.match('evinet|catboost$')")
+        least = others["rmse"].fillna(others["log_loss"]).groupby(others["table"]).min()
+        peer = peer.clip(upper=least[rival.index.get_level_values("table")].to_numpy())
     print(CATBOOST, rival[["score", "cpu"]].to_string(float_format="{:.4g}".format), sep="\n", end="\n\n")
     for method in runs["method"].unique():
         if method == CATBOOST:
@@ -122,7 +124,7 @@ def main() -> None:
         runs = pd.DataFrame(pool.map(Job.result, jobs))
     if args.out:
         runs.to_csv(args.out, index=False)
-    print_ratios(runs, pd.read_csv(args.data / "baselines.csv"))
+    print_ratios(runs, args.data / "baselines.csv")
 
 
 if __name__ == "__main__":
