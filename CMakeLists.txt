@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(Evinet VERSION 0.1.0 LANGUAGES CXX)
+project(Evinet VERSION 0.2.0 LANGUAGES CXX)
 
 option(EVINET_TESTS "Build the tests" ON)
 option(EVINET_BENCH "Build the benchmarks" OFF)

@@ -184,17 +184,17 @@ TEST(ModelFile, SavingFollowsALinkAndKeepsPermissions) {
   EXPECT_EQ(fs::status(scratch.path("real.json")).permissions(), fs::perms::owner_read | fs::perms::owner_write);
 }
 
-class StoredModel : public ::testing::TestWithParam<std::string> {};
+std::string fixture(const std::string& name) { return "tests/model/fixtures/" + name; }
 
-TEST_P(StoredModel, StillPredictsAsItDid) {
-  const std::string stem = "tests/model/fixtures/";
-  const Table table = read_table(stem + GetParam().substr(0, GetParam().find('-')) + "-table.csv");
+/// Against the fixture `name`.csv, on the table of that name's first word.
+void expect_stored_predictions(const Model& model, const std::string& name) {
+  const Table table = read_table(fixture(name.substr(0, name.find('-')) + "-table.csv"));
   std::string csv;
-  write_csv(Model::load(stem + GetParam() + ".json").predict(table), table, {}, [&](auto piece) { csv += piece; });
+  write_csv(model.predict(table), table, {}, [&](auto piece) { csv += piece; });
   const Table actual = parse_table(csv);
-  const Table expected = read_table(stem + GetParam() + ".csv");
+  const Table expected = read_table(fixture(name + ".csv"));
   // Kernels on exact data are ill conditioned, and each instruction set rounds their sums in its own way.
-  const double tolerance = GetParam() == "format2rows-curves" ? 1e-6 : 1e-9;
+  const double tolerance = name == "format2rows-curves" ? 1e-6 : 1e-9;
   ASSERT_EQ(actual.rows(), expected.rows());
   for (int column = 0; column < expected.columns(); ++column) {
     ASSERT_EQ(actual.name(column), expected.name(column));
@@ -206,10 +206,20 @@ TEST_P(StoredModel, StillPredictsAsItDid) {
   }
 }
 
+TEST(StoredFront, ATaughtNetworkStillPredictsAsItDid) {
+  expect_stored_predictions(Model::load(fixture("format2draws-front.json")).of_size(8), "format2draws-size8");
+}
+
+class StoredModel : public ::testing::TestWithParam<std::string> {};
+
+TEST_P(StoredModel, StillPredictsAsItDid) {
+  expect_stored_predictions(Model::load(fixture(GetParam() + ".json")), GetParam());
+}
+
 INSTANTIATE_TEST_SUITE_P(Fixtures, StoredModel,
                          ::testing::Values("format1-regression", "format1-classes", "format2-kinds", "format2-groups",
                                            "format2-classes", "format2rows-curves", "format2rows-local",
-                                           "format2draws-numbers"));
+                                           "format2draws-numbers", "format2draws-front"));
 
 }  // namespace
 }  // namespace evinet::testing

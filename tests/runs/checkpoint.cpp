@@ -32,8 +32,13 @@ class CountingBackend final : public Backend {
     return results;
   }
 
-  std::vector<SampleResult> sample(std::span<const SampleJob> /*jobs*/, const Control& /*control*/) override {
-    return {};
+  std::vector<SampleResult> sample(std::span<const SampleJob> jobs, const Control& /*control*/) override {
+    std::vector<SampleResult> results;
+    for (const SampleJob& job : jobs) {
+      ++jobs_;
+      results.push_back({ChainStatus::finished, job.state, std::vector(job.problem->shape.weights(), 0.25F)});
+    }
+    return results;
   }
   std::vector<KernelResult> factorise(std::span<const KernelJob> /*jobs*/, const Control& /*control*/) override {
     return {};
@@ -195,6 +200,23 @@ TEST_F(Checkpoint, FormatOneStillReplays) {
   const auto backend = open();
   EXPECT_EQ(backend->train(jobs(2), {}).at(1).network.weights, (std::vector{2.0 / 7, -1.0}));
   EXPECT_EQ(backend->optimise_units(units, {}).at(0).gradient, (std::vector{6.0, 7.0}));
+  EXPECT_EQ(jobs_run, 0);
+}
+
+TEST_F(Checkpoint, FormatOneStillReplaysALegOfAChain) {
+  const std::string fixture = "tests/runs/fixtures/format1-chain.checkpoint";
+  const SampleProblem problem{{2, 1}, 1, 1, {{0, 2, 0}, {2, 38}}, {-1, 1}, {0}};
+  const std::vector<float> ones(problem.prior().variables(), 1);
+  const SampleJob job{data, &problem, {.key = 3, .steps = 5, .step_size = 0.5F}, {ones, ones}};
+  if (std::getenv("EVINET_WRITE_FIXTURE") != nullptr) {
+    std::ignore = open()->sample({&job, 1}, {});
+    std::ofstream(fixture, std::ios::binary) << scratch.read("run");
+  }
+  scratch.write("run", file_bytes(fixture));
+  jobs_run = 0;
+  const SampleResult result = open()->sample({&job, 1}, {}).at(0);
+  EXPECT_EQ(result.state, job.state);
+  EXPECT_EQ(result.draw, std::vector(problem.shape.weights(), 0.25F));
   EXPECT_EQ(jobs_run, 0);
 }
 
