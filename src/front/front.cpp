@@ -22,8 +22,8 @@ constexpr double kClearNats = 3;
 constexpr double kMixtureGain = 0.1;
 /// A committee whose excess over the best network passes this does not teach.
 constexpr double kWorstLag = 0.7;
-/// With more effective weights than this for each value, a network can swing between the rows, which flatter it when
-/// they are left out. The search's best must then sit the exam too.
+/// With more effective weights than this for each value, a large network can swing between the rows, which flatter it
+/// when they are left out. The search's best must then sit the exam instead.
 constexpr double kMostTrustedShare = 0.2;
 /// A network joins the front if its excess is this much less than the last one's.
 constexpr double kLeastStep = 0.003;
@@ -43,6 +43,11 @@ double clear_lead(const Teaching& teaching, const TrainingSet& set) {
   if (set.numbers && excess > -kWorstLag) excess = std::max(excess, gain / set.outputs() - kMixtureGain);
   const double nats = set.numbers ? excess * set.values() : gain * set.rows();
   return std::fabs(excess) > kClearExcess && std::fabs(nats) > kClearNats ? excess : 0;
+}
+
+bool is_flattered(const ScoredCommittee& best, const TrainingSet& set) {
+  return best.committee.members.front().effective_weights >
+         std::max(kMostTrustedShare * set.values(), 1.0 * kFewestTopWeights);
 }
 
 /// Each pupil that is better than the smaller ones, finished and judged. The best go first, in case the run stops.
@@ -100,8 +105,9 @@ Front build_front(const Findings& findings, const Teaching& teaching, const Fron
   const Network& best = teaching.best.committee.members.front().network;
   SizedNetwork searched{teaching.best, input_relevance(search.run, search.set.data, best)};
   const double lead = clear_lead(teaching, search.set);
-  const bool climbs = plan.may_climb && lead > 0;
-  const ScoredCommittee& teacher = lead < -kWorstLag ? teaching.best : teaching.committee;
+  const bool flattered = &teaching.committee != &teaching.best && is_flattered(teaching.best, search.set);
+  const bool climbs = plan.may_climb && (lead > 0 || flattered);
+  const ScoredCommittee& teacher = lead < -kWorstLag && !climbs ? teaching.best : teaching.committee;
   // Unless the rows show that the teacher is better, it cannot overrule the evidence.
   searched.excess = climbs ? lead : -HUGE_VAL;
   const int top = top_rung(teaching, plan, search.set, searched.weights(), climbs);
@@ -114,9 +120,7 @@ Front build_front(const Findings& findings, const Teaching& teaching, const Fron
     const int features = std::max(found.all.inputs(), unscreened ? std::min(found.all.all_features, kMostFeatures) : 0);
     const Lesson lesson(found, findings.unscreened, teacher,
                         {rows_to_teach(std::min(top, plan.top), search.set.outputs()), features});
-    const Member& own = teaching.best.committee.members.front();
-    if (climbs && own.effective_weights > kMostTrustedShare * search.set.values())
-      searched.excess = std::max(lead, lesson.judge(searched.alone.committee).excess);
+    if (climbs && flattered) searched.excess = lesson.judge(searched.alone.committee).excess;
     const std::vector<double> worth = feature_worth(findings.unscreened, teaching.relevance);
     std::vector<Pupil> starts =
         fresh_pupils(search, std::span(worth).first(features), top, climbs ? plan.paths : 0, plan.activations);

@@ -68,6 +68,19 @@ TEST(Sizes, TheEvidencesChoiceStandsWhereNoCommitteeDoesBetter) {
   EXPECT_FALSE(mentions(summary.notes, "taught to"));
 }
 
+TEST(Sizes, ANetworkThatSwingsBetweenTheRowsGivesWayToATaughtOne) {
+  const auto steep = [](const Inputs& x, Random& random) {
+    return std::exp(6 * x[0]) * (1 + 0.2 * std::sin(5 * x[1] + 3 * x[2] * x[3])) * (1 + 0.01 * random.normal());
+  };
+  FitOptions options = options_for(Method::automatic, Preset::standard);
+  options.target_kind = TargetKind::real;
+  const Table fresh = sample(2000, 4, 99, steep);
+  const Model model = fit(sample(200, 4, 3, steep), options);
+  const Summary summary = model.summary();
+  EXPECT_LT(metrics_on(model.of_size(summary.weights), fresh).rmse, 1.35 * metrics_on(model, fresh).rmse);
+  EXPECT_GE(summary.best_leave_one_out.at(0).value, summary.leave_one_out.at(0).value);
+}
+
 TEST(Sizes, EverySizeKeepsTheMeanUnderALink) {
   const Truth visits = [](const Inputs& x, Random& random) {
     int count = 0;
