@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 #: Tests that need a GPU, or a library that only the benchmarks use.
 MAY_SKIP = re.compile(
     r"cuda_device|test_a_peer_ends_where_the_reference_does\[jax.*|test_ceres_takes_the_same_first_step"
+    r"|test_jax_follows_the_same_chain.*"
 )
 
 

@@ -17,7 +17,7 @@ import numpy as np
 from problem import Outcome, Problem
 from threadpoolctl import threadpool_info
 
-#: What holds every library to the vectors of an older processor.
+#: What holds the libraries to the vectors of an older processor. JAX's matrix products use the widest all the same.
 NARROWER = {
     "AVX2": {"OPENBLAS_CORETYPE": "Haswell", "XLA_FLAGS": "--xla_cpu_max_isa=AVX2", "ONEDNN_MAX_CPU_ISA": "AVX2"},
     "SSE4": {"OPENBLAS_CORETYPE": "Nehalem", "XLA_FLAGS": "--xla_cpu_max_isa=SSE4_2", "ONEDNN_MAX_CPU_ISA": "SSE41"},
