@@ -4,8 +4,8 @@
 
 A score is the RMSE, or the log loss for classes, as a mean over the folds that index.csv names and over the seeds. CPU
 time covers reading or copying the rows, fitting and predicting. `peer` is the least score of CatBoost and of the other
-peers in baselines.csv, if there is one. Naval is left out of the geometric means over CatBoost's, where it would hide everything else.
-`alone` is the best small network's score over the committee's.
+peers in baselines.csv, if there is one. Naval is left out of the geometric means over CatBoost's, where it would hide
+everything else. `alone` is the best small network's score over the committee's.
 """
 
 import argparse
