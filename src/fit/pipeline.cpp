@@ -129,8 +129,12 @@ void train(Run& run, Recipe recipe, TrainingRows rows, ModelData& model) {
     return kernels.takes(other.size(), other.encoding.outputs()) &&
            kernels.do_better_on(run, other.encoded(), other.encoding);
   };
+  const auto needs_groups = [&](const TrainingRows& grouped) -> std::optional<bool> {
+    if (!kernels.takes(grouped.size(), grouped.encoding.outputs())) return std::nullopt;
+    return kernels.need_groups(run, grouped.encoded(), grouped.encoding);
+  };
   rows = prepare(run, std::move(rows), recipe.preparation, recipe.search.seed,
-                 {!kernels.finds_no_noise(), kernels.predict_closely(), misses_features, prefers});
+                 {!kernels.finds_no_noise(), kernels.predict_closely(), misses_features, prefers, needs_groups});
   fit_kernels();
   lighten(recipe, family_of(model.likelihood), rows.size(), static_cast<int>(rows.encoding.features.size()),
           rows.encoding.outputs());

@@ -73,9 +73,7 @@ double log_likelihood(std::span<const Replicates> settings, double knee) {
 
 bool find_growing_noise(TrainingRows& rows) {
   Encoding& encoding = rows.encoding;
-  // A group's error is the same at all sizes. Along one input, what passes for it is the large values' misfit.
-  const bool grouped =
-      rows.groups && (encoding.features.size() > 1 || encoding.column_with(ColumnRole::group) != nullptr);
+  const bool grouped = encoding.column_with(ColumnRole::group) != nullptr;
   if (rows.size() > kMostRowsForReplicates || encoding.targets.size() > 1 || rows.shared || encoding.sigma || grouped ||
       encoding.targets.front().kind != TargetKind::real || rows.has_sites())
     return false;
@@ -109,7 +107,6 @@ bool find_growing_noise(TrainingRows& rows) {
   std::vector<double> sigmas(rows.table.rows());
   for (int place = 0; const int row : rows.rows) sigmas[row] = encoding.sigma_at(settings[firsts[place++]].mean);
   rows.sigmas = std::make_shared<std::vector<double>>(std::move(sigmas));
-  rows.groups = nullptr;
   return true;
 }
 

@@ -59,11 +59,31 @@ Pilot pilot_of(Run& run, const Preparation& plan, std::uint64_t seed) {
           plan.enlarge};
 }
 
-void prepare_numbers(const Pilot& pilot, TrainingRows& rows, const Preparation& plan, const Advice& advice) {
-  if (rows.groups && rows.encoding.column_with(ColumnRole::group) == nullptr &&
-      std::ranges::max(rows.group_ratios) < kLeastSpecimenRatio) {
+bool has_specimens(const TrainingRows& rows) {
+  return rows.groups && rows.encoding.column_with(ColumnRole::group) == nullptr;
+}
+
+/// Small pilots take their own misfit for a shared error, so they judge only where no better advice is to be had.
+void drop_needless_specimens(TrainingRows& rows, const Advice& advice) {
+  if (has_specimens(rows) &&
+      !advice.needs_groups(rows).value_or(std::ranges::max(rows.group_ratios) >= kLeastSpecimenRatio))
     rows.groups = nullptr;
-  }
+}
+
+/// An error for each setting would absorb the misfit that calls for a logarithm, so specimens are judged after it.
+void take_logarithms_apart(const Pilot& pilot, TrainingRows& rows, const Advice& advice) {
+  const std::vector<Feature> before = rows.encoding.features;
+  const auto groups = rows.groups;
+  if (has_specimens(rows)) rows.groups = nullptr;
+  take_logarithms(pilot, rows);
+  rows.groups = groups;
+  if (!has_specimens(rows) || rows.encoding.features == before) return;
+  pilot.settle(rows);
+  drop_needless_specimens(rows, advice);
+}
+
+void prepare_numbers(const Pilot& pilot, TrainingRows& rows, const Preparation& plan, const Advice& advice) {
+  drop_needless_specimens(rows, advice);
   const bool open = !rows.shared && !plan.exact;
   const bool logged = open && plan.kind == TargetKind::automatic && take_exact_logarithm(rows, advice);
   const bool chooses = open && !logged && (plan.kind != TargetKind::automatic || may_follow_a_law(rows, advice));
@@ -74,7 +94,7 @@ void prepare_numbers(const Pilot& pilot, TrainingRows& rows, const Preparation& 
   if (chooses) notes = choose_kinds(pilot, rows, plan.kind);
   settle_if_guided(pilot, rows);
   const std::pair before(rows.encoding.features, rows.size());
-  take_logarithms(pilot, rows);
+  take_logarithms_apart(pilot, rows, advice);
   if (!plan.keeps_outliers) set_outliers_aside(pilot, rows);
   if (rows.shared && rows.size() < before.second) take_components(pilot, rows, plan.exact);
   // A power law needs both logarithms, and an outlier can pass for a long tail.
@@ -88,11 +108,14 @@ void prepare_numbers(const Pilot& pilot, TrainingRows& rows, const Preparation& 
       settle_if_guided(pilot, rows);
     }
   }
-  if (!plan.exact && find_growing_noise(rows))
+  if (!plan.exact && find_growing_noise(rows)) {
     notes.emplace_back("The replicates show that the noise grows with the target.");
+    drop_needless_specimens(rows, advice);
+    settle_if_guided(pilot, rows);
+  }
   std::vector<std::string>& all = pilot.search.run.notes;
   all.insert(all.end(), notes.begin(), notes.end());
-  if (rows.groups && rows.encoding.column_with(ColumnRole::group) == nullptr) {
+  if (has_specimens(rows)) {
     all.emplace_back("Rows with the same inputs may share an error, so they are taken for readings of one specimen.");
   }
   rows.target_precisions = pilot.target_precisions(rows);

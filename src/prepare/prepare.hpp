@@ -38,6 +38,10 @@ struct Advice {
   std::function<bool(const TrainingRows&)> misses_features = [](const TrainingRows&) { return false; };
   /// Whether it finds no noise in these rows, whose target has another form, and predicts them clearly better.
   std::function<bool(const TrainingRows&)> prefers = [](const TrainingRows&) { return false; };
+  /// Whether these rows' groups may share an error. Nothing if it cannot tell.
+  std::function<std::optional<bool>(const TrainingRows&)> needs_groups = [](const TrainingRows&) {
+    return std::nullopt;
+  };
 };
 
 /// Arranged rows, encoded as is best for the search.

@@ -30,6 +30,10 @@ constexpr double kOddsAgainstConstant = 0.1;
 /// With few rows a search finds a network for anything, so the odds fall against kernels by a nat for this many.
 constexpr double kRowsForANat = 25;
 
+// Tuned on hard inputs.
+/// In nats. Short lengths can stand in for a shared error, and to overlook one makes the error bars too narrow.
+constexpr double kIndependenceLead = 2;
+
 // Not tuned: a bound on time or memory.
 /// In the factors of all members. A prediction with its error bar reads each once.
 constexpr double kMostFactorNumbers = 600'000;
@@ -84,6 +88,19 @@ bool Kernels::do_better_on(Run& run, const TrainingSet& set, const Encoding& enc
     return false;
   *this = std::move(other);
   return true;
+}
+
+std::optional<bool> Kernels::need_groups(Run& run, const TrainingSet& set, const Encoding& encoding) {
+  fit(run, set, encoding);
+  TrainingSet apart = set;
+  apart.data.groups = nullptr;
+  apart.data.group_ratios.clear();
+  Kernels other(plan_);
+  other.fit(run, apart, encoding);
+  if (modes_.empty() || other.modes_.empty()) return std::nullopt;
+  if (log_evidence(other.modes_, apart) < log_evidence(modes_, set) + kIndependenceLead) return true;
+  *this = std::move(other);
+  return false;
 }
 
 bool Kernels::finds_no_noise() const {

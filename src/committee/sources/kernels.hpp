@@ -28,6 +28,8 @@ class Kernels {
   [[nodiscard]] bool do_with_fewer(Run& run, const TrainingSet& set, const Encoding& encoding);
   /// As fit, for the same target in another form, but only if that shows no noise and clearly wins.
   [[nodiscard]] bool do_better_on(Run& run, const TrainingSet& set, const Encoding& encoding);
+  /// As fit, with the set's groups and without. Says false if they clearly do better without, and nothing if they fail.
+  [[nodiscard]] std::optional<bool> need_groups(Run& run, const TrainingSet& set, const Encoding& encoding);
 
   [[nodiscard]] bool cut_short() const { return cut_short_; }
   [[nodiscard]] bool exact() const { return plan_ && plan_->exact; }
