@@ -26,14 +26,15 @@ Warp warp_of(const Member& member, Law law, int k) {
   return {LinkKind::logarithm, member.scales[k].offset - member.scales[k].scale / bend, bend > 0 ? 1.0 : -1.0};
 }
 
-Doubt doubt_of(const Member& member, std::span<const Matrix> tangents, int k, const Matrix& inputs) {
+Doubt doubt_of(const Member& member, const Matrix& stored, std::span<const Matrix> tangents, int k,
+               const Matrix& inputs) {
   Doubt doubt{tangents.empty() ? MatrixXd(inputs.rows, 0) : as_eigen(tangents[k])};
   doubt.variance = doubt.tangents.rowwise().squaredNorm();
   if (member.kernels.empty()) return doubt;
   const KernelOutput& output = member.kernels[k];
   doubt.variance = (1 - doubt.variance).max(0);
   doubt.kernel = &output.kernel;
-  doubt.stretched_rows = stretched(output.input_bends, first_columns(inputs, member.network.topology.inputs()));
+  doubt.stretched_rows = stretched_new_rows(output, stored, first_columns(inputs, stored.cols));
   return doubt;
 }
 
@@ -148,7 +149,8 @@ std::vector<std::vector<Belief>> Posterior::at(const QueryRows& query) const {
         own.sd[row] = std::sqrt(kept_parts_[index] * moments.model_variance);
       }
       if (lenders_[index] == index)
-        own.doubt = std::make_shared<Doubt>(doubt_of(member, mixed.tangents[index], k, query.inputs));
+        own.doubt = std::make_shared<Doubt>(
+            doubt_of(member, predictors_.committee->rows, mixed.tangents[index], k, query.inputs));
       ++index;
     }
     for (int index = 0; Belief & own : members) {

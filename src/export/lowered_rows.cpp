@@ -20,7 +20,8 @@ Value weighted_sum(const Value& x, const std::vector<double>& weights) {
   return named("total", linear(x, 1, links));
 }
 
-Value stretched(const std::vector<double>& bends, const Value& x) {
+/// As stretched_new_rows, or with no floors as stretched.
+Value stretched(const std::vector<double>& bends, const Value& x, const std::vector<double>& floors = {}) {
   if (std::ranges::all_of(bends, [](double bend) { return bend == 0; })) return x;
   std::vector<double> straight(bends.size());
   std::vector<double> inverses(bends.size());
@@ -28,7 +29,10 @@ Value stretched(const std::vector<double>& bends, const Value& x) {
     straight[feature] = bends[feature] == 0 ? 1 : 0;
     inverses[feature] = bends[feature] == 0 ? 0 : 1 / bends[feature];
   }
-  return numbers(straight) * x + numbers(inverses) * log(at_least(1 + numbers(bends) * x, kLeastStretched));
+  const Value shrink = 1 + numbers(bends) * x;
+  const Value bent = floors.empty() ? log(at_least(shrink, kLeastStretched))
+                                    : log(at_least(shrink, numbers(floors))) + at_most(shrink / numbers(floors) - 1, 0);
+  return numbers(straight) * x + numbers(inverses) * bent;
 }
 
 Value profiled(Profile profile, const Value& u) {
@@ -57,7 +61,8 @@ Value kernel_of(const Kernel& kernel, const Value& gaps) {
 /// The kernel between the row to predict and each stored row.
 Value kernel_vector(const KernelOutput& output, const StoredRows& rows, const Value& features) {
   if (output.kernel.shares.empty()) return numbers(std::vector<double>(rows->rows, 1));
-  const Value point = named("point", stretched(output.input_bends, named("inputs", first_features(features, *rows))));
+  const Value inputs = named("inputs", first_features(features, *rows));
+  const Value point = named("point", stretched(output.input_bends, inputs, stretch_floors(output, *rows)));
   const Value x = Step{.size = rows->cols};
   const Value z = Step{.size = rows->cols};
   return Step{.kind = Kind::each_row,

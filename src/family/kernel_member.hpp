@@ -44,6 +44,11 @@ struct KernelPrediction {
 /// `bends` has one for each column, or none.
 [[nodiscard]] Matrix stretched(std::span<const double> bends, Matrix rows);
 
+/// For each bend: the value of 1 + b x, somewhat below the stored rows', from which a new row is stretched along the
+/// tangent. The logarithm would put a value near zero very far from them.
+[[nodiscard]] std::vector<double> stretch_floors(const KernelOutput& output, const Matrix& stored);
+[[nodiscard]] Matrix stretched_new_rows(const KernelOutput& output, const Matrix& stored, Matrix rows);
+
 /// From m and v to the output and its variance, in place.
 void unstretch(double bend, double& mean, double& variance);
 
