@@ -29,11 +29,17 @@ void expect_as_good_as_the_cpu(bool classes) {
   options.threads = 1;
   options.members = 2;
   const Table table = step_table(60, 1, classes);
-  const Summary actual = fit_with([] { return gpu::make_cuda_backend({}); }, table, options).summary();
-  const Summary expected = fit_with([] { return make_cpu_backend(1); }, table, options).summary();
+  const Model model = fit_with([] { return gpu::make_cuda_backend({}); }, table, options);
+  const Summary actual = model.summary();
   EXPECT_EQ(actual.backend, "cuda");
   EXPECT_EQ(actual.stop_reason, "finished");
-  EXPECT_NEAR(actual.log_evidence, expected.log_evidence, 3);
+  const Table fresh = step_table(500, 2, classes);
+  const auto loss = [&](const Model& own) {
+    const Metrics metrics = own.evaluate(fresh, {.members = 1, .threads = 1});
+    return classes ? metrics.classes.value().log_loss : -metrics.targets.at(0).log_likelihood;
+  };
+  // Rounding sends the two searches different ways. Seeds differ by 0.05, and a constant is worse by 0.6 or more.
+  EXPECT_NEAR(loss(model), loss(fit_with([] { return make_cpu_backend(1); }, table, options)), 0.1);
   EXPECT_EQ(actual.relevance.at(0).name, "x");
   if (!classes) {
     EXPECT_NEAR(actual.noise_sd.at(0), 0.1, 0.03);

@@ -273,13 +273,56 @@ TEST(FewRows, ALineOverDecadesWithBlanksIsFollowedAtBothEnds) {
   EXPECT_NEAR(model.predict(Table({{"x0", std::vector{900.0}}})).targets[0].sd[0] / line(900), 0.04, 0.015);
 }
 
+TEST(FewRows, ReplicatesWithStatedErrorsAreNotTakenForSpecimens) {
+  const auto law = [](double amount) { return 5 * std::pow(amount, 0.8); };
+  const std::vector<double> standards = {0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000, 3000};
+  std::vector<double> amounts, readings, errors;
+  Random random(1);
+  for (int row = 0; row < 30; ++row) {
+    amounts.push_back(standards[row / 3]);
+    errors.push_back(0.03 * law(amounts.back()));
+    readings.push_back(law(amounts.back()) + errors.back() * random.normal());
+  }
+  FitOptions options = defaults();
+  options.sigma = "error";
+  const Model model = fit(Table({{"x0", amounts}, {"error", errors}, {"y", readings}}), options);
+  EXPECT_FALSE(mentions(model.summary().notes, "specimen"));
+  const std::vector<double> means = model.predict(Table({{"x0", amounts}, {"error", errors}})).targets[0].mean;
+  for (int row = 0; row < 30; row += 3) EXPECT_NEAR(means[row], law(amounts[row]), 2.5 * errors[row]) << amounts[row];
+}
+
+TEST(FewRows, SpecimensKeepTheirSharedErrorWhenTheNoiseGrows) {
+  constexpr double kSpecimenSd = 3;
+  std::vector<double> amounts, readings;
+  Random random(1);
+  for (int specimen = 0; specimen < 30; ++specimen) {
+    const double amount = 20 * std::pow(1.12, specimen);
+    const double truth = amount + kSpecimenSd * random.normal();
+    for (int reading = 0; reading < 3; ++reading) {
+      amounts.push_back(amount);
+      readings.push_back(truth * (1 + 0.01 * random.normal()));
+    }
+  }
+  const Model model = Model::from_json(fit(Table({{"x0", amounts}, {"y", readings}}), defaults()).to_json());
+  EXPECT_TRUE(mentions(model.summary().notes, "noise grows"));
+  const TargetPrediction found = model.predict(Table({{"x0", std::vector{30.0}}})).targets[0];
+  EXPECT_NEAR(found.mean[0], 30, kSpecimenSd);
+  EXPECT_NEAR(found.sd[0], kSpecimenSd, 0.4 * kSpecimenSd);
+}
+
 TEST(FewRows, AnExactTargetOverDecadesIsFittedByItsLogarithmOnlyIfThatIsSmoother) {
   const auto drop = [](const Inputs& x, Random&) {
     return square(0.1 + x[0]) * (1 + x[1] * x[2]) / std::pow(0.3 + x[2], 5);
   };
-  const TargetMetrics own = metrics_on(fit(sample(50, 3, 1, drop), defaults()), sample(300, 3, 2, drop));
-  EXPECT_GT(own.r2, 0.999);
-  EXPECT_GT(own.coverage, 0.85);
+  constexpr int kDesigns = 8;
+  double coverage = 0;
+  for (int seed = 0; seed < kDesigns; ++seed) {
+    const TargetMetrics own = metrics_on(fit(sample(50, 3, seed, drop), defaults()), sample(300, 3, 99, drop));
+    // In one design a test row lies far nearer to zero than any training row.
+    EXPECT_GT(own.r2, 0.99) << seed;
+    coverage += own.coverage / kDesigns;
+  }
+  EXPECT_GT(coverage, 0.9);
   const auto valley = [](const Inputs& x, Random&) {
     return 1e-3 + std::pow(x[0] - x[1], 4) + square(x[0] - x[1]) * 9;
   };
