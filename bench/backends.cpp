@@ -107,7 +107,7 @@ void share_of_peak(int units, int rows) {
 }  // namespace
 }  // namespace evinet::bench
 
-int main() {
+int main() try {
   using namespace evinet;
   using namespace evinet::bench;
   limit_simd();
@@ -126,4 +126,7 @@ int main() {
   for (const int units : {2, 5, 10, 20}) {
     for (const int rows : {300, kRows, host::kChunkRows}) share_of_peak(units, rows);
   }
+} catch (const std::exception& error) {
+  fmt::print(stderr, "{}\n", error.what());
+  return 1;
 }
