@@ -30,6 +30,7 @@ void expect_as_good_as_the_cpu(bool classes) {
   options.members = 2;
   const Table table = step_table(60, 1, classes);
   const Model model = fit_with([] { return gpu::make_cuda_backend({}); }, table, options);
+  const Model expected = fit_with([] { return make_cpu_backend(1); }, table, options);
   const Summary actual = model.summary();
   EXPECT_EQ(actual.backend, "cuda");
   EXPECT_EQ(actual.stop_reason, "finished");
@@ -39,9 +40,11 @@ void expect_as_good_as_the_cpu(bool classes) {
     return classes ? metrics.classes.value().log_loss : -metrics.targets.at(0).log_likelihood;
   };
   // Rounding sends the two searches different ways. Seeds differ by 0.05, and a constant is worse by 0.6 or more.
-  EXPECT_NEAR(loss(model), loss(fit_with([] { return make_cpu_backend(1); }, table, options)), 0.1);
+  EXPECT_NEAR(loss(model), loss(expected), 0.1);
   EXPECT_EQ(actual.relevance.at(0).name, "x");
   if (!classes) {
+    // For classes, the evidence of a taught network moves by up to 8 nats with the seed.
+    EXPECT_NEAR(actual.log_evidence, expected.summary().log_evidence, 3);
     EXPECT_NEAR(actual.noise_sd.at(0), 0.1, 0.03);
   }
 }

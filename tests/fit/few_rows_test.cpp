@@ -314,6 +314,7 @@ TEST(FewRows, AnExactTargetOverDecadesIsFittedByItsLogarithmOnlyIfThatIsSmoother
   const auto drop = [](const Inputs& x, Random&) {
     return square(0.1 + x[0]) * (1 + x[1] * x[2]) / std::pow(0.3 + x[2], 5);
   };
+  EXPECT_GT(metrics_on(fit(sample(50, 3, 1, drop), defaults()), sample(300, 3, 2, drop)).r2, 0.999);
   constexpr int kDesigns = 8;
   double coverage = 0;
   for (int seed = 0; seed < kDesigns; ++seed) {
